@@ -47,8 +47,8 @@ def run(
         InputError: Before any simulation, if the input is bad.
         RunError: If some of the work failed. The rest is kept.
     """
-    from abm.experiment.options import Options
-    from abm.experiment.scenario import read_study
+    from abm.experiment.running.options import Options
+    from abm.experiment.scenarios.reading import read_study
 
     options = Options.build({"workers": workers, "address": address, "batch_size": batch_size})
     study = read_study(scenario, overrides or {})
@@ -56,11 +56,11 @@ def run(
     if notify:
         notify(list(dict.fromkeys(note for cell in study.cells for note in cell.setup.notes())))
 
-    from abm.experiment.execute import execute
+    from abm.experiment.running.runner import run_study
 
     folder = tempfile.mkdtemp(prefix="abm-") if out is None else out
     try:
-        execute(study, folder, options, progress or (lambda share: None), temporary=out is None)
+        run_study(study, folder, options, progress or (lambda share: None), temporary=out is None)
         results = load(folder)
         results.write_summary()
     except BaseException:
@@ -87,8 +87,8 @@ def check(rule: type | PathLike | Mapping[str, Any]) -> None:
     Give the class, to try it in its model's starter scenario, or a scenario that uses it. Each
     variant is played in full for 16 replications. `RunError` says what is wrong.
     """
-    from abm.experiment.conformance import check_setup, scenario_for
-    from abm.experiment.scenario import read_study
+    from abm.experiment.running.conformance import check_setup, scenario_for
+    from abm.experiment.scenarios.reading import read_study
 
     study = read_study(scenario_for(rule) if isinstance(rule, type) else rule, {})
     for cell in {cell.variant: cell for cell in study.cells}.values():
@@ -104,6 +104,6 @@ def rerun(folder: PathLike, replication: int, cell: int = 0) -> "pd.DataFrame":
     `cell` is a cell's `id` in the manifest. Nothing is written, and an error in a policy is
     raised as it is, so this is the way to debug one.
     """
-    from abm.experiment.rerun import rerun_replication
+    from abm.experiment.running.rerun import rerun_replication
 
     return rerun_replication(folder, cell, replication)

@@ -28,7 +28,7 @@ def audit(
             if those are more.
         tolerance: A comparison holds if any loss from obeying is surely smaller than this.
     """
-    from abm.experiment.scenario import read_study
+    from abm.experiment.scenarios.reading import read_study
     from abm.models.bandit import Bandit
     from abm.models.bandit.incentives.audit import WORLDS
 

@@ -8,8 +8,8 @@ import numpy as np
 
 import abm.models  # noqa: F401
 from abm.core.setup import Setup
-from abm.experiment.conformance import check_setup
-from abm.experiment.play import play
+from abm.experiment.running.batch import play
+from abm.experiment.running.conformance import check_setup
 
 SIGMAS = 4  # a correct rule misses by this many standard errors once in 16,000 seeds
 

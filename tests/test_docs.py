@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 import abm
 from abm.cli.app import app
-from abm.experiment.json_schema import scenario_schema
-from abm.experiment.reference import reference_page
+from abm.experiment.reference.json_schema import scenario_schema
+from abm.experiment.reference.markdown import reference_page
 from abm.results import Results
 
 ROOT = Path(__file__).parents[1]

@@ -4,8 +4,8 @@ import mesa
 import pytest
 
 import abm
-from abm.experiment.scenario import read_study
-from abm.experiment.sources import shipped
+from abm.experiment.scenarios.reading import read_study
+from abm.experiment.scenarios.sources import shipped
 
 
 @pytest.mark.parametrize("name", shipped())

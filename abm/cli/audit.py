@@ -27,7 +27,7 @@ def audit(
 ) -> None:
     """Run a bandit study, and measure whether it pays to obey each planner."""
     from abm.cli.display import MOST_ROWS, progress_bar, say, show_notes, show_results
-    from abm.experiment.sources import parse_setting
+    from abm.experiment.scenarios.sources import parse_setting
 
     overrides = dict(map(parse_setting, settings or []))
     with progress_bar() as progress:

@@ -20,8 +20,8 @@ def list_kinds(
 ) -> None:
     """List every kind with its parameters and defaults, and the shipped scenarios."""
     from abm.cli.display import say
-    from abm.experiment.catalogue import entries, scenarios
-    from abm.experiment.reference import reference_page
+    from abm.experiment.reference.catalogue import entries, scenarios
+    from abm.experiment.reference.markdown import reference_page
 
     if markdown:
         print(reference_page(), end="")

@@ -17,7 +17,7 @@ def new(
 ) -> None:
     """Write a commented scenario to start from."""
     from abm.cli.display import say
-    from abm.experiment.sources import shipped, standalone_text
+    from abm.experiment.scenarios.sources import shipped, standalone_text
 
     names = {name.removeprefix("start_"): path for name, path in shipped().items()}
     if model not in names:
@@ -43,6 +43,6 @@ def new(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of scenario files, for editors."""
-    from abm.experiment.json_schema import scenario_schema
+    from abm.experiment.reference.json_schema import scenario_schema
 
     print(json.dumps(scenario_schema(), indent=1))

@@ -78,7 +78,7 @@ def _column(text: str) -> str | int:
 
 
 def _planner(text: str) -> Any:
-    from abm.experiment.sources import parse_setting
+    from abm.experiment.scenarios.sources import parse_setting
 
     _, value = parse_setting(f"planner={text}")
     if isinstance(value, str) and value.startswith("{"):

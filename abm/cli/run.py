@@ -29,7 +29,7 @@ def run(
 ) -> None:
     """Run a study, and write its records, summary and report."""
     from abm.cli.display import progress_bar, show_notes, show_results
-    from abm.experiment.sources import parse_setting
+    from abm.experiment.scenarios.sources import parse_setting
 
     overrides = dict(map(parse_setting, settings or []))
     if dry_run:
@@ -53,13 +53,13 @@ def run(
 
 def _show_forecast(scenario: str, overrides: dict[str, Any], options: dict[str, Any]) -> None:
     from abm.cli.display import say
-    from abm.experiment.options import Options
-    from abm.experiment.scenario import read_study
+    from abm.experiment.running.options import Options
+    from abm.experiment.scenarios.reading import read_study
 
     checked, study = Options.build(options), read_study(scenario, overrides)
 
-    from abm.experiment.capacity import size_text
-    from abm.experiment.forecast import forecast
+    from abm.experiment.running.capacity import size_text
+    from abm.experiment.running.forecast import forecast
 
     plan = forecast(study, checked)
     alone, spread = (timedelta(seconds=math.ceil(s)) for s in (plan.core_seconds, plan.seconds))

@@ -14,9 +14,9 @@ import abm.models  # noqa: F401  (registers every kind)
 from abm.core.compiled import on_compile
 from abm.core.errors import InputError
 from abm.core.setup import Setup
-from abm.experiment.cost import largest_batch
-from abm.experiment.keys import family_in
-from abm.experiment.play import short_lived
+from abm.experiment.running.batch import short_lived
+from abm.experiment.running.cost import largest_batch
+from abm.experiment.scenarios.keys import family_in
 from benchmarks.harness import markdown
 
 SIZES = (1, 100, 10_000)

@@ -83,12 +83,12 @@ def _sizes(cells: int) -> str:
 def _driver(tasks: int) -> Callable[[], float]:
     """The processor milliseconds that a task costs the caller and Ray's driver together."""
     from abm.core.folder import Folder
-    from abm.experiment.execute import outstanding
-    from abm.experiment.manifest import describe
-    from abm.experiment.pools import ray_pool
-    from abm.experiment.scenario import read_study
-    from abm.experiment.schedule import Schedule
-    from abm.experiment.store import Store
+    from abm.experiment.running.runner import outstanding
+    from abm.experiment.running.scheduler import Scheduler
+    from abm.experiment.scenarios.reading import read_study
+    from abm.experiment.storage.manifest import describe
+    from abm.experiment.storage.store import Store
+    from abm.experiment.workers.pools import ray_pool
 
     me = psutil.Process()
     me.cpu_affinity(range(os.cpu_count() or 1))
@@ -99,7 +99,7 @@ def _driver(tasks: int) -> Callable[[], float]:
             store = Store(Folder(out), describe(study))
             store.begin()
             missing = outstanding(study, store.manifest, store.missing)
-            schedule = Schedule(missing, 1000, store.save, lambda share: None)
+            schedule = Scheduler(missing, 1000, store.save, lambda share: None)
             schedule.run(pool, schedule.trials())
             pool.task_seconds, drivers = 0, [me, *me.children()]  # one batch to a task
             before = sum(sum(process.cpu_times()[:2]) for process in drivers)

@@ -58,9 +58,9 @@ def _cases() -> Iterator[Case]:
 
 def stepping(scenario: dict[str, Any], metric: str) -> Callable[[], float]:
     """The product's Mesa models alone, in its own batches. Like the peers, this stores nothing."""
-    from abm.experiment.cost import largest_batch
-    from abm.experiment.play import play
-    from abm.experiment.scenario import read_study
+    from abm.experiment.running.batch import play
+    from abm.experiment.running.cost import largest_batch
+    from abm.experiment.scenarios.reading import read_study
 
     setup, every = read_study(scenario, {}).cells[0].setup, range(scenario["replications"])
     batch = largest_batch(setup, 1)

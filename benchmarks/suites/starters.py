@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import psutil
 
-from abm.experiment.sources import read_toml, shipped
+from abm.experiment.scenarios.sources import read_toml, shipped
 from benchmarks.harness import markdown, process_seconds, product, timed
 
 

@@ -15,9 +15,9 @@ from abm import InputError, RunError
 from abm.claims import claim
 from abm.cli.app import app
 from abm.core.setup import Setup
-from abm.experiment.catalogue import entries
-from abm.experiment.json_schema import scenario_schema
-from abm.experiment.sources import read_toml, shipped
+from abm.experiment.reference.catalogue import entries
+from abm.experiment.reference.json_schema import scenario_schema
+from abm.experiment.scenarios.sources import read_toml, shipped
 from tests.support import command
 
 SMALL = """

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import abm
 from abm import InputError
-from abm.experiment.checkpoints import checkpoints
-from abm.experiment.scenario import read_study
+from abm.experiment.scenarios.checkpoints import checkpoints
+from abm.experiment.scenarios.reading import read_study
 from tests.support import bandit
 
 TWO = {"eps": {"planner": {"kind": "epsilon_greedy"}}, "ucb": {"planner": {"kind": "ucb1"}}}

@@ -13,9 +13,9 @@ import pytest
 import abm
 from abm import InputError, RunError
 from abm.core.folder import LAST
-from abm.experiment import execute, jobs
-from abm.experiment.play import Played
-from abm.experiment.shards import Columns
+from abm.experiment.running import jobs, runner
+from abm.experiment.running.batch import Played
+from abm.experiment.storage.shards import Columns
 from abm.results.results import UnfinishedWarning
 from tests.support import bandit, command
 
@@ -82,7 +82,7 @@ def test_one_replication_is_rerun_in_a_new_process(tmp_path):
 
 
 def test_a_small_job_does_not_start_ray(monkeypatch):
-    monkeypatch.setattr(execute, "ray_pool", None)
+    monkeypatch.setattr(runner, "ray_pool", None)
     assert abm.run(bandit(replications=2, rounds=100)).complete
 
 

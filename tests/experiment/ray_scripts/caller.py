@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 
 import abm
-from abm.experiment import ray_driver
+from abm.experiment.workers import ray_driver
 from abm.models.bandit.planners import Policy
 
 

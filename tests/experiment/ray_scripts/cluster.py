@@ -7,7 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import abm
-from abm.experiment import ray_driver
+from abm.experiment.workers import ray_driver
 
 
 def main(table):

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from abm.core.streams import Streams
-from abm.experiment.play import play
+from abm.experiment.running.batch import play
 from abm.models.bandit.planners.bounds import highest_bound
 from tests.support import setup_of
 

@@ -12,7 +12,7 @@ from scipy import integrate, optimize, special, stats
 from abm import InputError
 from abm.core.distributions import Distribution
 from abm.core.streams import Streams
-from abm.experiment.play import play
+from abm.experiment.running.batch import play
 from abm.models.bandit.planners.kl_ucb import kl_indices
 from abm.models.bandit.posteriors import Beliefs
 from abm.models.bandit.problem import Problem

@@ -6,7 +6,7 @@ import pytest
 import abm
 from abm import InputError
 from abm.core.tables import source
-from abm.experiment.scenario import read_study
+from abm.experiment.scenarios.reading import read_study
 from tests.support import bandit
 
 ROWS = "x,A,100,10\n7,A,1000,500\nx,B,100,30\n7,B,1000,100\n7,C,1000,300\nTotal,,3200,940"

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from abm import InputError
-from abm.experiment.play import play
+from abm.experiment.running.batch import play
 from tests.support import assert_mean, finals, setup_of
 
 LATE = {"delay": {"kind": "uniform", "low": 0, "high": 30}, "batch": 7}

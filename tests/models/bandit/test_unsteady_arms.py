@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import abm
 from abm import InputError
-from abm.experiment.play import play
+from abm.experiment.running.batch import play
 from abm.models.bandit.planners import Policy, Thompson
 from tests.support import assert_mean, finals, setup_of
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from abm.experiment.play import play
+from abm.experiment.running.batch import play
 from tests.models.pricing.markets import guessing, liar, market, noisy, rounds_of
 from tests.support import assert_mean, finals
 

@@ -70,7 +70,7 @@ def test_a_list_is_played_as_by_hand(values, searcher):
 
 
 def test_the_cutoff_rule_finds_the_best_of_the_thirty_apartments():
-    from abm.experiment.scenario import read_study
+    from abm.experiment.scenarios.reading import read_study
 
     records = finals(read_study("apartments", {}).cells[0].setup, 20)
     assert {(*row,) for row in zip(records["position"], records["value"], strict=True)} == {

@@ -16,7 +16,7 @@ from abm.core.arrays import Array
 from abm.core.errors import RunError
 from abm.core.parts import Part
 from abm.core.setup import Setup
-from abm.experiment.checkpoints import Record, checkpoints
+from abm.experiment.scenarios.checkpoints import Record, checkpoints
 
 if TYPE_CHECKING:
     from abm.core.model import BatchModel

@@ -6,9 +6,9 @@ import psutil
 
 from abm.core.errors import InputError
 from abm.core.folder import Folder
-from abm.experiment.cost import largest_batch
-from abm.experiment.options import Options
-from abm.experiment.study import Study
+from abm.experiment.running.cost import largest_batch
+from abm.experiment.running.options import Options
+from abm.experiment.scenarios.study import Study
 
 _COPIES = 3  # of a batch's records: as taken, encoded and sent
 _WORKER_BYTES = 250e6

@@ -9,9 +9,9 @@ import abm.models  # noqa: F401  (registers every kind)
 from abm.core.errors import InputError
 from abm.core.folder import Folder
 from abm.core.setup import Setup
-from abm.experiment.fingerprint import Fingerprints
-from abm.experiment.play import play
-from abm.experiment.shards import Columns
+from abm.experiment.running.batch import play
+from abm.experiment.storage.fingerprint import Fingerprints
+from abm.experiment.storage.shards import Columns
 
 
 def rerun_replication(out: str | os.PathLike[str], cell: int, replication: int) -> pd.DataFrame:

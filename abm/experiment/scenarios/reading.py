@@ -15,11 +15,11 @@ from abm.core.fields import Count
 from abm.core.folder import RECORD_COLUMNS, SUMMARY_COLUMNS
 from abm.core.parts import Part, plain
 from abm.core.setup import Setup
-from abm.experiment.checkpoints import check_record
-from abm.experiment.keys import Choices, NoSuchKey, assign, family_in
-from abm.experiment.sources import locate, read_toml
-from abm.experiment.study import Cell, Study
-from abm.experiment.sweep import MOST_CELLS, Sweep, flatten
+from abm.experiment.scenarios.checkpoints import check_record
+from abm.experiment.scenarios.keys import Choices, NoSuchKey, assign, family_in
+from abm.experiment.scenarios.sources import locate, read_toml
+from abm.experiment.scenarios.study import Cell, Study
+from abm.experiment.scenarios.sweep import MOST_CELLS, Sweep, flatten
 
 MOST_REPLICATIONS = 10**8
 

@@ -12,10 +12,10 @@ import abm.models  # noqa: F401  (registers every kind)
 from abm.core.distributions import Distribution
 from abm.core.parts import Part, plain
 from abm.core.setup import Setup
-from abm.experiment.json_schema import properties
-from abm.experiment.keys import family_in
-from abm.experiment.sources import read_toml, shipped
-from abm.experiment.sweep import Range, Sample
+from abm.experiment.reference.json_schema import properties
+from abm.experiment.scenarios.keys import family_in
+from abm.experiment.scenarios.sources import read_toml, shipped
+from abm.experiment.scenarios.sweep import Range, Sample
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from typing import Any
 
 from abm.core.errors import InputError
 from abm.core.folder import FORMAT_VERSION, PRODUCT
-from abm.experiment.fingerprint import Fingerprints, digest, engine
-from abm.experiment.study import Study
+from abm.experiment.scenarios.study import Study
+from abm.experiment.storage.fingerprint import Fingerprints, digest, engine
 
 _LIBRARIES = (PRODUCT, "mesa", "numpy", "scipy", "numba", "pandas", "pyarrow", "ray")
 

@@ -15,8 +15,8 @@ import psutil
 from abm.core.errors import InputError, RunError
 from abm.core.parts import Part
 from abm.core.setup import Setup
-from abm.experiment import ray_driver, transport
-from abm.experiment.jobs import Job, Outcome, run_job
+from abm.experiment.running.jobs import Job, Outcome, run_job
+from abm.experiment.workers import ray_driver, transport
 
 _LONGEST_SCRATCH = 24  # bytes before our own folder's name; Ray's socket paths allow little more
 _SHUTDOWN_SECONDS = 10

@@ -10,21 +10,21 @@ from typing import Any
 from abm.core.errors import InputError, RunError
 from abm.core.folder import Folder
 from abm.core.words import counted
-from abm.experiment.capacity import check_capacity
-from abm.experiment.jobs import Job
-from abm.experiment.manifest import describe
-from abm.experiment.options import Options, usable_cores
-from abm.experiment.pools import InProcess, Pool, ray_pool, sendable
-from abm.experiment.schedule import Schedule, Work
-from abm.experiment.shards import Columns
-from abm.experiment.store import Store, adopt
-from abm.experiment.study import Study
+from abm.experiment.running.capacity import check_capacity
+from abm.experiment.running.jobs import Job
+from abm.experiment.running.options import Options, usable_cores
+from abm.experiment.running.scheduler import PendingCell, Scheduler
+from abm.experiment.scenarios.study import Study
+from abm.experiment.storage.manifest import describe
+from abm.experiment.storage.shards import Columns
+from abm.experiment.storage.store import Store, adopt
+from abm.experiment.workers.pools import InProcess, Pool, ray_pool, sendable
 
 RAY_SECONDS = 6.0  # to start Ray, load the model on its workers, and stop it
 _NAMED_FAILURES = 5
 
 
-def execute(
+def run_study(
     study: Study,
     out: str | os.PathLike[str],
     options: Options,
@@ -46,7 +46,7 @@ def execute(
     with store.locked():
         store.begin()
         work = outstanding(study, manifest, store.missing)
-        schedule = Schedule(work, options.batch_size, store.save, progress)
+        schedule = Scheduler(work, options.batch_size, store.save, progress)
         with _pool(schedule, options) as pool:
             schedule.run(pool, schedule.trials())
             schedule.run(pool, schedule.batches(pool.cores))
@@ -57,13 +57,13 @@ def execute(
 
 def outstanding(
     study: Study, manifest: Mapping[str, Any], missing: Mapping[int, list[range]]
-) -> list[Work]:
+) -> list[PendingCell]:
     """The cells that have replications missing."""
     columns, work = Columns.of(manifest), []
     for cell, entry in zip(study.cells, manifest["cells"], strict=True):
         if gaps := missing[entry["id"]]:
             job = Job(cell.setup, entry["labels"], columns, study.record, manifest["engine"])
-            work.append(Work(entry["id"], cell, study.rows(cell), gaps, job))
+            work.append(PendingCell(entry["id"], cell, study.rows(cell), gaps, job))
     return work
 
 
@@ -73,7 +73,7 @@ def _check_sendable(study: Study, manifest: Mapping[str, Any]) -> None:
             sendable(cell.setup)
 
 
-def _pool(schedule: Schedule, options: Options) -> contextlib.AbstractContextManager[Pool]:
+def _pool(schedule: Scheduler, options: Options) -> contextlib.AbstractContextManager[Pool]:
     workers = None if options.workers == "auto" else options.workers
     if schedule.work and options.address:
         return ray_pool(options.address, most=workers)
@@ -82,7 +82,7 @@ def _pool(schedule: Schedule, options: Options) -> contextlib.AbstractContextMan
     return contextlib.nullcontext(InProcess())
 
 
-def _workers_that_pay(schedule: Schedule) -> int:
+def _workers_that_pay(schedule: Scheduler) -> int:
     """Time the cells here, until it is clear whether Ray would save more than it costs."""
     cores = usable_cores()
     for trial in schedule.trials() if cores > 1 else ():
@@ -92,7 +92,7 @@ def _workers_that_pay(schedule: Schedule) -> int:
     return 1
 
 
-def _error(failed: list[Work], cells: int, kept_in: Folder | None) -> Exception:
+def _error(failed: list[PendingCell], cells: int, kept_in: Folder | None) -> Exception:
     failures = [(work, work.failure) for work in failed if work.failure]
     if all(failure.bad_input for _, failure in failures):
         return InputError(f"{failures[0][0].cell}: {failures[0][1].error}")

@@ -16,12 +16,12 @@ from abm.core.errors import InputError, RunError
 from abm.core.folder import LAST
 from abm.core.parts import plain
 from abm.core.setup import Setup
-from abm.experiment import transport
-from abm.experiment.checkpoints import Record
-from abm.experiment.cost import Cost, measure
-from abm.experiment.fingerprint import engine
-from abm.experiment.play import Played, play
-from abm.experiment.shards import Columns
+from abm.experiment.running.batch import Played, play
+from abm.experiment.running.cost import Cost, measure
+from abm.experiment.scenarios.checkpoints import Record
+from abm.experiment.storage.fingerprint import engine
+from abm.experiment.storage.shards import Columns
+from abm.experiment.workers import transport
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from abm.core.setup import Setup
-from abm.experiment.play import short_lived
+from abm.experiment.running.batch import short_lived
 
 CACHE_BYTES = 2**20  # a batch's state should fit a core's own cache
 FEWEST = 32  # but vector instructions need a few replications to work on

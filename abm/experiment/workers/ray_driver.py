@@ -63,7 +63,7 @@ def start(ray: Any, target: str, scratch: str) -> None:
 
 
 def _task(payload: bytes) -> bytes:
-    from abm.experiment.jobs import run_task
+    from abm.experiment.running.jobs import run_task
 
     return run_task(payload)
 

@@ -9,9 +9,9 @@ import filelock
 
 from abm.core.errors import InputError
 from abm.core.folder import DamagedError, Folder, Shard
-from abm.experiment.jobs import Outcome
-from abm.experiment.manifest import continue_from
-from abm.experiment.shards import Columns
+from abm.experiment.running.jobs import Outcome
+from abm.experiment.storage.manifest import continue_from
+from abm.experiment.storage.shards import Columns
 
 _HARMLESS = {".work", ".DS_Store", "Thumbs.db", "desktop.ini"}
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from abm.core.arrays import Array
-from abm.experiment.play import Played
+from abm.experiment.running.batch import Played
 
 _GROUP_ROWS = 2**16  # so few stay in the processor's cache from reordering to compression
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-from abm.experiment.fingerprint import is_users
+from abm.experiment.storage.fingerprint import is_users
 
 
 @functools.lru_cache(maxsize=1)

@@ -8,10 +8,10 @@ import abm.models  # noqa: F401  (registers every kind)
 from abm.core.errors import InputError, RunError
 from abm.core.parts import Part
 from abm.core.setup import Setup
-from abm.experiment.keys import family_in
-from abm.experiment.play import Played, play
-from abm.experiment.pools import sendable
-from abm.experiment.sources import read_toml, shipped
+from abm.experiment.running.batch import Played, play
+from abm.experiment.scenarios.keys import family_in
+from abm.experiment.scenarios.sources import read_toml, shipped
+from abm.experiment.workers.pools import sendable
 
 
 def check_setup(setup: Setup, replications: int = 16) -> Played:

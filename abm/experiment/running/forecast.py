@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from abm.experiment.capacity import disk_bytes
-from abm.experiment.execute import RAY_SECONDS, outstanding
-from abm.experiment.manifest import describe
-from abm.experiment.options import Options, usable_cores
-from abm.experiment.pools import InProcess
-from abm.experiment.schedule import Schedule
-from abm.experiment.study import Study
+from abm.experiment.running.capacity import disk_bytes
+from abm.experiment.running.options import Options, usable_cores
+from abm.experiment.running.runner import RAY_SECONDS, outstanding
+from abm.experiment.running.scheduler import Scheduler
+from abm.experiment.scenarios.study import Study
+from abm.experiment.storage.manifest import describe
+from abm.experiment.workers.pools import InProcess
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def forecast(study: Study, options: Options) -> Forecast:
     manifest = describe(study)
     everything = {cell["id"]: [range(study.replications)] for cell in manifest["cells"]}
     work = outstanding(study, manifest, everything)
-    schedule = Schedule(work, options.batch_size, lambda *outcome: None, lambda share: None)
+    schedule = Scheduler(work, options.batch_size, lambda *outcome: None, lambda share: None)
     schedule.run(InProcess(), schedule.trials())
     alone = schedule.alone
     workers = usable_cores() if options.workers == "auto" else options.workers

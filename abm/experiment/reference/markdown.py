@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from abm.experiment.catalogue import Entry, entries
+from abm.experiment.reference.catalogue import Entry, entries
 
 _HEAD = """# Reference
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from abm.core.setup import Metric, Setup
-from abm.experiment.checkpoints import Record, checkpoints
+from abm.experiment.scenarios.checkpoints import Record, checkpoints
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pydantic.json_schema import GenerateJsonSchema
 import abm.models  # noqa: F401  (registers every kind)
 from abm.core.parts import Part, plain
 from abm.core.setup import Setup
-from abm.experiment.keys import family_in
-from abm.experiment.scenario import Outline
+from abm.experiment.scenarios.keys import family_in
+from abm.experiment.scenarios.reading import Outline
 
 _USERS_CLASS = {"type": "string", "pattern": ":", "description": 'Your class: "file.py:Name"'}
 

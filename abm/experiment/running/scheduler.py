@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from abm.core.parts import Part
-from abm.experiment.cost import Cost, largest_batch
-from abm.experiment.jobs import Failure, Job, Outcome
-from abm.experiment.pools import Pool
-from abm.experiment.study import Cell
+from abm.experiment.running.cost import Cost, largest_batch
+from abm.experiment.running.jobs import Failure, Job, Outcome
+from abm.experiment.scenarios.study import Cell
+from abm.experiment.workers.pools import Pool
 
 _SHARES = 8  # batches for each core where steps allow it, so that none idles long at the end
 
 
 @dataclass
-class Work:
+class PendingCell:
     """What is left of a cell. `job` is the pattern for its jobs, with its setup as it stands."""
 
     id: int
@@ -40,22 +40,22 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Step:
+class PlannedJob:
     """A job of some cell's, and the seconds that it should take."""
 
-    work: Work
+    work: PendingCell
     seconds: float
     replications: range | None = None
     trial: tuple[int, int] | None = None
-    then: tuple["Step", ...] = ()
+    then: tuple["PlannedJob", ...] = ()
 
 
-class Schedule:
+class Scheduler:
     """Runs the work of a study on one pool or another, and hands each outcome to `save`."""
 
     def __init__(
         self,
-        work: list[Work],
+        work: list[PendingCell],
         batch_size: int | None,
         save: Callable[[int, range | None, Outcome], None],
         progress: Callable[[float], None],
@@ -69,25 +69,25 @@ class Schedule:
         self._total = sum(each.replications * each.cell.setup.rounds for each in work)
         self._done = 0
 
-    def trials(self) -> Iterator[Step]:
+    def trials(self) -> Iterator[PlannedJob]:
         """For each group of like cells not yet timed, a step that prepares and times one."""
         for work, *others in self._alike.values():
             if work.cost is None:
                 largest = self.batch_size or largest_batch(work.cell.setup, work.rows)
                 total = work.replications + sum(each.replications for each in others)
-                yield Step(work, math.inf, trial=(min(largest, work.replications), total))
+                yield PlannedJob(work, math.inf, trial=(min(largest, work.replications), total))
 
     def saving(self, cores: int) -> float:
         """The seconds that so many cores would save of those that `alone` counts."""
         return self.alone - max(self.alone / cores, self._indivisible)
 
-    def batches(self, cores: int) -> Iterator[Step]:
+    def batches(self, cores: int) -> Iterator[PlannedJob]:
         """The steps that finish the study, slowest cells first."""
         for work in sorted(self.work, key=lambda work: -work.seconds):
             if work.failure or (cost := work.cost) is None:
                 continue
             steps = tuple(
-                Step(work, cost.seconds(work.cell.setup, len(span), work.rows), span)
+                PlannedJob(work, cost.seconds(work.cell.setup, len(span), work.rows), span)
                 for span in self._spans(work, cost, cores)
             )
             if work.prepared:
@@ -95,9 +95,9 @@ class Schedule:
             elif len(steps) == 1:
                 yield replace(steps[0], seconds=work.seconds)
             else:
-                yield Step(work, cost.preparation, then=steps)
+                yield PlannedJob(work, cost.preparation, then=steps)
 
-    def _spans(self, work: Work, cost: Cost, cores: int) -> Iterator[range]:
+    def _spans(self, work: PendingCell, cost: Cost, cores: int) -> Iterator[range]:
         size, fair_share = self.batch_size, self.alone / cores
         if size is None:
             aim = fair_share / _SHARES if cores > 1 else math.inf
@@ -107,10 +107,10 @@ class Schedule:
         for gap in work.missing:
             yield from (gap[start : start + size] for start in range(0, len(gap), size))
 
-    def run(self, pool: Pool, steps: Iterable[Step]) -> None:
+    def run(self, pool: Pool, steps: Iterable[PlannedJob]) -> None:
         """Do the steps, with a bounded number in flight."""
-        steps, urgent = iter(steps), deque[Step]()
-        flying: dict[int, list[Step]] = {}
+        steps, urgent = iter(steps), deque[PlannedJob]()
+        flying: dict[int, list[PlannedJob]] = {}
         numbers = itertools.count()
         while True:
             while len(flying) < pool.cores * pool.depth and (task := _pack(urgent, steps, pool)):
@@ -136,7 +136,7 @@ class Schedule:
                     task[0], Outcome(failure=Failure(f"a worker failed: {last_line}", outcomes))
                 )
 
-    def _accept(self, step: Step, outcome: Outcome) -> None:
+    def _accept(self, step: PlannedJob, outcome: Outcome) -> None:
         work = step.work
         self.save(work.id, step.replications, outcome)
         work.failure = work.failure or outcome.failure
@@ -151,7 +151,7 @@ class Schedule:
         if work.left == 0 or work.failure:  # let go of what was prepared
             work.job = replace(work.job, setup=work.cell.setup)
 
-    def _estimate(self, alike: list[Work], cost: Cost) -> None:
+    def _estimate(self, alike: list[PendingCell], cost: Cost) -> None:
         for work in alike:
             work.cost, setup = cost, work.cell.setup
             if not work.failure:
@@ -164,9 +164,9 @@ class Schedule:
         self.progress((self._done + underway) / self._total)
 
 
-def _pack(urgent: deque[Step], steps: Iterator[Step], pool: Pool) -> list[Step]:
+def _pack(urgent: deque[PlannedJob], steps: Iterator[PlannedJob], pool: Pool) -> list[PlannedJob]:
     """The next task: steps until it is long enough, leaving out those of failed cells."""
-    task: list[Step] = []
+    task: list[PlannedJob] = []
     seconds = 0.0
     while step := (urgent.popleft() if urgent else next(steps, None)):
         if step.work.failure:

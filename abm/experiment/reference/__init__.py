@@ -1,0 +1,1 @@
+"""Describing every kind: `abm list`, the reference page and the JSON schema."""

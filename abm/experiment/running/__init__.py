@@ -1,0 +1,1 @@
+"""Planning batches of replications, and running them."""

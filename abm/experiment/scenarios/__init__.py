@@ -1,0 +1,1 @@
+"""Reading and checking a scenario, and crossing its variants and sweep into cells."""

@@ -1,0 +1,1 @@
+"""Where batches run: in this process, or on Ray."""
