@@ -41,10 +41,6 @@ class IncentivePolicy(BayesianPolicy):
     def prepare(self, problem: Problem, streams: Streams) -> None:
         self.hold(problem)
 
-    def is_proved(self) -> bool:
-        """Whether obeying is proved best for a consumer who holds this planner's priors."""
-        return True
-
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.beliefs = Beliefs(self.held.priors, problem)

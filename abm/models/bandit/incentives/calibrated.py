@@ -89,9 +89,6 @@ class Calibrated(Wrapper, kind="calibrated"):
         model.run_model()
         self.chances, self.fitting = cast(Calibrated, model.planner.policy).chances, False
 
-    def is_proved(self) -> bool:
-        return False
-
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.inner.start(self.held, streams.role("inner"))

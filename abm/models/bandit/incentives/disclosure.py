@@ -30,6 +30,12 @@ class Record:
 class Disclosure(IncentivePolicy):
     """Publish everything, after every so many rounds."""
 
+    publishes = "outcomes"
+    declared_for_any = ("interval",)
+
+    def is_proved(self) -> bool:
+        return True
+
     def interval(self) -> int:
         """The rounds from one publication to the next."""
         raise NotImplementedError

@@ -44,6 +44,9 @@ class OptimalLp(IncentivePolicy, kind="optimal_lp"):
 
     needs: ClassVar[dict[str, bool]] = {"deterministic": True}
 
+    def is_proved(self) -> bool:
+        return True
+
     def check(self, problem: Problem) -> None:
         super().check(problem)
         supports(self.held)

@@ -107,6 +107,9 @@ class Threshold(Partitioning, kind="threshold"):
     she will obey, or as the agents after her can repay, whichever is lower.
     """
 
+    def is_proved(self) -> bool:
+        return True
+
     def solve(self) -> Partition:
         return optimal_partition(self.held)
 
@@ -116,6 +119,11 @@ class PublicRecommendation(Partitioning, kind="public_recommendation"):
 
     `public` is the arm that she was told to take.
     """
+
+    publishes = "recommendations"
+
+    def is_proved(self) -> bool:
+        return True
 
     def solve(self) -> Partition:
         return optimal_partition(self.held, most=1)
@@ -140,6 +148,9 @@ class BatchedThreshold(Partitioning, kind="batched_threshold"):
     block: Count | None = None
 
     needs: ClassVar[dict[str, bool]] = {"two": True}
+
+    def is_proved(self) -> bool:
+        return True
 
     def solve(self) -> Partition:
         rounds = self.held.rounds

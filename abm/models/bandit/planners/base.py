@@ -10,6 +10,7 @@ from abm.core.arrays import Array, Floats, Ints, zeros
 from abm.core.errors import InputError
 from abm.core.setup import Metric, Reporting
 from abm.core.streams import Streams
+from abm.models.bandit.declarations import Declarations
 from abm.models.bandit.news import News
 from abm.models.bandit.problem import Feature, Problem
 
@@ -22,7 +23,7 @@ _DESCRIBED = {
 }
 
 
-class Policy(Reporting, family="planner"):
+class Policy(Declarations, Reporting, family="planner"):
     """A rule for recommending arms, in many replications at once.
 
     It is told the `Problem` and its own observations, and has no path to anything else. It is

@@ -50,3 +50,6 @@ class Fixed(Policy, kind="fixed"):
         if not len(self.edges):
             return self.choice
         return self.used[np.searchsorted(self.edges, uniforms(self.keys, round))]
+
+    def choice_probabilities(self, pulls: Ints, totals: Floats, round: int) -> Floats:
+        return self.chances(self.problem)[:, None].repeat(pulls.shape[1], axis=1)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from abm.core.arrays import Ints
+from abm.core.arrays import Floats, Ints
 from abm.core.fields import Probability
 from abm.core.streams import Streams
+from abm.models.bandit.highest import share_ties
 from abm.models.bandit.planners.base import BLIND
 from abm.models.bandit.planners.random import explore
 from abm.models.bandit.planners.tallies import BayesianPolicy
@@ -36,6 +37,12 @@ class Greedy(BayesianPolicy, kind="greedy"):
         self.beliefs.means(self.pulls, self.totals, self.estimates)
         return self.pick_best(self.estimates, round)
 
+    def choice_probabilities(self, pulls: Ints, totals: Floats, round: int) -> Floats:
+        estimates = np.where(pulls > 0, totals / np.maximum(pulls, 1), np.inf)
+        if self.beliefs:
+            self.beliefs.means(pulls, totals, estimates)
+        return share_ties(estimates)
+
 
 class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
     """As `greedy`, but with chance `epsilon` recommend any arm, the best included.
@@ -60,3 +67,8 @@ class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
         if self.epsilon and round > self.opening:
             explore(self.epsilon, self.on_offer, self.coins, round, self.choice)
         return self.choice
+
+    def choice_probabilities(self, pulls: Ints, totals: Floats, round: int) -> Floats:
+        epsilon = self.epsilon if round > self.opening else 0.0
+        greedy = super().choice_probabilities(pulls, totals, round)
+        return (1 - epsilon) * greedy + epsilon / len(pulls)

@@ -1,6 +1,8 @@
 """The even split."""
 
-from abm.core.arrays import Ints, Keys
+import numpy as np
+
+from abm.core.arrays import Floats, Ints, Keys
 from abm.core.compiled import lean_kernel
 from abm.core.streams import uniform
 from abm.models.bandit.planners.base import BLIND, Policy
@@ -30,3 +32,6 @@ class Random(Policy, kind="random"):
     def recommend(self, round: int) -> Ints:
         explore(1.0, self.on_offer, self.keys, round, self.choice)
         return self.choice
+
+    def choice_probabilities(self, pulls: Ints, totals: Floats, round: int) -> Floats:
+        return np.full(pulls.shape, 1 / len(pulls))

@@ -7,6 +7,7 @@ import numpy as np
 from abm.core.arrays import Floats, Ints, Keys
 from abm.core.streams import Streams
 from abm.models.bandit.arms.payment import flip_coins
+from abm.models.bandit.highest import chance_highest
 from abm.models.bandit.news import News
 from abm.models.bandit.planners.base import BLIND
 from abm.models.bandit.planners.tallies import BayesianPolicy
@@ -35,6 +36,9 @@ class Thompson(BayesianPolicy, kind="thompson"):
     def recommend(self, round: int) -> Ints:
         self.beliefs.draw(self.pulls, self.totals, self.arm_keys, round, self.draws)
         return self.pick_best(self.draws, round)
+
+    def choice_probabilities(self, pulls: Ints, totals: Floats, round: int) -> Floats | None:
+        return chance_highest(self.believed(self.problem), self.problem, pulls, totals)
 
     def observe(self, arm: Ints, reward: Floats) -> None:
         if self.coins is not None:

@@ -3,8 +3,11 @@ problem" (2002)."""
 
 import math
 
-from abm.core.arrays import Ints
+import numpy as np
+
+from abm.core.arrays import Floats, Ints
 from abm.core.streams import Streams
+from abm.models.bandit.highest import share_ties
 from abm.models.bandit.planners.base import BLIND, require_tails
 from abm.models.bandit.planners.tallies import TallyPolicy
 from abm.models.bandit.problem import Problem
@@ -33,3 +36,7 @@ class Ucb1(TallyPolicy, kind="ucb1"):
     def recommend(self, round: int) -> Ints:
         width = self.scale * math.sqrt(2 * math.log(self.observed or 1))
         return self.pick(width, round)
+
+    def choice_probabilities(self, pulls: Ints, totals: Floats, round: int) -> Floats:
+        width, seen = self.scale * math.sqrt(2 * math.log(max(round - 1, 1))), np.maximum(pulls, 1)
+        return share_ties(np.where(pulls > 0, totals / seen + width / np.sqrt(seen), np.inf))
