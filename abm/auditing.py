@@ -7,7 +7,7 @@ from abm.api import PathLike, run
 from abm.core.errors import InputError
 
 if TYPE_CHECKING:
-    from abm.results.verdicts import Findings
+    from abm.reports.incentives.verdicts import Findings
 
 
 def audit(
@@ -44,6 +44,6 @@ def audit(
     settings = {key: value for key, value in asked.items() if value is not None}
     results = run(scenario, out, workers, overrides={**(overrides or {}), **settings}, **options)
 
-    from abm.results.verdicts import Findings
+    from abm.reports.incentives.verdicts import Findings
 
     return Findings.write(results)

@@ -1,6 +1,6 @@
 """The secretary problem and parking, in theory and by simulation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from abm.claims.claim import Claim, Known, check, simulate
@@ -22,7 +22,7 @@ _VALUES = {10: 0.861098, 30: 0.943372, 100: 0.981208}
 _STREETS = {(0.1, 100): (22, 22.7492), (0.25, 30): (7, 7.4038)}
 
 
-def _facts(model: str, parts: dict[str, Any]) -> dict[str, Any]:
+def _facts(model: str, parts: dict[str, Any]) -> Mapping[str, Any]:
     return Setup.build({"kind": model, **parts}).prepared().facts()
 
 

@@ -44,7 +44,7 @@ def audit(
             notify=show_notes,
         )
     show_results(findings.results)
-    say(f"Audit:   {findings.results.files.audit}\n")
+    say(f"Audit:   {findings.results.files.table('audit')}\n")
     for sentence in findings.sentences[:MOST_ROWS]:
         say(sentence)
     if len(findings.sentences) > MOST_ROWS:

@@ -72,14 +72,13 @@ def show_notes(notes: Sequence[str]) -> None:
 def show_results(results: "Results") -> None:
     """The closing table, and where the files are."""
     from abm.results.overview import final_table
-    from abm.results.pooled import pooled_table, pools
+    from abm.results.pooled import pooled_table
     from abm.results.text import narrowed
 
-    pooled = pools(results.cells)
-    header, rows, caption = pooled_table(pooled) if pooled else final_table(results, MOST_ROWS)
-    left, console = 1 if pooled else 1 + len(results.swept), Console()
-    for part in narrowed(header, rows, left, console.width if console.is_terminal else 10_000):
-        show_table(*part, left=left)
+    table, console = pooled_table(results.cells) or final_table(results, MOST_ROWS), Console()
+    width = console.width if console.is_terminal else 10_000
+    for part in narrowed(table.header, table.rows, table.left, width):
+        show_table(*part, left=table.left)
         say("")
-    say(caption)
+    say(table.caption)
     say(f"Summary: {results.files.summary}\nReport:  {results.files.report}")

@@ -71,8 +71,6 @@ class Folder:
         self.manifest = self.root / "manifest.json"
         self.summary = self.root / "summary.csv"
         self.report = self.root / "report.html"
-        self.audit = self.root / "audit.csv"
-        self.pooled = self.root / "pooled.csv"
         self.records = self.root / "records"
         self.cells = self.root / "cells"
         self.figures = self.root / "figures"
@@ -118,6 +116,23 @@ class Folder:
         except BaseException:
             temporary.unlink(missing_ok=True)
             raise
+
+    def table(self, name: str) -> Path:
+        """Where a table of conclusions is."""
+        return self.root / f"{name}.csv"
+
+    def write_table(self, name: str, text: str) -> Path:
+        """Write a table of conclusions, and note that it is ours to withdraw."""
+        self.write(self.scratch / f"{name}.table", b"")
+        self.write(self.table(name), text.encode())
+        return self.table(name)
+
+    def withdraw_conclusions(self) -> None:
+        """Remove the tables, the report and its figures, which more records would outdate."""
+        tables = [self.table(note.stem) for note in self.scratch.glob("*.table")]
+        for path in (*tables, self.summary, self.report):
+            path.unlink(missing_ok=True)
+        self.keep_figures(set())
 
     def keep_figures(self, names: set[str]) -> None:
         """Note which figures are ours now, and remove the others that we drew before."""

@@ -1,6 +1,6 @@
 """What the experiment layer needs to know of a model, without importing Mesa."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -33,8 +33,8 @@ class Metric:
 class Reporting(Part):
     """A part with something of its own to show. Its model passes these on."""
 
-    def facts(self) -> dict[str, Any]:
-        """What the report needs besides the records, in JSON's types. Called once prepared."""
+    def facts(self) -> Mapping[str, Any]:
+        """What the report needs besides the records; see `abm.facts`. Called once prepared."""
         return {}
 
     def notes(self) -> Sequence[str]:

@@ -1,10 +1,18 @@
-"""What a report is made of, and the registry of the sections that make it."""
+"""What a report is made of, and the registries through which `abm.reports` supplies it."""
 
+import functools
+import importlib
+import pkgutil
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
-from matplotlib.figure import Figure
+from abm.core.errors import InputError, suggest
+from abm.results.cell import Cell
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -33,27 +41,81 @@ class Picture:
     name: str
     title: str
     caption: str
-    figure: Figure
+    figure: "Figure"
+
+
+@dataclass(frozen=True)
+class Opening:
+    """How a report begins. What is left empty comes from the next opening; see `opening`.
+
+    `setup` is one sentence, `answer` gives its uncertainty, and `figure` is the name of a
+    section's `Picture`, which moves to the top.
+    """
+
+    question: str = ""
+    setup: str = ""
+    answer: str = ""
+    figure: str = ""
 
 
 Block = Text | Table | Picture
-Section = Callable[..., Iterable[Block]]
-F = TypeVar("F", bound=Section)
+Draw = Callable[..., Iterable[Block]]
+Open = Callable[[Sequence[Cell]], Opening]
+Best = Literal["lowest", "highest"]
+D = TypeVar("D", bound=Draw)
 
-SECTIONS: dict[str, Section] = {}
-OVERVIEWS: dict[str, Section] = {}
+_SECTIONS: dict[str, tuple[Draw, bool]] = {}
+OPENINGS: dict[str, Open] = {}
+GOALS: defaultdict[str, dict[str, Best]] = defaultdict(dict)
 
 
-def section(name: str, overview: bool = False) -> Callable[[F], F]:
+def section(name: str, overview: bool = False) -> Callable[[D], D]:
     """Register a section, which a model then names in `Setup.sections`.
 
     The function is given a dozen or fewer cells that meet the same worlds, of which at least one
-    named it, and then any arguments in the name: "curve:regret" calls ``curve(cells, "regret")``.
-    An `overview` is called once for the study, with all its cells.
+    named it, and then any argument in the name: "curve:regret" calls ``curve(cells, "regret")``.
+    An `overview` is called once for the study, with all its cells. Stored folders hold these
+    names, so a section that has been released keeps its name.
     """
 
-    def register(function: F) -> F:
-        (OVERVIEWS if overview else SECTIONS)[name] = function
+    def register(function: D) -> D:
+        _SECTIONS[name] = function, overview
         return function
 
     return register
+
+
+def opening(name: str) -> Callable[[Open], Open]:
+    """Register the opening of a model, or of the studies that name a section.
+
+    The function is given all the study's cells. Sections' openings are asked first, in the order
+    of the sections, then the model's. Last comes a general one, which compares the first metric.
+    """
+    return lambda function: OPENINGS.setdefault(name, function)
+
+
+def goals(model: str, lowest: Iterable[str] = (), highest: Iterable[str] = ()) -> None:
+    """Say of a model's metrics whether the lowest or the highest value is best."""
+    GOALS[model] |= dict.fromkeys(lowest, "lowest")
+    GOALS[model] |= dict.fromkeys(highest, "highest")
+
+
+@functools.cache
+def load_reports() -> None:
+    """Fill the registries."""
+    importlib.import_module("abm.results.sections")
+    reports = importlib.import_module("abm.reports")
+    for module in pkgutil.walk_packages(reports.__path__, "abm.reports."):
+        importlib.import_module(module.name)
+
+
+def drawn(cells: Sequence[Cell], overview: bool = False) -> Iterable[Block]:
+    """The blocks of the sections, or else of the overviews, that these cells name."""
+    load_reports()
+    for request in dict.fromkeys(request for cell in cells for request in cell.sections):
+        name, *argument = request.split(":", 1)
+        if name not in _SECTIONS:
+            raise InputError(f"the report has no section {name!r}; {suggest(name, _SECTIONS)}")
+        draw, is_overview = _SECTIONS[name]
+        if is_overview == overview:
+            yield from draw(cells, *argument)

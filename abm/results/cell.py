@@ -2,15 +2,19 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import TypeAdapter
 
 from abm.core.arrays import Array, Floats
 from abm.core.folder import LAST, Folder, Shard
 from abm.results.stats import Estimate, Moments, estimate
+
+T = TypeVar("T")
+_adapter = functools.cache(TypeAdapter)
 
 
 class Cell:
@@ -28,6 +32,7 @@ class Cell:
         self.variant: str = self.labels["variant"]
         self.swept: dict[str, Any] = entry["swept"]
         self.setup: dict[str, Any] = entry["setup"]
+        self.model: str = self.setup["kind"]
         self.rounds: int = self.setup["rounds"]
         self.world: str = entry["world"]
         self.sections: list[str] = entry["sections"]
@@ -95,6 +100,10 @@ class Cell:
         """What the model stored about this cell beside the records."""
         return self._files.read_facts(self.id)
 
+    def read(self, shape: type[T]) -> T:
+        """The facts, checked against one of the types in `abm.facts`."""
+        return _adapter(shape).validate_python(self.facts)  # type: ignore[arg-type, no-any-return]
+
     @functools.cached_property
     def traces(self) -> dict[str, Array]:
         """Details of the first few replications, as (checkpoint, ..., replication), and `round`."""
@@ -112,6 +121,14 @@ class Cell:
             name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]
         }
         return {**joined, "round": parts[0]["round"]}
+
+
+def by_world(cells: Iterable[Cell]) -> list[list[Cell]]:
+    """The cells in groups that meet the same worlds."""
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(cell.world, []).append(cell)
+    return list(groups.values())
 
 
 def side_by_side(cells: Sequence[Cell], metric: str) -> Floats:

@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+from abm.results.blocks import Table
 from abm.results.text import plus_minus, shorten, swept_value
 
 if TYPE_CHECKING:
     from abm.results.results import Results
 
 
-def final_table(results: "Results", most: int) -> tuple[list[str], list[list[str]], str]:
-    """The header, a row for each of the first `most` cells, and a caption."""
+def final_table(results: "Results", most: int) -> Table:
+    """A row for each of the first `most` cells."""
     cells = [cell for cell in results.cells if cell.replications]
     counted = [] if results.complete else ["replications"]
     rows = [
@@ -31,4 +32,5 @@ def final_table(results: "Results", most: int) -> tuple[list[str], list[list[str
     caption = caption if count > 1 else "Values in the last round of the one replication."
     if len(cells) > most:
         caption += f" These are the first {most} of {len(cells):,} cells; summary.csv has them all."
-    return ["variant", *results.swept, *results.metrics, *counted], rows, caption
+    header = ["variant", *results.swept, *results.metrics, *counted]
+    return Table("Results", caption, header, rows, left=1 + len(results.swept))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from abm.facts import Theory
 from abm.results.cell import Cell
 from abm.results.stats import Estimate
 from abm.results.style import GREY, INK, grouped_digits, legend, line, whole_ticks
@@ -38,7 +39,7 @@ def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
         handles.append(band(ax, *cell.curve(metric), index))
         names.append(name)
         about = cell.metrics[metric]
-        if theory := cell.facts.get("theory", {}).get(metric):
+        if theory := cell.read(Theory).get("theory", {}).get(metric):
             step = max(1, len(theory["rounds"]) // 10)
             points = theory["rounds"][::-step], theory["values"][::-step]
             (exact,) = ax.plot(*points, "o", color=INK, fillstyle="none", ms=5, mew=0.8)

@@ -1,7 +1,7 @@
-"""One answer from a sweep over the many tests of a table."""
+"""One answer from a sweep over many instances of a problem, such as the tests of a table."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,123 +9,112 @@ import numpy as np
 import pandas as pd
 
 from abm.core.arrays import Floats
-from abm.core.words import counted
+from abm.results.blocks import Table, load_reports
 from abm.results.cell import Cell
 from abm.results.stats import Estimate, estimate
-from abm.results.text import cell_names, interval, plus_minus
-
-KEY = "arms.test"
-SAVED = "saved"
+from abm.results.text import cell_names
 
 
 @dataclass(frozen=True)
 class Pool:
-    """One design's results, with each test weighted equally.
+    """One variant's results, with each instance weighted equally.
 
-    Tests share their random numbers, so `means` takes its errors from each replication's average
-    over the tests. `by_test` has each test's own mean, whose spread says how well these tests stand
-    for others. `saved` is an even split's regret less the design's.
+    Instances share their random numbers, so `means` takes its errors from each replication's
+    average over the instances. `by_instance` has each one's own mean, whose spread says how well
+    these instances stand for others.
     """
 
     name: str
     labels: dict[str, Any]
+    cells: Sequence[Cell]
     means: dict[str, Estimate]
-    by_test: dict[str, Floats]
-    even_loss: float
+    by_instance: dict[str, Floats]
 
 
-def _pool(name: str, cells: Sequence[Cell]) -> Pool:
-    metrics = [metric for metric in cells[0].metrics if metric != "decided_round"]
-    sums, by_test = defaultdict[str, Any](float), defaultdict(list)
-    even = []
+@dataclass(frozen=True)
+class Pooling:
+    """How a model pools its studies, which its report enters in `POOLINGS`.
+
+    The instances are the values of the swept `key` and of any keys under it, and `plural` is the
+    word for them. `values` gives what is pooled, for each of a cell's replications, and `table`
+    is what the terminal shows.
+    """
+
+    key: str
+    plural: str
+    values: Callable[[Cell], dict[str, Floats]]
+    table: Callable[[Sequence[Pool]], Table]
+
+    def covers(self, key: str) -> bool:
+        """Whether this swept key tells instances apart."""
+        return f"{key}.".startswith(f"{self.key}.")
+
+
+POOLINGS: dict[str, Pooling] = {}
+
+
+def _pool(name: str, cells: Sequence[Cell], pooling: Pooling) -> Pool:
+    sums, by_instance = defaultdict[str, Any](float), defaultdict(list)
     for cell in cells:
-        values = cell.finals(metrics)
-        arms = np.array(cell.facts["arms"]["means"])
-        if not cell.facts["problem"]["rotating"]:
-            even.append((arms.max() - arms.mean()) * cell.rounds)
-            values[SAVED] = even[-1] - values["regret"]
-        for metric, each in values.items():
+        for metric, each in pooling.values(cell).items():
             sums[metric] = sums[metric] + each
-            by_test[metric].append(each.mean())
-    scales = {m: cells[0].metrics[m]["scale"] for m in metrics}
-    means = {}
-    for metric, total in sums.items():
-        scale = scales.get(metric, "real")
-        means[metric] = estimate(total / len(cells), "real" if scale == "real" else "share")
-    labels = {key: value for key, value in cells[0].labels.items() if key != KEY}
-    tests = {metric: np.array(each) for metric, each in by_test.items()}
-    return Pool(name, labels, means, tests, float(np.mean(even)) if even else np.nan)
+            by_instance[metric].append(each.mean())
+    shares = {metric for metric, about in cells[0].metrics.items() if about["scale"] != "real"}
+    means = {
+        metric: estimate(total / len(cells), "share" if metric in shares else "real")
+        for metric, total in sums.items()
+    }
+    labels = {key: value for key, value in cells[0].labels.items() if not pooling.covers(key)}
+    return Pool(name, labels, cells, means, {m: np.array(x) for m, x in by_instance.items()})
 
 
 def pools(cells: Sequence[Cell]) -> list[Pool]:
     """A pool for each variant and each value of the other swept keys.
 
-    There are none unless every design has finished the same replications of the same tests.
+    There are none unless each has finished the same replications of the same instances.
     """
-    groups = defaultdict(list)
+    if not any(cell.swept for cell in cells):
+        return []
+    load_reports()
+    if not (pooling := POOLINGS.get(cells[0].model)):
+        return []
+    groups, instances = defaultdict(list), defaultdict(list)
     for cell in cells:
-        if KEY in cell.swept:
-            groups[cell.variant, repr({**cell.swept, KEY: None})].append(cell)
-    tests = {repr([cell.swept[KEY] for cell in group]) for group in groups.values()}
+        if instance := {k: v for k, v in cell.swept.items() if pooling.covers(k)}:
+            group = cell.variant, repr({k: v for k, v in cell.swept.items() if k not in instance})
+            groups[group].append(cell)
+            instances[group].append(instance)
     sizes = {cell.replications for group in groups.values() for cell in group}
-    if len(tests) != 1 or len(sizes) != 1 or 0 in sizes:
+    if len(set(map(repr, instances.values()))) != 1 or len(sizes) != 1 or 0 in sizes:
         return []
     names = cell_names([group[0] for group in groups.values()])
-    return [_pool(name, group) for name, group in zip(names, groups.values(), strict=True)]
+    return [_pool(*each, pooling) for each in zip(names, groups.values(), strict=True)]
+
+
+def pooled_table(cells: Sequence[Cell]) -> Table | None:
+    """The model's table of the pooled answer, if the study has one."""
+    return POOLINGS[cells[0].model].table(found) if (found := pools(cells)) else None
 
 
 def pooled_frame(cells: Sequence[Cell]) -> pd.DataFrame:
-    """Each design's metrics as means over the tests, with two kinds of 95% interval.
+    """Each variant's metrics as means over the instances, with two kinds of 95% interval.
 
-    `ci_low` and `ci_high` cover the simulation's noise on these very tests. `tests_low` and
-    `tests_high` cover the mean over a population from which the tests were drawn.
+    `ci_low` and `ci_high` cover the simulation's noise on these very instances. If they are
+    tests, `tests_low` and `tests_high` cover the mean over a population from which they came.
     """
     rows = []
     for pool in pools(cells):
+        plural = POOLINGS[cells[0].model].plural
         for metric, mean in pool.means.items():
-            across = estimate(pool.by_test[metric])
+            across = estimate(pool.by_instance[metric])
             values = {
                 "mean": mean.mean,
                 "stderr": mean.stderr,
                 "ci_low": mean.low,
                 "ci_high": mean.high,
-                "tests_low": across.low,
-                "tests_high": across.high,
+                f"{plural}_low": across.low,
+                f"{plural}_high": across.high,
             }
             numbers = {name: float(value) for name, value in values.items()}
-            rows.append({**pool.labels, "metric": metric, **numbers, "tests": int(across.count)})
+            rows.append({**pool.labels, "metric": metric, **numbers, plural: int(across.count)})
     return pd.DataFrame(rows)
-
-
-def pooled_table(found: Sequence[Pool]) -> tuple[list[str], list[list[str]], str]:
-    """The header, a row for each design, and a caption."""
-    rows = []
-    for pool in found:
-        means, saved = pool.means, pool.by_test.get(SAVED)
-        row = [pool.name, plus_minus(means["regret"]), "n/a", "n/a", "n/a", "n/a"]
-        if saved is not None:
-            share = f"{saved.mean() / pool.even_loss:z.1%}" if pool.even_loss else "n/a"
-            gains = f"{np.count_nonzero(saved > 0):,}"
-            row[2:] = plus_minus(means[SAVED]), interval(estimate(saved)), share, gains
-        shares = (means.get(metric) for metric in ("best_arm", "declared", "false_winner"))
-        rows.append(row + ["" if each is None else f"{each.mean:.1%}" for each in shares])
-    header = [
-        "Design",
-        "Reward lost",
-        "Saved",
-        "For similar tests",
-        "Share saved",
-        "Tests that gain",
-        "Ends on the best",
-        "Declares",
-        "False winner",
-    ]
-    tests = counted(len(found[0].by_test["regret"]), "test")
-    caption = (
-        f"Means for one test, over {tests}, ± one standard error "
-        "of the simulation. Savings are against an even split. The 95% interval is for the mean "
-        "saving in a population of such tests. Each test's observed means are taken as the truth, "
-        "which widens its gaps and so overstates the savings."
-    )
-    width = len(header) - 2 * all("declared" not in pool.means for pool in found)
-    return header[:width], [row[:width] for row in rows], caption

@@ -12,13 +12,12 @@ from typing import Any
 
 import jinja2
 
-import abm.results.sections  # noqa: F401  (registers every section)
-from abm.results.blocks import OVERVIEWS, SECTIONS, Block, Picture, Table, Text
-from abm.results.blocks import Section as Draw
+from abm.results.blocks import Block, Picture, Table, Text, drawn
 from abm.results.cell import Cell
 from abm.results.overview import final_table
 from abm.results.results import Results
 from abm.results.style import COLOURS, styled
+from abm.results.sweep import sweep
 from abm.results.text import narrowed, shorten, swept_value
 
 MOST_ROWS = 100
@@ -34,12 +33,12 @@ def write_report(results: Results) -> Path:
     with styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         for heading, prefix, blocks in _chapters(results):
-            drawn = [
+            saved = [
                 (b, _save(b, prefix, results) if isinstance(b, Picture) else None)
                 for b in _fitted(blocks)
             ]
-            chapters.append((heading, drawn))
-    names = [saved["name"] for _, drawn in chapters for _, saved in drawn if saved]
+            chapters.append((heading, saved))
+    names = [saved["name"] for _, blocks in chapters for _, saved in blocks if saved]
     files.keep_figures({f"{name}.{ending}" for name in names for ending in ("pdf", "png")})
     pages = jinja2.Environment(loader=jinja2.PackageLoader("abm.results", ""), autoescape=True)
     scenario = {key: value for key, value in results.scenario.items() if key != "folder"}
@@ -80,13 +79,12 @@ def _chapters(results: Results) -> Iterator[tuple[str, str, Iterator[Block]]]:
 
 
 def _opening(results: Results, cells: Sequence[Cell], worlds: int) -> Iterator[Block]:
-    header, rows, caption = final_table(results, MOST_ROWS if len(cells) <= MOST_ROWS else 10)
-    table = Table("Results", caption, header, rows, left=1 + len(results.swept))
+    table = final_table(results, MOST_ROWS if len(cells) <= MOST_ROWS else 10)
     if leads := len(cells) <= MOST_TOGETHER:  # a long table would push the figures out of sight
         yield table
-    yield from _sections(cells, OVERVIEWS)
+    yield from drawn(cells, overview=True)
     if cells and results.swept:
-        yield from OVERVIEWS["sweep"](cells, next(iter(cells[0].metrics)))
+        yield from sweep(cells, next(iter(cells[0].metrics)))
     if not leads:
         yield table
     if worlds > MOST_GROUPS:
@@ -106,14 +104,7 @@ def _details(group: Sequence[Cell]) -> Iterator[Block]:
             :MOST_TOGETHER
         ]
         yield Text(f"The figures below show {len(shown)} of {len(group):,} cells, evenly chosen.")
-    yield from _sections(shown, SECTIONS)
-
-
-def _sections(cells: Sequence[Cell], known: Mapping[str, Draw]) -> Iterator[Block]:
-    for request in dict.fromkeys(request for cell in cells for request in cell.sections):
-        name, *arguments = request.split(":")
-        if name in known:
-            yield from known[name](cells, *arguments)
+    yield from drawn(shown)
 
 
 def _evenly(items: list[Any], most: int) -> list[Any]:

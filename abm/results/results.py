@@ -65,10 +65,10 @@ class Results:
 
     def _repr_html_(self) -> str:
         """How Jupyter shows the results."""
-        header, rows, caption = final_table(self, _SHOWN_ROWS)
-        table: str = pd.DataFrame(rows, columns=header).to_html(index=False, border=0)
+        shown = final_table(self, _SHOWN_ROWS)
+        table: str = pd.DataFrame(shown.rows, columns=shown.header).to_html(index=False, border=0)
         return table + "".join(
-            f"<p>{html.escape(text)}</p>" for text in [caption, *self.notes[:10]]
+            f"<p>{html.escape(text)}</p>" for text in [shown.caption, *self.notes[:10]]
         )
 
     def plot(
@@ -85,8 +85,7 @@ class Results:
         A "curve" is its mean over the rounds, and a "spread" its last value in every replication.
         With `against`, a swept key, its last mean is drawn against that key.
         """
-        from abm.results import plots, style
-        from abm.results.sections import sweep
+        from abm.results import plots, style, sweep
 
         (name,) = _chosen("metric", metric or next(iter(self.metrics)), self.metrics)
         draw = {"curve": plots.curves, "spread": plots.spread}
@@ -171,15 +170,14 @@ class Results:
 
     @functools.cached_property
     def pooled(self) -> pd.DataFrame:
-        """Each design's means over a table's many tests. It is empty for any other study."""
+        """Each variant's means over a sweep of instances, such as a table's tests; else empty."""
         return pooled_frame(self.cells)
 
     def write_summary(self) -> Path:
         """Write ``summary.csv``, and any ``pooled.csv``, and return the first's path."""
         if len(self.pooled):
-            self.files.write(self.files.pooled, to_csv(self.pooled).encode())
-        self.files.write(self.files.summary, to_csv(self.summary).encode())
-        return self.files.summary
+            self.files.write_table("pooled", to_csv(self.pooled))
+        return self.files.write_table("summary", to_csv(self.summary))
 
     def report(self) -> Path:
         """Write ``report.html`` and its figures, and return the page's path."""

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from abm.results.cell import Cell
+from abm.results.cell import Cell, T
 from abm.results.stats import Estimate
 
 
@@ -74,6 +74,13 @@ def cell_names(cells: Sequence[Cell]) -> list[str]:
         variant = [] if cell.variant == "default" and point else [cell.variant]
         names.append(", ".join(variant + point))
     return names
+
+
+def having(cells: Sequence[Cell], shape: type[T]) -> list[tuple[str, Cell, T]]:
+    """The name, cell and facts of each cell that stored the keys which this type requires."""
+    keys = shape.__required_keys__  # type: ignore[attr-defined]
+    named = zip(cell_names(cells), cells, strict=True)
+    return [(name, cell, cell.read(shape)) for name, cell in named if keys <= cell.facts.keys()]
 
 
 def wrapped(text: str, width: int, lines: int = 2) -> str:

@@ -15,7 +15,7 @@ from scipy import stats
 import abm
 from abm import InputError
 from abm.core.distributions import Distribution
-from abm.results.sections.bandit_posteriors import posterior
+from abm.reports.bandit.posteriors import posterior
 from tests.support import bandit
 
 VARIANTS = {"ts": {"planner": "thompson"}, "eps": {"planner": "epsilon_greedy"}}

@@ -3,8 +3,7 @@
 import pytest
 
 import abm
-import abm.results.sections
-from abm.results.blocks import SECTIONS, Picture, Table
+from abm.results.blocks import Picture, Table, drawn
 
 SMALL = {
     "prosecutor": ({"rounds": 20}, "Sent if guilty"),
@@ -24,10 +23,16 @@ def test_a_scenarios_own_sections_are_drawn(name, replications):
     overrides, expected = SMALL[name]
     cells = abm.run(name, workers=1, overrides={"replications": replications, **overrides}).cells
     shown = []
-    for request in cells[0].sections:
-        for block in SECTIONS[request](cells) if ":" not in request else ():
-            if isinstance(block, Picture):
-                shown.append(block.name)
-            elif isinstance(block, Table):
-                shown += [text for row in [block.header, *block.rows] for text in row]
+    for block in [*drawn(cells), *drawn(cells, overview=True)]:
+        if isinstance(block, Picture):
+            shown.append(block.name)
+        elif isinstance(block, Table):
+            shown += [text for row in [block.header, *block.rows] for text in row]
     assert expected in shown
+
+
+def test_a_misspelt_section_is_an_error():
+    cell = abm.run("cascades", workers=1, overrides={"replications": 2}).cells[0]
+    cell.sections = ["cascade.strat"]
+    with pytest.raises(abm.InputError, match=r"did you mean 'cascade\.start'"):
+        list(drawn([cell]))

@@ -70,7 +70,7 @@ class Store:
         if folder.manifest.exists() and folder.read_manifest() != self.manifest | {
             "complete": True
         }:
-            self._withdraw_conclusions()
+            folder.withdraw_conclusions()
         self._write_manifest()
         folder.records.mkdir(exist_ok=True)
         shards, replications = folder.shards(), self.manifest["scenario"]["replications"]
@@ -84,18 +84,7 @@ class Store:
                     shard.path.unlink()
             self.missing[cell["id"]] = [gap for gap in [*gaps, range(reached, replications)] if gap]
         if any(self.missing.values()):
-            self._withdraw_conclusions()
-
-    def _withdraw_conclusions(self) -> None:
-        """Remove the summary and the report, which would soon be out of date."""
-        for path in (
-            self.folder.summary,
-            self.folder.pooled,
-            self.folder.audit,
-            self.folder.report,
-        ):
-            path.unlink(missing_ok=True)
-        self.folder.keep_figures(set())
+            folder.withdraw_conclusions()
 
     def _keep(self, cell: dict[str, Any], shard: Shard) -> bool:
         """Whether a batch's files are intact. If so, give its shard the study's present columns."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from abm.core.fields import Natural, Probability
 from abm.core.parts import Part
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.facts.cascade import CascadeFacts
 from abm.models.cascade.theory import Ties, forecast
 
 if TYPE_CHECKING:
@@ -66,17 +67,19 @@ class Cascade(Setup, kind="cascade"):
     def state_bytes(self) -> int:
         return 28
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> CascadeFacts:
         rules = self.signals.accuracy, self.people.ties, self.people.unseen
-        rounds = np.unique(np.linspace(1, self.rounds, 15).round().astype(int)).tolist()
-        columns = zip(*(forecast(*rules, person) for person in rounds), strict=True)
-        theory = {
-            metric.name: {"rounds": rounds, "values": values}
-            for metric, values in zip(METRICS, columns, strict=True)
+        rounds = np.unique(np.linspace(1, self.rounds, 15).round().astype(int))
+        columns = np.transpose([forecast(*rules, person) for person in rounds.tolist()])
+        early = np.arange(self.people.unseen, min(self.people.unseen + 14, self.rounds)) + 1
+        begun = np.array([forecast(*rules, person).in_cascade for person in early.tolist()])
+        return {
+            "theory": {
+                metric.name: {"rounds": rounds, "values": values}
+                for metric, values in zip(METRICS, columns, strict=True)
+            },
+            "start": {"people": early, "begun": begun},
         }
-        early = range(self.people.unseen + 1, min(self.people.unseen + 14, self.rounds) + 1)
-        begun = [forecast(*rules, person).in_cascade for person in early]
-        return {"theory": theory, "start": {"people": early, "begun": begun}}
 
     def assemble(self, streams: Streams) -> "CascadeModel":
         from abm.models.cascade.model import CascadeModel

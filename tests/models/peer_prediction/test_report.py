@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import abm
+from abm.reports.peer_prediction.theory import theory
 from abm.results import convergence
 from abm.results.blocks import Text
-from abm.results.sections.peer_prediction_theory import theory
 from tests.models.peer_prediction.games import THREE, TWO, game, joint
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import abm
 from abm import InputError, audit
 from abm.models.bandit.incentives.ledger import Ledger, evidence
-from abm.results.sections.incentives_price import growth, price
+from abm.reports.incentives.price import growth, price
 from tests.models.bandit.incentives.cases import (
     CALIBRATED,
     HIDDEN,

@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+from abm.facts import Theory
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.style import MOST_BESIDE, new_figure
-from abm.results.text import cell_names, interval, plus_minus, wrapped
+from abm.results.text import cell_names, interval, number, plus_minus, wrapped
 
 
 def _label(cells: Sequence[Cell], metric: str) -> str:
@@ -65,3 +66,24 @@ def paired(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     rows = [(a, b, plus_minus(gap), interval(gap)) for a, b, gap in pairs]
     header = ("This", "less this", "Difference ± s.e.", "95% interval")
     yield Table("", "Every pair, in the last round.", header, rows, left=2)
+
+
+@section("theory")
+def theory(cells: Sequence[Cell]) -> Iterator[Block]:
+    """Each metric for which ``facts["theory"]`` has a value in the last round."""
+    rows = [
+        (
+            name,
+            metric,
+            number(round(exact["values"][-1], 12)),
+            plus_minus(cell.summary[metric]),
+            interval(cell.summary[metric]),
+        )
+        for name, cell in zip(cell_names(cells), cells, strict=True)
+        for metric, exact in cell.read(Theory).get("theory", {}).items()
+        if exact["rounds"][-1] == cell.rounds
+    ]
+    if rows:
+        caption = "In the last round. About one interval in twenty misses the exact value."
+        header = ("Variant", "Metric", "Exact", "Simulated ± s.e.", "95% interval")
+        yield Table("Theory and simulation", caption, header, rows, left=2)

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from abm.results import plots
-from abm.results.blocks import Block, Picture, section
+from abm.results.blocks import Block, Picture
 from abm.results.cell import Cell
 from abm.results.stats import stacked
 from abm.results.style import MOST_BESIDE, legend, line, log_ticks, new_figure
@@ -116,7 +116,6 @@ def _edges(centres: Any, scale: str) -> Any:
     return np.array([2 * centres[0] - middles[0], *middles, 2 * centres[-1] - middles[-1]])
 
 
-@section("sweep", overview=True)
 def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     """A metric against each swept key, and over the plane of two."""
     cells = [cell for cell in cells if metric in cell.metrics]

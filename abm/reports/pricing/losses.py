@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from abm.results import plots
 from abm.results.blocks import Block, Picture, section
 from abm.results.cell import Cell
-from abm.results.sections.sweep import against
 from abm.results.style import log_ticks, new_figure
+from abm.results.sweep import against
 from abm.results.text import cell_names, wrapped
 
 LOSSES = ("regret", "absolute_loss", "ball_loss")

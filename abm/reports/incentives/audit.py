@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from abm.reports.incentives.verdicts import comparisons, sentences
 from abm.results.blocks import Block, Picture, Text, section
 from abm.results.cell import Cell
 from abm.results.panels import titled_panels
 from abm.results.style import COLOURS, GREY, grouped_digits, new_figure
 from abm.results.text import cell_names
-from abm.results.verdicts import comparisons, sentences
 
 MOST_SENTENCES = 40
 MOST_ARMS = 6

@@ -11,9 +11,9 @@ from scipy import special
 from abm.core.arrays import Floats
 from abm.core.distributions import Discrete, Distribution
 from abm.core.words import counted
+from abm.reports.bandit.arms import arm_names
 from abm.results.blocks import Block, Picture, section
 from abm.results.cell import Cell
-from abm.results.sections.bandit_arms import arm_names
 from abm.results.style import COLOURS, new_figure
 from abm.results.text import cell_names, wrapped
 

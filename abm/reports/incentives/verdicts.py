@@ -63,7 +63,7 @@ class Findings:
         parts = [comparisons(cell)[COLUMNS] for cell in results.cells]
         rows = pd.concat(parts, ignore_index=True)
         table = results.labelled(results.cells, [len(part) for part in parts], rows)
-        results.files.write(results.files.audit, to_csv(table).encode())
+        results.files.write_table("audit", to_csv(table))
         return cls(results, table, sentences(results.cells))
 
     def __repr__(self) -> str:

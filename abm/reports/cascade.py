@@ -1,13 +1,29 @@
-"""When cascades start."""
+"""The report on information cascades."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from abm.results.blocks import Block, Picture, section
+from abm.facts.cascade import CascadeFacts
+from abm.results.answers import compared, setting
+from abm.results.blocks import Block, Opening, Picture, goals, opening, section
 from abm.results.cell import Cell
 from abm.results.style import INK, legend, line, new_figure, whole_ticks
 from abm.results.text import cell_names
+
+goals("cascade", highest=["correct"], lowest=["wrong_cascade"])
+
+
+@opening("cascade")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """Whether the crowd ends up right."""
+    return Opening(
+        "How often does a crowd choose rightly, when each person sees the choices before hers?",
+        f"{setting(cells, 'rounds')} people choose in turn between two options, each with a "
+        f"private signal that is right with probability {setting(cells, 'signals.accuracy')}.",
+        compared(cells, "correct", "share of last people who choose rightly"),
+        figure="correct",
+    )
 
 
 @section("cascade.start")
@@ -15,13 +31,13 @@ def start(cells: Sequence[Cell]) -> Iterator[Block]:
     """The share of replications in which a cascade has begun, by each early person."""
     figure = new_figure()
     ax, handles = figure.subplots(), []
-    last = max(max(cell.facts["start"]["people"], default=1) for cell in cells)
+    last = max(max(cell.read(CascadeFacts)["start"]["people"], default=1) for cell in cells)
     people = np.unique(np.linspace(1, last, 1000).round())
     for index, cell in enumerate(cells):
         before = np.sort(cell.final("before_cascade"))
         begun = np.searchsorted(before, people) / len(before)
         handles.append(ax.plot(people, begun, drawstyle="steps-post", **line(index))[0])
-        exact = cell.facts["start"]
+        exact = cell.read(CascadeFacts)["start"]
         dots = ax.plot(
             exact["people"], exact["begun"], "o", color=INK, fillstyle="none", ms=4, mew=0.8
         )

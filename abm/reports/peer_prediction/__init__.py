@@ -1,0 +1,1 @@
+"""The report on peer prediction."""

@@ -1,7 +1,0 @@
-"""The report's sections. A module registers its sections by being here."""
-
-import importlib
-import pkgutil
-
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
