@@ -1,15 +1,19 @@
 """Arrays for kernels, and names for their types. The replication axis is always the last."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int32]
-Keys = NDArray[np.uint64]
+# A kernel method is compiled for the type and the number of dimensions that its annotations give.
+Floats = Annotated[NDArray[np.float64], np.float64, 1]
+Ints = Annotated[NDArray[np.int32], np.int32, 1]
+Keys = Annotated[NDArray[np.uint64], np.uint64, 1]
+FloatMatrix = Annotated[NDArray[np.float64], np.float64, 2]
+IntMatrix = Annotated[NDArray[np.int32], np.int32, 2]
+KeyMatrix = Annotated[NDArray[np.uint64], np.uint64, 2]
 
 BLOCK = 1024  # replications that a kernel settles together, in the fastest cache
 _LINE = 64  # bytes in a cache line
@@ -23,3 +27,11 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     room = np.full(size + _LINE, 0, np.uint8)
     return room[-room.ctypes.data % _LINE :][:size].view(dtype).reshape(shape)
+
+
+def scratch(size: int, dtype: DTypeLike) -> Array:
+    """An empty array of a small constant size, which a kernel keeps on the stack.
+
+    It costs nothing to make, is known to overlap no other array, and must not be returned.
+    """
+    return np.empty(size, dtype)

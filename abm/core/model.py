@@ -1,12 +1,13 @@
 """Mesa models and agents whose state has a replication axis."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
 import mesa
 
 from abm.core.arrays import Array
+from abm.core.compiled import Kernel, Variable, is_compiled, kernel
 from abm.core.setup import Setup
 from abm.core.streams import Streams
 
@@ -21,61 +22,93 @@ def release(model: mesa.Model) -> None:
 
 
 class BatchModel(mesa.Model, Generic[S]):  # type: ignore[misc]
-    """Many independent worlds, advanced together by one `step`. One world is plain Mesa.
+    """Many independent replications, advanced together. One replication is plain Mesa.
 
-    A subclass makes its agents in ``__init__`` and says in `play` who moves when. All chance comes
-    from `streams`; Mesa's own generators would tie a world to its batch.
+    A subclass makes its agents in ``__init__`` and says in `play` who moves when. If `play` and all
+    that it calls are kernels, `advance` plays its rounds without returning to Python. All chance
+    comes from `streams`; Mesa's own generators would tie a replication to its batch.
     """
+
+    round = Variable()
+    running = Variable(bool)
 
     def __init__(self, setup: S, streams: Streams) -> None:
         super().__init__(rng=setup.seed)
         self.setup = copy.deepcopy(setup)
         self.streams = streams
-        self.round = 0
         self.traced = min(len(streams), max(0, TRACED - streams.replications.start))
 
     def step(self) -> None:
-        """Play the next round in every world. Once the game has ended, nothing happens."""
-        if self.running:
+        """Play the next round in every replication. Once the game has ended, nothing happens."""
+        self._play_until(self.round + 1)
+        if not self.running:
+            self.finish()
+
+    def advance(self, until: int) -> None:
+        """Play up to round `until`, or to the end of the game if that comes first."""
+        if not isinstance(type(self).play, Kernel):  # it may rely on Mesa's clock and events
+            while self.running and self.round < until:
+                self.step()
+            return
+        first = self.round
+        self._play_until(until)
+        self.steps += self.round - first
+        if not self.running:
+            self.finish()
+
+    @kernel
+    def _play_until(self, until: int) -> None:
+        while self.running and self.round < until:
             self.round += 1
             self.play()
             if self.round == self.setup.rounds:
-                self.finish()
+                self.running = False
 
-    def advance(self, until: int) -> None:
-        """Step up to round `until`, or to the end of the game if that comes first."""
-        if hasattr(self, "run_for"):  # Mesa 3.5's own loop costs a fifth less than its `step`
-            while self.running and self.round < until:
-                self.run_for(min(until - self.round, 100))  # it does not look at `running`
-        step = self.step
-        while self.running and self.round < until:
-            step()
+    @property
+    def is_compiled(self) -> bool:
+        """Whether `advance` plays its rounds without returning to Python."""
+        return is_compiled(self._play_until)
 
     def finish(self) -> None:
-        """End the game. `play` may call this early, once every world has ended."""
+        """End the game. `play` may call this early, or as a kernel set `running` to False."""
         self.running = False
         release(self)
 
+    @kernel
     def play(self) -> None:
         """Let the agents make the moves of `self.round`, which counts from 1."""
         raise NotImplementedError
 
     def measure(self) -> Mapping[str, Array | float]:
-        """Each of the setup's metrics as it stands: one value for each world, or one for all."""
+        """Each of the setup's metrics as it stands: one value for each replication, or for all."""
         raise NotImplementedError
 
     def trace(self) -> Mapping[str, Array]:
         """Details for the report: numeric arrays, each of the same shape in every round.
 
-        The last axis runs over worlds, and only its first `self.traced` entries are kept.
+        The last axis runs over replications, and only its first `self.traced` entries are kept.
         """
         return {}
 
 
 class BatchAgent(mesa.Agent):  # type: ignore[misc]
-    """One role in all the worlds of a batch, with random streams of its own."""
+    """One agent in all the replications of a batch, with random streams of its own."""
 
     def __init__(self, model: BatchModel[Any], role: str) -> None:
         super().__init__(model)
         self.role = role
         self.streams = model.streams.role(role)
+
+    @kernel
+    def step(self) -> None:
+        """Make this agent's move in the round `self.model.round`."""
+
+    def measure(self) -> Mapping[str, Array | float]:
+        """This agent's own metrics, as they stand."""
+        return {}
+
+
+def measure_each(agents: Iterable[BatchAgent]) -> dict[str, Array | float]:
+    """The agents' own metrics, under the names that `Metric.for_each` gives."""
+    numbered = enumerate(agent.measure() for agent in agents)
+    return {f"{name}_{number}": values for number, own in numbered for name, values in own.items()}

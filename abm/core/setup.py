@@ -1,7 +1,7 @@
 """What the experiment layer needs to know of a model, without importing Mesa."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
@@ -28,6 +28,13 @@ class Metric:
     name: str
     label: str
     scale: Literal["real", "share", "binary"] = "real"
+
+    def for_each(self, role: str, count: int) -> list["Metric"]:
+        """A column for each of the agents in a role, named NAME_0, NAME_1 and so on."""
+        return [
+            replace(self, name=f"{self.name}_{number}", label=f"{self.label}, {role} {number}")
+            for number in range(count)
+        ]
 
 
 class Reporting(Part):

@@ -1,0 +1,131 @@
+"""The decorators, and the names under which numba caches what they compile."""
+
+import contextlib
+import functools
+import hashlib
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FunctionType, MethodType
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+listeners: list[Callable[[], None]] = []
+
+
+@contextlib.contextmanager
+def on_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` whenever a kernel is compiled in this block, rather than found in the cache."""
+    listeners.append(notify)
+    try:
+        yield
+    finally:
+        listeners.remove(notify)
+
+
+def digest(*texts: object) -> str:
+    """A short name for these texts."""
+    return hashlib.sha256(repr(texts).encode()).hexdigest()[:12]
+
+
+@functools.cache
+def _file_digest(path: str) -> str:
+    return digest(Path(path).read_bytes())
+
+
+def code_digest(module: str) -> str:
+    package = Path(__file__).parents[2]
+    return digest(*(_file_digest(str(path)) for path in sorted(package.rglob("*.py"))))
+
+
+class Kernel:
+    """A function that is compiled at its first call."""
+
+    def __init__(self, function: Callable[..., Any], inline: bool, counted: bool = True) -> None:
+        self.function, self.inline, self.counted = cast(FunctionType, function), inline, counted
+        self.is_method = function.__code__.co_varnames[:1] == ("self",)
+        functools.update_wrapper(self, function)
+
+    @functools.cached_property
+    def uses(self) -> list[Any]:
+        """The globals and enclosed values that the code names. numba compiles them in."""
+        known = self.function.__globals__
+        named = [known[name] for name in self.function.__code__.co_names if name in known]
+        return [*named, *(cell.cell_contents for cell in self.function.__closure__ or ())]
+
+    @functools.cached_property
+    def family(self) -> list["Kernel"]:
+        """This kernel, and every other that it calls by a global name, however indirectly."""
+        found = [self]
+        for member in found:
+            found += [k for k in member.uses if isinstance(k, Kernel) and k not in found]
+        return found
+
+    @functools.cached_property
+    def is_ours(self) -> bool:
+        """Whether the code is all ours. A user's may have no file, and is never cached."""
+        return all(each.function.__module__.startswith("abm.") for each in self.family)
+
+    @functools.cached_property
+    def identity(self) -> str:
+        """A name that changes with the code. numba itself notices edits to one file only."""
+        if not self.is_ours:
+            return uuid.uuid4().hex
+        files = [each.function.__code__.co_filename for each in self.family]
+        files.append(str(Path(__file__).with_name("lowering.py")))
+        values = [value for each in self.family for value in each.uses]
+        return digest(
+            [each.function.__qualname__ for each in self.family],
+            [_file_digest(file) for file in files],
+            [value for value in values if isinstance(value, int | float | tuple)],
+        )
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        """numba's own wrapper of the function."""
+        return self.new_dispatcher("", self.is_ours and not self.is_method)
+
+    def new_dispatcher(self, variant: str, cache: bool) -> Any:
+        """A dispatcher with cache files of its own, which are named after the function."""
+        from abm.core.compiled.lowering import numba
+
+        old = self.function
+        copy = FunctionType(old.__code__, old.__globals__, None, old.__defaults__, old.__closure__)
+        copy.__qualname__ = f"{old.__name__}_{digest(self.identity, variant)}"
+        options = {"forceinline": self.inline, "_nrt": self.counted, "no_cfunc_wrapper": True}
+        dispatcher = numba.njit(error_model="numpy", **options)(copy)
+        if cache:
+            with contextlib.suppress(RuntimeError):  # no folder can be written to
+                dispatcher.enable_caching()
+        return dispatcher
+
+    def __call__(self, *args: Any) -> Any:
+        if not self.is_method:
+            return self.dispatcher(*args)
+        return self.function(*args) if self.inline else self.call_method(self, *args)
+
+    def __get__(self, owner: Any, cls: type | None = None) -> Any:
+        return self if owner is None else MethodType(self, owner)
+
+    def __reduce__(self) -> Any:
+        if self.is_ours:
+            return self.function.__qualname__
+        return Kernel, (self.function, self.inline, self.counted)
+
+    call_method: Callable[..., Any]  # set by `methods`, which builds on this class
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop over replications. Arguments are passed by position."""
+    return cast(Function, Kernel(function, inline=False))
+
+
+def lean_kernel(function: Function) -> Function:
+    """Compile a kernel that neither makes nor returns an array, though those that it calls may."""
+    return cast(Function, Kernel(function, inline=False, counted=False))
+
+
+def formula(function: Function) -> Function:
+    """Compile a scalar function that is inlined into kernels, so that their loops vectorise."""
+    return cast(Function, Kernel(function, inline=True))
