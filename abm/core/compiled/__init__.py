@@ -31,8 +31,9 @@ Where a subclass overrides a kernel with plain Python, the methods that call it 
 interpreted. A method that calls other rules should therefore hold no loop over replications.
 
 - A kernel method annotates its arguments and result with `int`, `float`, `bool`, the types of
-  `abm.core.arrays`, or named tuples of those. An override may leave them out. Calls are by position.
-- It changes arrays in place. The only attributes that it can assign are those that are `Variable`.
+  `abm.core.arrays`, or named tuples of those. An override may leave them out.
+- Arguments are passed by position.
+- It changes arrays in place, and can assign only the attributes that are a `Variable`.
 - It cannot use properties, strings, `None`, dictionaries, `super()` or comprehensions.
 
 numba is imported at the first call, so that listing kinds and checking a scenario stay quick.

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import os
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_PACKAGE = f"{Path(__file__).parents[2]}{os.sep}"
 listeners: list[Callable[[], None]] = []
 
 
@@ -65,7 +67,7 @@ class Kernel:
     @functools.cached_property
     def is_ours(self) -> bool:
         """Whether the code is all ours. A user's may have no file, and is never cached."""
-        return all(each.function.__module__.startswith("abm.") for each in self.family)
+        return all(k.function.__code__.co_filename.startswith(_PACKAGE) for k in self.family)
 
     @functools.cached_property
     def identity(self) -> str:

@@ -4,6 +4,8 @@ A view borrows its arrays, so compiled code counts no references to them. This m
 low-level extension interface, which is why the version of numba has an upper bound.
 """
 
+# mypy: allow-untyped-decorators, allow-subclassing-any
+
 import functools
 import typing
 from collections.abc import Callable, Sequence
@@ -25,7 +27,7 @@ _WORD = ir.IntType(64)
 _formulas: dict[str, Kernel] = {}  # by identity, since the types are pickled in numba's cache
 
 
-class _Listener(event.Listener):  # type: ignore[misc]
+class _Listener(event.Listener):
     def on_start(self, event: object) -> None:
         for notify in listeners:
             notify()
@@ -38,7 +40,7 @@ event.register("numba:compile", _Listener())
 extending.typeof_impl.register(Kernel)(lambda kernel, _: numba.typeof(kernel.dispatcher))
 
 
-class View(types.Type):  # type: ignore[misc]
+class View(types.Type):
     """A pointer to words. The first is their own address, and `fields` says where the rest are."""
 
     def __init__(self, fields: dict[str, tuple[int, Any]], size: int) -> None:
@@ -48,7 +50,7 @@ class View(types.Type):  # type: ignore[misc]
         super().__init__(f"View{digest([(name, str(kind)) for name, (_, kind) in fields.items()])}")
 
 
-class Cell(types.Type):  # type: ignore[misc]
+class Cell(types.Type):
     """The address of a `Variable`'s number."""
 
     def __init__(self, number: Any) -> None:
@@ -56,7 +58,7 @@ class Cell(types.Type):  # type: ignore[misc]
         super().__init__(f"Cell({number})")
 
 
-class Method(types.Callable):  # type: ignore[misc]
+class Method(types.Callable):
     """A formula that is inlined with its `view`, or else a pointer to a kernel and its view."""
 
     def __init__(self, signature: Any = None, formula: str = "", view: Any = None) -> None:
@@ -89,7 +91,7 @@ def _constant(builder: Any, words: Any, offset: int, kind: Any = _WORD) -> Any:
 
 @extending.register_model(View)
 @extending.register_model(Method)
-class _Pointer(extending.models.PrimitiveModel):  # type: ignore[misc]
+class _Pointer(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _WORD.as_pointer())
 
@@ -113,7 +115,7 @@ def _unbox_view(kind: View, address: Any, c: Any) -> Any:
 
 
 @templates.infer_getattr
-class _Attributes(templates.AttributeTemplate):  # type: ignore[misc]
+class _Attributes(templates.AttributeTemplate):
     key = View
 
     def generic_resolve(self, view: View, name: str) -> Any:

@@ -97,7 +97,9 @@ class _Bound:
         self.entry: Callable[..., Any] | None = None
         with contextlib.suppress(_NeedsPython):
             self.view = self._method_view(kernel, owner)
-            self.code = lowering.compile_method(kernel, self.view.type, _hints(kernel, type(owner)))
+            self.code = lowering.compile_method(
+                kernel, self.view.type, _hints(kernel, owner.__class__)
+            )
             self.entry = functools.partial(self.code.entry, self.view.words[0])
 
     def is_fresh(self, owner: Any) -> bool:
@@ -106,7 +108,9 @@ class _Bound:
             same = all(map(operator.is_, map(getattr, self.holders, self.names), self.values))
         except (AttributeError, ReferenceError):
             return False
-        return same and self.owner() is owner and all(list(a) == b for a, b in self.groups)
+        if self.groups and any(list(now) != then for now, then in self.groups):
+            return False
+        return same and self.owner() is owner
 
     def _method_view(self, kernel: Kernel, owner: Any) -> "Field":
         before, self.callers = self.callers, (*self.callers, (kernel, id(owner)))
@@ -119,8 +123,9 @@ class _Bound:
         self, owner: Any, names: list[str], path: tuple[int, ...], own: set[str] | None = None
     ) -> dict[str, "Field"]:
         fields = {}
+        field: Field | None
         for name in names:
-            declared, kind = _declared(type(owner), name)
+            declared, kind = _declared(owner.__class__, name)
             if kind == "variable":
                 field = self.lowering.variable(declared.cell(owner))
             elif kind == "data":
@@ -207,7 +212,7 @@ class _Methods(dict[Kernel, _Bound]):
 def _bound(kernel: Kernel, owner: Any, callers: tuple[tuple[Kernel, int], ...] = ()) -> _Bound:
     if (methods := vars(owner).get("_methods")) is None:
         methods = vars(owner)["_methods"] = _Methods()
-    bound = methods.get(kernel)
+    bound: _Bound | None = methods.get(kernel)
     if bound is None or (bound.entry and not bound.is_fresh(owner)):
         bound = methods[kernel] = _Bound(kernel, owner, callers)
     return bound
