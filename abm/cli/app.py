@@ -45,6 +45,23 @@ Settings = Annotated[
 _RESUME = "finished work is kept, and the same command resumes it"
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"abm {version('incentive-lab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 class _Stopped(BaseException):
     """A signal arrived. Typer would swallow a KeyboardInterrupt without a word."""
 

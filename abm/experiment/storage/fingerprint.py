@@ -11,7 +11,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from abm.core.compiled import code_digest
 from abm.core.parts import plain
 from abm.core.setup import Setup
 
@@ -27,7 +26,8 @@ def digest(value: Any) -> str:
 def engine(module: str) -> dict[str, str]:
     """The code and the numerical libraries that a model in this module runs on."""
     libraries = {name: version(name) for name in ("numpy", "scipy", "numba")}
-    return {"the simulation code": code_digest(module), **libraries}
+    sources = [path.read_text("utf-8") for path in sorted(Path(__file__).parents[2].rglob("*.py"))]
+    return {"the simulation code": digest(sources), **libraries}
 
 
 @functools.cache
