@@ -13,6 +13,7 @@ import abm.models  # noqa: F401  (registers every kind)
 from abm.core.errors import InputError, placed, suggest
 from abm.core.fields import Count
 from abm.core.folder import RECORD_COLUMNS, SUMMARY_COLUMNS
+from abm.core.labels import read_labels, swept_values
 from abm.core.parts import Part, plain
 from abm.core.setup import Setup
 from abm.experiment.scenarios.checkpoints import check_record
@@ -25,7 +26,10 @@ MOST_REPLICATIONS = 10**8
 
 
 class Outline(Part, family="scenario", kind="scenario"):
-    """The keys of a scenario that are not its model's. Relative paths start at `folder`."""
+    """The keys of a scenario that are not its model's. Relative paths start at `folder`.
+
+    `labels` gives the names that the report shows for metrics, swept keys and swept values.
+    """
 
     model: Any
     title: str | None = None
@@ -33,6 +37,7 @@ class Outline(Part, family="scenario", kind="scenario"):
     record: Any = None
     variants: dict[str, dict[str, Any]] | None = None
     sweep: Any = None
+    labels: Any = None
     folder: Path = Path()
 
 
@@ -110,7 +115,8 @@ class _Scenario:
         if not applied:
             raise InputError(f"cannot set {key}, which no variant has; {suggest(key, known)}")
         dotted = ".".join(path)
-        self.swept.pop(key, None)
+        if self.swept.pop(key, None) is not None and isinstance(self.outline.labels, Mapping):
+            self.outline.labels = {k: v for k, v in self.outline.labels.items() if k != key}
         for swept in self.swept:
             if f"{dotted}.".startswith(f"{swept}."):
                 raise InputError(
@@ -183,15 +189,21 @@ class _Scenario:
             **self.shared,
             "variants": self.variants,
             "sweep": self.swept or None,
+            "labels": self.outline.labels,
             "folder": self.folder,
         }
         scenario = plain({key: value for key, value in asked.items() if value is not None})
-        study = Study(scenario, self.outline.replications, record, self.sweep.keys, cells)
+        keys, saltelli = self.sweep.keys, self.sweep.saltelli
+        study = Study(scenario, self.outline.replications, record, keys, cells, saltelli)
         self._refuse_collisions([metric.name for metric in study.metrics])
         for cell in cells:
             names = [*RECORD_COLUMNS, *(metric.name for metric in cell.setup.metrics())]
             if twice := [name for name in names if names.count(name) > 1]:
                 raise InputError(f"{cell} has two columns named {twice[0]!r}; rename your metric")
+        if self.outline.labels is not None:
+            named = ["round", *self.variants, *(metric.name for metric in study.metrics)]
+            sizes = {key: len(each) for key, each in swept_values(c.swept for c in cells).items()}
+            read_labels(self.outline.labels, dict.fromkeys(named, 0) | sizes)
         return study
 
     def _check_replaced_parts(self) -> None:

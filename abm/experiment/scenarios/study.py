@@ -31,6 +31,7 @@ class Study:
     record: Record
     swept: list[str]
     cells: list[Cell]
+    saltelli: list[dict[str, Any]]
 
     @functools.cached_property
     def metrics(self) -> list[Metric]:

@@ -83,6 +83,23 @@ class Sobol(Sample, kind="sobol"):
         return np.asarray(qmc.Sobol(dimensions, rng=self.seed).random_base2(power)[: self.points])
 
 
+class Saltelli(Sample, kind="saltelli"):
+    """Saltelli's design for Sobol sensitivity indices, as SALib makes it.
+
+    With d ranges it has `points` × (d + 2) points. `points` is a power of two.
+    """
+
+    def __post_init__(self) -> None:
+        if self.points < 16 or self.points.bit_count() > 1:
+            raise InputError("should be a power of two from 16 up, such as 256", "points")
+
+    def levels(self, dimensions: int) -> Floats:
+        from SALib.sample.sobol import sample
+
+        cube = {"num_vars": dimensions, "bounds": [[0, 1]] * dimensions}
+        return np.asarray(sample(cube, self.points, calc_second_order=False, seed=self.seed))
+
+
 class Sweep:
     """The points of a sweep, each a value for every key."""
 
@@ -90,6 +107,8 @@ class Sweep:
         self.table = table
         self.keys = [key for key in self.table if key != "sample"]
         self._axes: list[list[dict[str, Any]]] = []
+        #: The points of any Saltelli design, in order and with repeats, as its analysis needs them.
+        self.saltelli: list[dict[str, Any]] = []
         sampled = {}
         for key in self.keys:
             values = self.table[key]
@@ -116,9 +135,12 @@ class Sweep:
             fix = 'add a count, or sample = { kind = "sobol", points = 64 } to the sweep'
             raise InputError(f"this range has no points; {fix}", "sweep", next(iter(ranges)))
         with placed("sweep", "sample"):
-            levels = Sample.build(self.table["sample"]).levels(len(ranges))
+            sample = Sample.build(self.table["sample"])
+        levels = sample.levels(len(ranges))
         columns = [span.sampled(each) for span, each in zip(ranges.values(), levels.T, strict=True)]
-        return [dict(zip(ranges, point, strict=True)) for point in zip(*columns, strict=True)]
+        points = [dict(zip(ranges, point, strict=True)) for point in zip(*columns, strict=True)]
+        self.saltelli = points if isinstance(sample, Saltelli) else []
+        return points
 
     def points(self) -> Iterator[dict[str, Any]]:
         """Every combination, with the last key changing fastest."""

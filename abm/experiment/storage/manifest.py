@@ -52,8 +52,13 @@ def describe(study: Study) -> dict[str, Any]:
         "engine": engine(type(study.cells[0].setup).__module__),
         "swept": study.swept_types,
         "metrics": [dataclasses.asdict(metric) for metric in study.metrics],
+        **({"saltelli": _by_key(study.saltelli)} if study.saltelli else {}),
         "cells": cells,
     }
+
+
+def _by_key(points: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    return {key: [point[key] for point in points] for key in points[0]}
 
 
 def continue_from(old: dict[str, Any], new: dict[str, Any], begun: Collection[int]) -> None:
