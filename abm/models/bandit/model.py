@@ -40,9 +40,18 @@ class BanditModel(BatchModel[Bandit]):
             "best_arm": self.nature.is_best(self.consumer.arm),
             "followed": self.consumer.conduct.followed(self.round),
             "worse_pulls": self.nature.worse,
+            **self._saving(),
             **self.planner.policy.measure(),
             **self._verdict(),
         }
+
+    def _saving(self) -> Mapping[str, Array]:
+        """An even split's regret, less the planner's."""
+        if not self.setup.saves:
+            return {}
+        means = self.nature.means
+        average = means.cumsum(axis=0)[-1] / len(means)  # a sum's order would depend on the batch
+        return {"saved": self.round * (self.nature.best - average) - self.nature.regret}
 
     def _verdict(self) -> Mapping[str, Array]:
         """A test's decision, judged by this round's means, which the test itself never sees."""

@@ -22,6 +22,7 @@ METRICS = (
     Metric("followed", "Share of recommendations followed", "share"),
     Metric("worse_pulls", "Pulls of a worse arm"),
 )
+SAVED = Metric("saved", "Reward saved over an even split")
 _LOSSES = ("curve:regret", "curve:best_arm", "spread:regret", "paired:regret")
 
 
@@ -38,6 +39,7 @@ class Bandit(Setup, kind="bandit"):
     def __post_init__(self) -> None:
         with placed("arms"):
             self.problem = self.arms.posed(self.rounds)
+        self.saves = self.arms.records_saving() and not self.problem.rotating
         with placed("planner"):
             require_fit(self.planner, self.problem)
         with placed("consumer"):
@@ -53,7 +55,7 @@ class Bandit(Setup, kind="bandit"):
             self.audit.prepare(self, streams.role("audit"))
 
     def metrics(self) -> Sequence[Metric]:
-        return [*METRICS, *self.planner.metrics()]
+        return [*METRICS, *[SAVED] * self.saves, *self.planner.metrics()]
 
     def sections(self) -> Sequence[str]:
         return [
@@ -70,9 +72,10 @@ class Bandit(Setup, kind="bandit"):
 
     def _tests_equal_arms(self) -> bool:
         """Whether this is an A/A test, in which no choice loses anything."""
+        if not isinstance(self.planner, Trial) or self.arms.records_saving():
+            return False
         means = self.arms.facts().get("means")
-        equal = means is not None and len(set(means)) == 1 and not self.problem.moving
-        return equal and isinstance(self.planner, Trial)
+        return means is not None and len(set(means)) == 1 and not self.problem.moving
 
     def state_bytes(self) -> int:
         return 64 + self.problem.arms * self.planner.arm_bytes() + self.arms.state_bytes()
@@ -92,4 +95,4 @@ class Bandit(Setup, kind="bandit"):
     def assemble(self, streams: Streams) -> "BanditModel":
         from abm.models.bandit.model import BanditModel
 
-        return BanditModel(self, streams)
+        return BanditModel(self, self.arms.luck(streams))

@@ -31,6 +31,14 @@ class Arms(Timing, Availability, Reporting, family="arms"):
             rotating=bool(self.offers(problem)),
         )
 
+    def luck(self, streams: Streams) -> Streams:
+        """The streams of the whole model. Each of a table's many tests has its own."""
+        return streams
+
+    def records_saving(self) -> bool:
+        """Whether to record `saved`, because an even split's regret varies with the replication."""
+        return False
+
     def true_means(self, streams: Streams) -> Floats:
         """The means, as (arm, replication), or as (arm, 1) if all replications share them."""
         raise NotImplementedError

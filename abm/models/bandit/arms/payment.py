@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import BLOCK, Array, Floats, Ints, Keys
+from abm.core.arrays import BLOCK, Floats, Ints, Keys
 from abm.core.compiled import formula, lean_kernel
 from abm.core.streams import normal, uniform
+from abm.models.bandit.arms.samples import Samples
 
 Pull = Callable[[Floats, Ints, Keys, int, Any, Floats, Floats], bool]
 
@@ -76,11 +77,15 @@ def _exact(mean: float, arm: int, key: np.uint64, round: int, shared: None) -> f
 
 
 @formula
-def _resampled(
-    mean: float, arm: int, key: np.uint64, round: int, shared: tuple[Floats, Array]
-) -> float:
-    seen, starts = shared
-    return float(seen[starts[arm] + int(uniform(key, round) * (starts[arm + 1] - starts[arm]))])
+def _resampled(mean: float, arm: int, key: np.uint64, round: int, samples: Samples) -> float:
+    low, high = samples.means[arm, 0], samples.means[arm, 1]
+    share_low = (high - mean) / (high - low) if high > low else 1.0
+    luck = uniform(key, round)
+    half = 0 if luck < share_low else 1
+    place = (luck - share_low) / (1 - share_low) if half else luck / share_low
+    first = samples.bounds[arm, half]
+    size = samples.bounds[arm, half + 1] - first
+    return float(samples.values[first + min(int(place * size), size - 1)])
 
 
 pull_coin, pull_noisy = puller(_coin), puller(_noisy)

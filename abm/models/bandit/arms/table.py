@@ -1,9 +1,11 @@
 """Arms taken from the results of a real test."""
 
+import contextlib
 import math
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,16 +20,23 @@ from abm.models.bandit.arms.labels import check_count, check_gaps, check_spellin
 from abm.models.bandit.arms.many import split_tests
 from abm.models.bandit.arms.parametric import reward_range
 from abm.models.bandit.arms.payment import Pull, pull_coin, pull_resampled
+from abm.models.bandit.arms.samples import split_samples
+from abm.models.bandit.arms.shrinkage import Observed, Population, Posterior
 from abm.models.bandit.problem import Problem
+
+_POPULATIONS = weakref.WeakKeyDictionary[Table, Population]()  # a sweep's cells share one fit
 
 
 class TableArms(TableSource, Arms, kind="table"):
-    """Arms from a file, whose observed results are taken as the truth.
+    """Arms from a file, with the results of a real test.
 
-    With `trials` and `successes`, an arm is Bernoulli at its observed rate. With `reward`, a row
-    is one observation, and a pull pays one of the arm's observations, drawn at random. Rows that
-    name the same `arm` are pooled. In a file of many tests, `test_column` tells them apart and
-    `test` picks one; sweep it over "all" to run each.
+    With `trials` and `successes`, an arm is Bernoulli. With `reward`, a row is one observation, and
+    a pull pays one of the arm's observations, drawn at random. Rows that name the same `arm` are
+    pooled. In a file of many tests, `test_column` tells them apart and `test` picks one; sweep it
+    over "all" to run each.
+
+    Each replication draws its true means from a posterior that shrinks the observed ones together.
+    With `truth` = "observed" they are the observed ones, whose noise then counts as a saving.
     """
 
     arm: Column
@@ -36,9 +45,19 @@ class TableArms(TableSource, Arms, kind="table"):
     reward: Column | None = None
     test_column: Column | None = None
     test: str | int | None = None
+    truth: Literal["posterior", "observed"] = "posterior"
 
     def __post_init__(self) -> None:
-        table = self._rows()
+        self._read(self._rows())
+        self._posterior: Posterior | None = None  # None where the means are taken as observed
+        unsure = np.zeros(len(self.names), bool)
+        if self.truth == "posterior" and self._observed:
+            self._posterior = Posterior(self._population(self._observed), self._observed)
+            unsure = self._observed.unsure
+        if self._seen is not None:
+            self._samples = split_samples(self._seen, self.counts, unsure)
+
+    def _read(self, table: Table) -> None:
         # A total must be labelled as one, since a control may be as large as all the other arms.
         found = totals(table, [self.arm], self._columns()[1:], least=len(table))
         self._notes = totals_note(table, found)
@@ -47,6 +66,20 @@ class TableArms(TableSource, Arms, kind="table"):
             self._read_counts(table.where(~found))
         else:
             self._read_rewards(table.where(~found), self.reward)
+
+    def _population(self, own: Observed) -> Population:
+        """How far arms lie apart, as learnt from all the file's tests."""
+        if self.test_column is None:
+            return Population([own])
+        table = self.read(self.test_column, *self._columns())
+        if table not in _POPULATIONS:
+            tests, other = [], _Listing.build({**self.given(), "kind": _Listing})
+            for rows in self._tests().values():
+                with contextlib.suppress(InputError):  # a bad test is refused when it is run
+                    other._read(rows)
+                    tests += [other._observed] if other._observed else []
+            _POPULATIONS[table] = Population(tests)
+        return _POPULATIONS[table]
 
     @classmethod
     def choices(cls, key: str, table: dict[str, Any], folder: Path) -> list[Any]:
@@ -91,6 +124,7 @@ class TableArms(TableSource, Arms, kind="table"):
             empty = f"arm {self.names[arm]!r} has no trials, so no rate; delete the row"
             raise table.error(int(np.argmax(arms == arm)), empty)
         self.means = np.bincount(arms, successes) / self.counts
+        self._observed: Observed | None = Observed.of_rates(self.counts, self.means)
         if len(table) > len(self.names):
             self._notes.append(
                 f"{len(table):,} rows were pooled into {counted(len(self.names), 'arm')}."
@@ -100,11 +134,18 @@ class TableArms(TableSource, Arms, kind="table"):
         rewards, arms = table.numbers(column), self._name_arms(table)
         check_gaps(table, self.names, arms)
         self.counts = np.bincount(arms)
-        self._starts = np.concatenate([[0], np.cumsum(self.counts)])
         seen = rewards[np.lexsort((rewards, arms))]  # sorted, so that variants' luck is alike
-        self.means = np.array([math.fsum(x) / len(x) for x in np.split(seen, self._starts[1:-1])])
-        if not np.isin(seen, (0, 1)).all():
-            self._seen = seen
+        samples = np.split(seen, np.cumsum(self.counts)[:-1])
+        self.means = np.array([math.fsum(x) / len(x) for x in samples])
+        if np.isin(seen, (0, 1)).all():
+            self._observed = Observed.of_rates(self.counts, self.means)
+            return
+        squares = (rewards - self.means[arms]) ** 2
+        varies = np.array([x[0] < x[-1] for x in samples])
+        self._variances = varies * np.bincount(arms, squares) / np.maximum(self.counts - 1, 1)
+        kurtosis = np.mean((squares / (squares.mean() or 1)) ** 2)
+        self._observed = Observed.of_means(self.counts, self.means, self._variances, kurtosis)
+        self._seen = seen
 
     def _name_arms(self, table: Table) -> Array:
         self.names, arms = table.labels(self.arm)
@@ -119,23 +160,51 @@ class TableArms(TableSource, Arms, kind="table"):
         low, high = reward_range(float(self._seen.min()), float(self._seen.max()))
         return Problem(len(self.names), rounds, "bounded", low, high, names=self.names)
 
+    def luck(self, streams: Streams) -> Streams:
+        return streams if self.test is None else streams.role(f"test {self.test}")
+
     def true_means(self, streams: Streams) -> Floats:
-        return np.array(self.means, float)[:, None]
+        if not self._posterior:
+            return np.array(self.means, float)[:, None]
+        means = self._posterior.draw(streams)
+        if self._seen is None:
+            return means
+        return np.clip(means, self._samples.means[:, :1], self._samples.means[:, 1:])
 
     def payment(self) -> tuple[Pull, Any]:
         if self._seen is None:
             return pull_coin, None
-        return pull_resampled, (self._seen, self._starts)
+        return pull_resampled, self._samples
+
+    def state_bytes(self) -> int:
+        return 8 * len(self.names) * bool(self._posterior)
+
+    def records_saving(self) -> bool:
+        return bool(self._posterior)
 
     def facts(self) -> dict[str, Any]:
         observed: dict[str, Any] = {"counts": self.counts, "unit": self.successes or self.reward}
         if self._seen is not None:
-            samples = np.split(self._seen, self._starts[1:-1])
-            observed["sds"] = [x.std(ddof=1) if len(x) > 1 else None for x in samples]
-        return {"names": self.names, "means": self.means, "observed": observed}
+            observed["sds"] = np.where(self.counts > 1, np.sqrt(self._variances), None)  # type: ignore[call-overload]
+        facts = {"names": self.names, "means": self.means, "observed": observed}
+        if self._posterior:
+            count = min(4000, max(20, 400_000 // len(self.names)))
+            draws = self.true_means(self.luck(Streams(0, range(count))).role("summary"))
+            facts["posterior"] = self._posterior.summary(draws)
+        return facts
 
     def notes(self) -> Sequence[str]:
-        truth = f"The results observed in {self.path.name} are taken as the arms' true means."
+        name = self.path.name
+        if not self._posterior:
+            cause = "" if self._observed else " No arm's results vary, so their noise is unknown."
+            truth = f"The results observed in {name} are taken as the arms' true means.{cause}"
+            return [truth, *self._notes]
+        truth = f"Each replication draws the arms' true means from their posterior, given {name}."
+        if (p_value := self._posterior.population.p_value) > 0.05:
+            truth += (
+                f" No gain is shown: its arms differ no more than chance would make equal arms "
+                f"differ (p = {p_value:.2f})."
+            )
         return [truth, *self._notes]
 
 
