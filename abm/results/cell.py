@@ -11,7 +11,8 @@ from pydantic import TypeAdapter
 
 from abm.core.arrays import Array, Floats
 from abm.core.folder import LAST, Folder, Shard
-from abm.results.stats import Estimate, Moments, estimate
+from abm.results.sampling import Sampling
+from abm.results.stats import Estimate
 
 T = TypeVar("T")
 _adapter = functools.cache(TypeAdapter)
@@ -74,21 +75,35 @@ class Cell:
         return self.finals([metric])[metric]
 
     @functools.cached_property
+    def sampling(self) -> Sampling:
+        """What this cell's intervals allow for. An unfinished run may have no facts yet."""
+        return Sampling.of(self.facts if self._files.facts(self.id).exists() else {})
+
+    def estimate(self, values: Array, scale: str = "real") -> Estimate:
+        """The mean of values that have a row for each stored replication."""
+        return self.sampling.estimate([(self.numbers(), values)], scale)
+
+    @functools.cached_property
     def summary(self) -> dict[str, Estimate]:
         """Each metric's mean in the last round."""
-        return {n: estimate(each, self.metrics[n]["scale"]) for n, each in self._last().items()}
+        return {
+            name: self.sampling.completed(self.estimate(each, self.metrics[name]["scale"]), name)
+            for name, each in self._last().items()
+        }
 
     def minus(self, other: "Cell", metric: str) -> Estimate:
         """The paired difference in the last round, over the replications that both cells have."""
-        return estimate(np.subtract(*side_by_side([self, other], metric)))
+        numbers = np.intersect1d(self.numbers(), other.numbers())
+        pair = side_by_side([self, other], metric)
+        return self.sampling.difference(other.sampling, metric, numbers, pair)
 
     def curve(self, metric: str) -> tuple[Array, Estimate]:
         """The recorded rounds, and a metric's mean at each. One shard is in memory at a time."""
         if metric not in self._curves:
-            moments = Moments()
-            for _, block in self.blocks([metric]):
-                moments.add(block[metric])
-            self._curves[metric] = moments.estimate(self.metrics[metric]["scale"])
+            blocks = ((np.array(span), block[metric]) for span, block in self.blocks([metric]))
+            found = self.sampling.estimate(blocks, self.metrics[metric]["scale"])
+            elapsed = self._recorded / self.rounds
+            self._curves[metric] = self.sampling.completed(found, metric, elapsed)
         return self._recorded, self._curves[metric]
 
     @functools.cached_property

@@ -1,5 +1,6 @@
 """One answer from a sweep over many instances of a problem, such as the tests of a table."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from abm.core.arrays import Floats
 from abm.results.blocks import Table, load_reports
 from abm.results.cell import Cell
-from abm.results.stats import Estimate, estimate
+from abm.results.stats import TAIL, Estimate, estimate, explained_reach, widened
 from abm.results.text import cell_names
 
 
@@ -19,15 +21,15 @@ from abm.results.text import cell_names
 class Pool:
     """One variant's results, with each instance weighted equally.
 
-    Instances share their random numbers, so `means` takes its errors from each replication's
-    average over the instances. `by_instance` has each one's own mean, whose spread says how well
-    these instances stand for others.
+    `means` are of these very instances, with errors from each replication's average over them.
+    `similar` are for a population of such instances, and `by_instance` has each one's own mean.
     """
 
     name: str
     labels: dict[str, Any]
     cells: Sequence[Cell]
     means: dict[str, Estimate]
+    similar: dict[str, Estimate]
     by_instance: dict[str, Floats]
 
 
@@ -37,13 +39,15 @@ class Pooling:
 
     The instances are the values of the swept `key` and of any keys under it, and `plural` is the
     word for them. `values` gives what is pooled, for each of a cell's replications, and `table`
-    is what the terminal shows.
+    is what the terminal shows. Where an instance is itself uncertain, `drawn` gives a measure of
+    what each replication drew for it, from the cell and those values.
     """
 
     key: str
     plural: str
     values: Callable[[Cell], dict[str, Floats]]
     table: Callable[[Sequence[Pool]], Table]
+    drawn: Callable[[Cell, dict[str, Floats]], Floats | float] = lambda cell, values: 0.0
 
     def covers(self, key: str) -> bool:
         """Whether this swept key tells instances apart."""
@@ -54,18 +58,35 @@ POOLINGS: dict[str, Pooling] = {}
 
 
 def _pool(name: str, cells: Sequence[Cell], pooling: Pooling) -> Pool:
-    sums, by_instance = defaultdict[str, Any](float), defaultdict(list)
+    averages, own = defaultdict[str, Any](float), defaultdict(list)
+    drawn = np.zeros(cells[0].replications)
     for cell in cells:
-        for metric, each in pooling.values(cell).items():
-            sums[metric] = sums[metric] + each
-            by_instance[metric].append(each.mean())
+        values = pooling.values(cell)
+        drawn += pooling.drawn(cell, values)
+        for metric, each in values.items():
+            averages[metric] = averages[metric] + each / len(cells)
+            own[metric].append((each.mean(), each.var(ddof=len(each) > 1)))
     shares = {metric for metric, about in cells[0].metrics.items() if about["scale"] != "real"}
-    means = {
-        metric: estimate(total / len(cells), "share" if metric in shares else "real")
-        for metric, total in sums.items()
-    }
+    means, similar, by_instance = {}, {}, {}
+    for metric, average in averages.items():
+        scale = "share" if metric in shares else "real"
+        means[metric] = cells[0].estimate(average, scale)
+        by_instance[metric], variances = np.array(own[metric]).T
+        reach = math.hypot(_shared_reach(average, variances), explained_reach(average, drawn))
+        found = widened(estimate(by_instance[metric], scale), reach, reach)
+        ends = np.clip([found.low, found.high], *(0, 1) if metric in shares else (None, np.inf))
+        similar[metric] = found._replace(low=ends[0], high=ends[1])
     labels = {key: value for key, value in cells[0].labels.items() if not pooling.covers(key)}
-    return Pool(name, labels, cells, means, {m: np.array(x) for m, x in by_instance.items()})
+    return Pool(name, labels, cells, means, similar, by_instance)
+
+
+def _shared_reach(average: Floats, variances: Floats) -> float:
+    """The error from luck that the instances share, which the spread between them cannot show."""
+    if len(average) < 2 or (count := len(variances)) < 2:
+        return 0.0
+    covariance = (count * average.var(ddof=1) - variances.mean()) / (count - 1)
+    stderr = math.sqrt(max(covariance, 0) / len(average))
+    return float(special.stdtrit(len(average) - 1, 1 - TAIL) * stderr)
 
 
 def pools(cells: Sequence[Cell]) -> list[Pool]:
@@ -106,7 +127,7 @@ def pooled_frame(cells: Sequence[Cell]) -> pd.DataFrame:
     for pool in pools(cells):
         plural = POOLINGS[cells[0].model].plural
         for metric, mean in pool.means.items():
-            across = estimate(pool.by_instance[metric])
+            across = pool.similar[metric]
             values = {
                 "mean": mean.mean,
                 "stderr": mean.stderr,

@@ -14,13 +14,21 @@ _CACHED = 2**15  # values that stay in the processor's cache over several passes
 
 
 class Estimate(NamedTuple):
-    """A mean over `count` replications. With a single one there is no error and no interval."""
+    """A mean over `count` replications. With a single one there is no error and no interval.
+
+    An interval without a standard error is a range of outcomes, and its mean is not to be quoted.
+    """
 
     mean: Floats
     stderr: Floats
     low: Floats
     high: Floats
     count: Array  # type: ignore[assignment]
+
+    @property
+    def is_range(self) -> bool:
+        """Whether this is a range of outcomes."""
+        return bool(np.any(np.isnan(self.stderr) & (self.low < self.high)))
 
 
 class Moments:
@@ -32,41 +40,80 @@ class Moments:
     def add(self, rows: Array) -> "Moments":
         """Take in more replications, which run along the first axis."""
         size = max(1, _CACHED // math.prod(rows.shape[1:]))
-        if self._origin is None:  # sums about a value near the mean keep their precision
+        if self._origin is None or not self._sums[0].any():  # sums about a value stay precise
             near = np.fmax.reduce(rows, axis=0) if len(rows) else np.zeros(rows.shape[1:])
             self._origin = np.where(np.isfinite(near), near, 0).astype(float)
-            self._sums = np.zeros((3, *near.shape))
+            self._sums = np.zeros((4, *near.shape))
         for start in range(0, len(rows), size):
             offsets = rows[start : start + size] - self._origin
             count = np.full(self._origin.shape, len(offsets))
             if (gaps := np.isnan(offsets)).any():
                 offsets[gaps], count = 0, count - gaps.sum(axis=0)
-            self._sums += [count, offsets.sum(axis=0), np.square(offsets, offsets).sum(axis=0)]
+            squares = offsets * offsets
+            cubes = np.einsum("i...,i...->...", squares, offsets)
+            self._sums += [count, offsets.sum(axis=0), squares.sum(axis=0), cubes]
         return self
 
     def estimate(self, scale: str = "real") -> Estimate:
         """The means, with the interval that suits the scale.
 
-        A real metric gets Student's. A binary one gets Clopper and Pearson's, which holds at any
-        share. A share gets Student's widened for values at 0 or 1 that are so rare that
-        the sample may have none, so it never shrinks to a point.
+        A real metric gets Student's, stretched on the side to which the values are skewed. A binary
+        one gets Clopper and Pearson's, which holds at any share. A share is also widened for values
+        at 0 or 1 that are so rare that the sample may have none, so it never shrinks to a point.
         """
-        count, total, squares = self._sums
+        count, total, squares, cubes = self._sums
         with np.errstate(invalid="ignore", divide="ignore"):
-            mean = self._origin + total / count
-            stderr = np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1) / count)
-            stderr = np.where(count > 1, stderr, np.nan)
-            reach = special.stdtrit(count - 1, 1 - TAIL) * stderr
-            low, high = mean - reach, mean + reach
+            shift = total / count
+            mean, spread = self._origin + shift, np.maximum(squares - total * shift, 0)
+            stderr = np.where(count > 1, np.sqrt(spread / (count - 1) / count), np.nan)
+            skew = (cubes - 3 * shift * squares + 2 * shift**2 * total) / spread**1.5
+            below, above = reach(np.clip(np.nan_to_num(skew), -1, 1), count - 1)
+            below, above = below * stderr, above * stderr
+            low, high = mean - below, mean + above
             if scale == "binary":
                 wins = np.rint(mean * count)
                 mean, (low, high) = wins / count, binomial_interval(wins, count)
             elif scale == "share":
-                unseen = 1 - TAIL ** (1 / count)  # the most weight that a sample can have missed
-                low = np.maximum(mean - np.hypot(reach, unseen * mean), 0)
-                high = np.minimum(mean + np.hypot(reach, unseen * (1 - mean)), 1)
+                low = np.maximum(mean - np.hypot(below, unseen_share(count) * mean), 0)
+                high = np.minimum(mean + np.hypot(above, unseen_share(count) * (1 - mean)), 1)
         low, high = np.where(count > 1, [low, high], np.nan)
         return Estimate(mean, stderr, low, high, count.astype(np.int64))
+
+
+def reach(skew: Floats, freedom: Floats) -> tuple[Floats, Floats]:
+    """An interval's two sides in standard errors, where the mean has this skewness.
+
+    A sample that lacks its share of a long tail has both too low a mean and too low a variance.
+    So that side is a score interval, as Wilson's is: it holds each mean that is within Student's
+    t of the sample's, in the standard error that it would itself imply. In the exponential family
+    through the sample, the variance grows by a share `skew` for each standard error of the mean.
+    """
+    t = special.stdtrit(freedom, 1 - TAIL)
+    lean = t * special.ndtri(1 - TAIL) * skew / 2
+    long = np.abs(lean) + np.hypot(lean, t)
+    return np.where(skew < 0, long, t), np.where(skew > 0, long, t)
+
+
+def unseen_share(count: Array) -> Floats:
+    """The most weight that so many draws can have missed."""
+    return np.asarray(1 - TAIL ** (1 / np.maximum(count, 1)))
+
+
+def widened(found: Estimate, below: Floats | float, above: Floats | float) -> Estimate:
+    """The interval with an independent error, which reaches so far below and above."""
+    if not (np.any(below) or np.any(above)):
+        return found
+    low = found.mean - np.hypot(found.mean - found.low, below)
+    return found._replace(low=low, high=found.mean + np.hypot(found.high - found.mean, above))
+
+
+def explained_reach(values: Floats, cause: Floats) -> float:
+    """How far `values` move, with 95% probability, as a `cause` that was drawn with them does."""
+    offsets = cause - cause.mean()
+    if len(values) < 2 or not offsets.any():
+        return 0.0
+    spread = abs(offsets @ (values - values.mean())) / math.sqrt(offsets @ offsets)
+    return float(special.stdtrit(len(values) - 1, 1 - TAIL) * spread / math.sqrt(len(values) - 1))
 
 
 def estimate(values: Array, scale: str = "real") -> Estimate:

@@ -33,7 +33,9 @@ def interval(estimate: Estimate) -> str:
 
 
 def plus_minus(estimate: Estimate) -> str:
-    """The mean with its standard error, unless there is none to speak of."""
+    """The mean with its standard error, unless there is none to speak of; or else its range."""
+    if estimate.is_range:
+        return interval(estimate)
     mean = number(estimate.mean, estimate.stderr)
     if not estimate.stderr > 1e-9 * abs(estimate.mean):
         return mean

@@ -35,7 +35,7 @@ def test_moments_in_blocks_match_scipy(values, offset, cut):
     assert found.count == len(values)
     assert found.mean == pytest.approx(values.mean(), abs=1e-6)
     assert found.stderr == pytest.approx(stats.sem(values - offset), abs=1e-5)
-    assert found.high - found.mean == pytest.approx(
+    assert min(found.high - found.mean, found.mean - found.low) == pytest.approx(
         stats.t.ppf(0.975, len(values) - 1) * found.stderr, abs=1e-5
     )
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from abm.core.words import counted
+from abm.reports.bandit.pooled import even_loss, no_gain
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, Text, section
 from abm.results.cell import Cell
-from abm.results.stats import TAIL, Estimate, binomial_interval
+from abm.results.stats import TAIL, Estimate, binomial_interval, explained_reach, reach, widened
 from abm.results.style import new_figure
 from abm.results.text import cell_names, interval, number, plus_minus, wrapped
 
@@ -24,6 +24,16 @@ def arm_names(cell: Cell) -> list[str]:
     return list(cell.facts["arms"].get("names") or [f"arm {arm}" for arm in range(count)])
 
 
+def saving(cell: Cell) -> Estimate:
+    """An even split's regret less the planner's. Its interval allows for a table's noise."""
+    if "saved" not in cell.metrics:
+        even, lost = even_loss(cell), cell.summary["regret"]
+        return lost._replace(mean=even - lost.mean, low=even - lost.high, high=even - lost.low)
+    saved, lost = cell.finals(["saved", "regret"]).values()
+    noise = explained_reach(saved, saved + lost)
+    return widened(cell.summary["saved"], noise, noise)
+
+
 @section("bandit.savings")
 def savings(cells: Sequence[Cell]) -> Iterator[Block]:
     """What each planner gains over an even split of a real test's traffic."""
@@ -32,19 +42,21 @@ def savings(cells: Sequence[Cell]) -> Iterator[Block]:
         return
     unit = arms["observed"]["unit"]
     unit = unit if isinstance(unit, str) else "reward"
-    gap = max(arms["means"]) - float(np.mean(arms["means"]))
-    even, saved, visitors = gap * rounds, [], counted(rounds, "visitor")
-    for cell in cells:
-        lost = cell.summary["regret"]
-        saved.append(
-            lost._replace(mean=even - lost.mean, low=even - lost.high, high=even - lost.low)
-        )
-    title, names = f"{unit[0].upper()}{unit[1:]} saved over an even split", cell_names(cells)
+    even, visitors = np.mean([even_loss(cell) for cell in cells]), counted(rounds, "visitor")
+    saved, names = [saving(cell) for cell in cells], cell_names(cells)
+    title = f"{unit[0].upper()}{unit[1:]} saved over an even split"
+    basis = (
+        "Each replication draws its true means from their posterior, so the intervals cover the "
+        "table's noise as well as the simulation's."
+        if "posterior" in arms
+        else "These figures take the observed results as the truth: their intervals cover the "
+        "simulation's noise only."
+    )
     yield Text(
-        f"Against always showing the best arm, an even split loses {gap:.4g} {unit} a visitor, or "
-        f"{number(even, even / 100)} over {visitors}. A planner saves that, less its own "
-        "regret. These figures take the observed results as the truth: their intervals cover the "
-        "simulation's noise only. The next table shows how uncertain the observed results are.",
+        f"{no_gain(cells[0])}Against always showing the best arm, an even split loses "
+        f"{even / rounds:.4g} {unit} a visitor, or {number(even, even / 100)} over {visitors}. A "
+        f"planner saves that, less its own regret. {basis} The next table shows how uncertain the "
+        "observed results are.",
         title,
     )
     figure = new_figure(0.9 + 0.32 * len(cells))
@@ -66,12 +78,9 @@ def _uncertainty(means: Any, observed: dict[str, Any]) -> tuple[Any, Any, Any]:
         wins = np.rint(means * counts)
         return *binomial_interval(wins, counts), rng.beta(1 + wins, 1 + counts - wins, shape)
     stderr = np.array(observed["sds"], float) / np.sqrt(counts)
-    reach = special.stdtrit(counts - 1, 1 - TAIL) * stderr
-    return (
-        means - reach,
-        means + reach,
-        means + stderr * rng.standard_t(np.maximum(counts - 1, 1), shape),
-    )
+    below, above = reach(np.array(observed.get("skews", 0.0)) / np.sqrt(counts), counts - 1)
+    draws = means + stderr * rng.standard_t(np.maximum(counts - 1, 1), shape)
+    return means - below * stderr, means + above * stderr, draws
 
 
 @section("bandit.arms")
@@ -84,23 +93,32 @@ def arms(cells: Sequence[Cell]) -> Iterator[Block]:
     low, high, draws = _uncertainty(means, facts["observed"])
     known = not np.isnan(draws).any()
     best = np.bincount(draws.argmax(axis=1), minlength=len(means)) / len(draws)
+    if posterior := facts.get("posterior"):
+        best, known = posterior["best"], True
     listed = np.sort(np.argsort(-means, kind="stable")[:MOST_LISTED])
     rows = [
-        (
+        [
             str(arm),
             names[arm],
             f"{counts[arm]:,.0f}",
             number(means[arm], (high[arm] - low[arm]) / 4),
             interval(Estimate(means[arm], np.nan, low[arm], high[arm], counts[arm])),  # type: ignore[arg-type]
             f"{best[arm]:.1%}" if known else "n/a",
-        )
+        ]
         for arm in listed
     ]
     caption = (
         "The simulation takes the observed means as the truth, but they are estimates. The best "
         "of several noisy estimates tends to be too high, so the savings tend to be overstated."
     )
-    if known:
+    if posterior:
+        least, most = posterior["even_loss"]
+        caption = (
+            "The best of several noisy estimates tends to be too high, so the simulation draws the "
+            "true means from a posterior that shrinks the observed ones together. By it, an even "
+            f"split's loss lies between {least:.3g} and {most:.3g} a visitor with 95% probability."
+        )
+    elif known:
         least, most = np.quantile(draws.max(axis=1) - draws.mean(axis=1), [TAIL, 1 - TAIL])
         caption += (
             f" Given the data and flat priors, an even split's loss lies between {least:.3g} and "
@@ -110,5 +128,11 @@ def arms(cells: Sequence[Cell]) -> Iterator[Block]:
         caption += " An arm with a single observation has no interval."
     if len(listed) < len(names):
         caption += f" These are the best {len(listed)} of {len(names):,} arms."
-    header = ("Arm", "Name", "Observations", "Observed mean", "95% interval", "Chance it is best")
+    header = ["Arm", "Name", "Observations", "Observed mean", "95% interval", "Chance it is best"]
+    if posterior:
+        shrunk = (number(posterior["means"][arm], (high[arm] - low[arm]) / 4) for arm in listed)
+        header, rows = (
+            [*header, "Posterior mean"],
+            [[*r, x] for r, x in zip(rows, shrunk, strict=True)],
+        )
     yield Table("The arms, and how uncertain they are", caption, header, rows, left=2)

@@ -9,7 +9,6 @@ from abm.core.words import counted
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.pooled import POOLINGS, Pool, Pooling, pools
-from abm.results.stats import estimate
 from abm.results.style import grouped_digits, legend, line, new_figure
 from abm.results.text import interval, plus_minus
 
@@ -17,17 +16,39 @@ MOST_LINES = 12
 
 
 def even_loss(cell: Cell) -> float:
-    """The regret of an even split between the arms."""
+    """The mean regret of an even split between the arms."""
+    if "saved" in cell.metrics:
+        return float(cell.summary["saved"].mean + cell.summary["regret"].mean)
     means = np.array(cell.facts["arms"]["means"])
     return float((means.max() - means.mean()) * cell.rounds)
+
+
+def no_gain(cell: Cell) -> str:
+    """The sentence that a table's arms may all be equal, or else nothing."""
+    p_value = cell.facts["arms"].get("posterior", {}).get("tests_p_value", 0)
+    cause = f"the arms differ no more than equal arms would by chance (p = {p_value:.2f})"
+    return f"No gain is shown: {cause}. " if p_value > 0.05 else ""
 
 
 def _values(cell: Cell) -> dict[str, Floats]:
     """The metrics, and as `saved`, an even split's regret less the design's."""
     values = cell.finals(metric for metric in cell.metrics if metric != "decided_round")
-    if not cell.facts["problem"]["rotating"]:
+    if "saved" not in values and not cell.facts["problem"]["rotating"]:
         values["saved"] = even_loss(cell) - values["regret"]
     return values
+
+
+def _drawn(cell: Cell, values: dict[str, Floats]) -> Floats | float:
+    """How far apart each replication's true means are, as an even split's regret."""
+    return values["saved"] + values["regret"] if "saved" in cell.metrics else 0.0
+
+
+def _gains(cell: Cell) -> bool:
+    """Whether a test's arms are shown to differ, and the design to save something."""
+    if "saved" not in cell.metrics:
+        return bool(cell.summary["regret"].high < even_loss(cell))
+    differ = not no_gain(cell) and cell.facts["arms"]["posterior"]["p_value"] <= 0.05
+    return bool(differ and cell.summary["saved"].low > 0)
 
 
 def _table(found: Sequence[Pool]) -> Table:
@@ -39,8 +60,8 @@ def _table(found: Sequence[Pool]) -> Table:
         if saved is not None:
             even = np.mean([even_loss(cell) for cell in pool.cells])
             share = f"{saved.mean() / even:z.1%}" if even else "n/a"
-            gains = f"{np.count_nonzero(saved > 0):,}"
-            row[2:] = plus_minus(means["saved"]), interval(estimate(saved)), share, gains
+            gains = f"{sum(map(_gains, pool.cells)):,}"
+            row[2:] = plus_minus(means["saved"]), interval(pool.similar["saved"]), share, gains
         shares = (means.get(metric) for metric in ("best_arm", "declared", "false_winner"))
         rows.append(row + ["" if each is None else f"{each.mean:.1%}" for each in shares])
     header = [
@@ -55,17 +76,22 @@ def _table(found: Sequence[Pool]) -> Table:
         "False winner",
     ]
     tests = counted(len(found[0].by_instance["regret"]), "test")
+    first = found[0].cells[0]
     caption = (
-        f"Means for one test, over {tests}, ± one standard error "
-        "of the simulation. Savings are against an even split. The 95% interval is for the mean "
-        "saving in a population of such tests. Each test's observed means are taken as the truth, "
-        "which widens its gaps and so overstates the savings."
+        f"{no_gain(first)}Means for one test, over {tests}, ± one standard error of the "
+        "simulation. Savings are against an even split. The 95% interval is for the mean saving in "
+        "a population of such tests. "
+    ) + (
+        "It allows for the table's own noise. A test gains if its arms are shown to differ and "
+        "the design is shown to save."
+        if "posterior" in first.facts["arms"]
+        else "Each test's observed means are taken as the truth, which overstates the savings."
     )
     width = len(header) - 2 * all("declared" not in pool.means for pool in found)
     return Table("All the tests, pooled", caption, header[:width], [row[:width] for row in rows])
 
 
-POOLINGS["bandit"] = Pooling("arms.test", "tests", _values, _table)
+POOLINGS["bandit"] = Pooling("arms.test", "tests", _values, _table, _drawn)
 
 
 @section("bandit.pooled", overview=True)

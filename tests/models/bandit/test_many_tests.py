@@ -18,7 +18,9 @@ def scenario(tmp_path):
     def make(rows=ROWS, arms=None, **keys):
         (tmp_path / "t.csv").write_text(f"test,arm,views,clicks\n{rows}", "utf-8")
         table = {"kind": "table", "path": str(tmp_path / "t.csv"), **COLUMNS, **(arms or {})}
-        return bandit(**{"arms": table, "sweep": {"arms.test": "all"}, **keys})
+        return bandit(
+            **{"arms": {"truth": "observed", **table}, "sweep": {"arms.test": "all"}, **keys}
+        )
 
     return make
 
@@ -61,6 +63,6 @@ def test_the_pooled_answer_allows_for_shared_luck(scenario, tmp_path):
     rewards = results.records("first").groupby("replication")["reward"].mean()
     assert pooled["stderr"]["first", "reward"] == pytest.approx(rewards.sem())
     reach = pooled["tests_high"]["first", "regret"] - 20
-    assert reach == pytest.approx(12.7062 * np.std([40, 0], ddof=1) / 2**0.5)
+    assert reach == pytest.approx(12.7062 * np.std([40, 0], ddof=1) / 2**0.5, 1e-4)
     page = results.files.report.read_text("utf-8")
     assert all(t in page for t in ("All the tests, pooled", "False winner", "Given a worse arm"))

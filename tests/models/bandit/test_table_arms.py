@@ -17,7 +17,7 @@ UPWORTHY = Path(__file__).parents[4] / "shared/data/ab_upworthy_one.csv"
 def arms(tmp_path):
     def make(rows, columns=COUNTS):
         (tmp_path / "t.csv").write_text(",".join(columns.values()) + "\n" + rows, "utf-8")
-        return {"kind": "table", "path": str(tmp_path / "t.csv"), **columns}
+        return {"kind": "table", "path": str(tmp_path / "t.csv"), "truth": "observed", **columns}
 
     return make
 
@@ -99,5 +99,11 @@ def test_the_report_keeps_names_as_text_and_gives_the_savings(arms, tmp_path):
 
 @pytest.mark.skipif(not UPWORTHY.exists(), reason="needs a test from the Upworthy archive")
 def test_a_real_headline_test_loads_as_it_is():
-    table = {"kind": "table", "path": UPWORTHY, **COUNTS, "trials": "impressions"}
+    table = {
+        "kind": "table",
+        "path": UPWORTHY,
+        **COUNTS,
+        "trials": "impressions",
+        "truth": "observed",
+    }
     assert_mean(finals(built(table, rounds=1000), 2000)["regret"] / 1000, 0.008437)

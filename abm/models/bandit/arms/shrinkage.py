@@ -19,12 +19,12 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
-from abm.core.arrays import Array, Floats, Keys
+from abm.core.arrays import Array, Floats
 from abm.core.streams import Streams, uniforms
 
 _POINTS = 96  # on the grid of spreads

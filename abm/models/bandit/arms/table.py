@@ -143,6 +143,8 @@ class TableArms(TableSource, Arms, kind="table"):
         squares = (rewards - self.means[arms]) ** 2
         varies = np.array([x[0] < x[-1] for x in samples])
         self._variances = varies * np.bincount(arms, squares) / np.maximum(self.counts - 1, 1)
+        cubes = varies * np.bincount(arms, squares * (rewards - self.means[arms])) / self.counts
+        self._skews = cubes / np.where(self._variances > 0, self._variances, 1) ** 1.5
         kurtosis = np.mean((squares / (squares.mean() or 1)) ** 2)
         self._observed = Observed.of_means(self.counts, self.means, self._variances, kurtosis)
         self._seen = seen
@@ -186,6 +188,7 @@ class TableArms(TableSource, Arms, kind="table"):
         observed: dict[str, Any] = {"counts": self.counts, "unit": self.successes or self.reward}
         if self._seen is not None:
             observed["sds"] = np.where(self.counts > 1, np.sqrt(self._variances), None)  # type: ignore[call-overload]
+            observed["skews"] = self._skews
         facts = {"names": self.names, "means": self.means, "observed": observed}
         if self._posterior:
             count = min(4000, max(20, 400_000 // len(self.names)))
@@ -201,10 +204,8 @@ class TableArms(TableSource, Arms, kind="table"):
             return [truth, *self._notes]
         truth = f"Each replication draws the arms' true means from their posterior, given {name}."
         if (p_value := self._posterior.population.p_value) > 0.05:
-            truth += (
-                f" No gain is shown: its arms differ no more than chance would make equal arms "
-                f"differ (p = {p_value:.2f})."
-            )
+            cause = "the arms differ no more than equal arms would by chance"
+            truth += f" No gain is shown: {cause} (p = {p_value:.2f})."
         return [truth, *self._notes]
 
 

@@ -1,0 +1,96 @@
+"""What a cell's intervals must allow for, besides the spread of independent replications."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from abm.core.arrays import Array, Floats
+from abm.results.stats import Estimate, Moments, estimate, stacked, unseen_share, widened
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a cell's replications were drawn, as its facts say under `ensembles` and `extremes`.
+
+    Replication r shares estimated inputs, such as beliefs, with the others of ensemble r % `count`.
+    If those leave a choice `unsettled`, the result is the range over the `sides`, r % `sides`, and
+    any `bounds`. `extremes` are the last values of a cumulative metric that a rare run may reach.
+    """
+
+    count: int = 0
+    unsettled: bool = False
+    sides: int = 0
+    bounds: Mapping[str, list[float]] = field(default_factory=dict)
+    extremes: Mapping[str, list[float]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, facts: Mapping[str, Any]) -> Self:
+        """From a cell's facts."""
+        return cls(**facts.get("ensembles") or {}, extremes=facts.get("extremes", {}))
+
+    def estimate(self, blocks: Iterable[tuple[Array, Array]], scale: str = "real") -> Estimate:
+        """The mean of blocks of values, each of which comes after its replications' numbers."""
+        sides = (self.sides or self.count) * self.unsettled
+        whole, groups = Moments(), {n: [Moments() for _ in range(n)] for n in (self.count, sides)}
+        for numbers, values in blocks:
+            whole.add(values)
+            for size, moments in groups.items():
+                for index, each in enumerate(moments):
+                    each.add(values[numbers % size == index])
+        found = whole.estimate(scale)
+        if self.count:
+            found = _clustered(found, stacked(each.estimate() for each in groups[self.count]))
+        if sides:
+            apart = stacked(each.estimate(scale) for each in groups[sides])
+            low = np.fmin.reduce([found.low, *apart.low, *apart.mean])
+            high = np.fmax.reduce([found.high, *apart.high, *apart.mean])
+            found = found._replace(stderr=found.stderr * np.nan, low=low, high=high)
+        if scale == "real":
+            return found
+        return found._replace(low=np.clip(found.low, 0, 1), high=np.clip(found.high, 0, 1))
+
+    def completed(self, found: Estimate, metric: str, elapsed: Floats | float = 1.0) -> Estimate:
+        """A metric's estimate, with its extremes and bounds. `elapsed` is the horizon's share."""
+        found = widened(found, *self._unseen(found, metric, elapsed))
+        if not (self.unsettled and metric in self.bounds):
+            return found
+        low, high = (np.where(elapsed == 1, end, np.nan) for end in self.bounds[metric])
+        return found._replace(low=np.fmin(found.low, low), high=np.fmax(found.high, high))
+
+    def _unseen(self, found: Estimate, metric: str, elapsed: Floats | float) -> tuple[Any, Any]:
+        """How far runs that are too rare for the sample could lower the mean, and raise it."""
+        if metric not in self.extremes:
+            return 0.0, 0.0
+        low, high = (end * elapsed - found.mean for end in self.extremes[metric])
+        share = unseen_share(found.count)
+        return share * np.maximum(-low, 0), share * np.maximum(high, 0)
+
+    def difference(self, other: "Sampling", metric: str, numbers: Array, pair: Floats) -> Estimate:
+        """The mean of ``pair[0] - pair[1]``, of which the second row was drawn as `other` says."""
+        both = self, other
+        shared = Sampling(min((each.count for each in both if each.count), default=0))
+        found = shared.estimate([(numbers, pair[0] - pair[1])])
+        alone = [each.estimate([(numbers, x)]) for each, x in zip(both, pair, strict=True)]
+        if self.unsettled or other.unsettled:
+            ours, theirs = (s.completed(x, metric) for s, x in zip(both, alone, strict=True))
+            ends = {"low": ours.low - theirs.high, "high": ours.high - theirs.low}
+            return found._replace(stderr=found.stderr * math.nan, **ends)
+        down, up = zip(
+            *(s._unseen(x, metric, 1) for s, x in zip(both, alone, strict=True)), strict=True
+        )
+        return widened(found, max(down[0], up[1]), max(up[0], down[1]))
+
+
+def _clustered(found: Estimate, groups: Estimate) -> Estimate:
+    """The estimate with the cluster-robust error, wherever that is the larger."""
+    filled = (groups.count > 0).sum(axis=0)
+    weights = groups.count * filled / np.maximum(found.count, 1)
+    between = estimate(found.mean + weights * (groups.mean - found.mean))
+    return found._replace(
+        stderr=np.fmax(found.stderr, between.stderr),
+        low=np.fmin(found.low, between.low),
+        high=np.fmax(found.high, between.high),
+    )
