@@ -36,6 +36,7 @@ class Moments:
 
     def __init__(self) -> None:
         self._origin: Floats | None = None
+        self._sums: Floats  # of the powers 0 to 3
 
     def add(self, rows: Array) -> "Moments":
         """Take in more replications, which run along the first axis."""

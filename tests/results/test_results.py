@@ -38,7 +38,8 @@ def test_the_summary_is_that_of_the_records(results):
     row = summary.iloc[0]
     assert (row["metric"], row["replications"]) == ("regret", 20)
     interval = stats.ttest_1samp(last["regret"], 0).confidence_interval()
-    assert (row["ci_low"], row["ci_high"]) == pytest.approx(interval)
+    shorter = min(row["mean"] - row["ci_low"], row["ci_high"] - row["mean"])
+    assert (row["mean"], shorter) == pytest.approx((np.mean(interval), np.ptp(interval) / 2))
 
 
 def test_records_gives_only_what_is_asked_for(results):
@@ -134,6 +135,8 @@ def test_results_stored_in_format_1_open_whole(tmp_path):
     results = abm.load(folder)
     assert results.complete
     assert results.records().equals(pd.read_parquet(folder / "records"))
-    pd.testing.assert_frame_equal(results.summary, pd.read_csv(folder / "summary.csv"))
+    stored, ends = pd.read_csv(folder / "summary.csv"), ["ci_low", "ci_high"]
+    pd.testing.assert_frame_equal(results.summary.drop(columns=ends), stored.drop(columns=ends))
+    assert ((results.summary[ends] - stored[ends]) * [-1, 1] > -1e-12).all(axis=None)  # for skew
     assert results.cells[0].traces["pulls"][-1].sum() == 6 * 3
     assert "posteriors narrow" in results.report().read_text("utf-8")

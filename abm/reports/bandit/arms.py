@@ -29,8 +29,8 @@ def saving(cell: Cell) -> Estimate:
     if "saved" not in cell.metrics:
         even, lost = even_loss(cell), cell.summary["regret"]
         return lost._replace(mean=even - lost.mean, low=even - lost.high, high=even - lost.low)
-    saved, lost = cell.finals(["saved", "regret"]).values()
-    noise = explained_reach(saved, saved + lost)
+    saved, regret = cell.finals(["saved", "regret"]).values()
+    noise = explained_reach(saved, saved + regret)
     return widened(cell.summary["saved"], noise, noise)
 
 

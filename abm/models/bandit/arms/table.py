@@ -11,6 +11,7 @@ import numpy as np
 
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError, suggest
+from abm.core.observed.shrinkage import Observed, Population, Posterior
 from abm.core.streams import Streams
 from abm.core.tables import Column, Table, TableSource
 from abm.core.tables.marks import totals, totals_note
@@ -21,7 +22,6 @@ from abm.models.bandit.arms.many import split_tests
 from abm.models.bandit.arms.parametric import reward_range
 from abm.models.bandit.arms.payment import Pull, pull_coin, pull_resampled
 from abm.models.bandit.arms.samples import split_samples
-from abm.models.bandit.arms.shrinkage import Observed, Population, Posterior
 from abm.models.bandit.problem import Problem
 
 _POPULATIONS = weakref.WeakKeyDictionary[Table, Population]()  # a sweep's cells share one fit
@@ -187,7 +187,7 @@ class TableArms(TableSource, Arms, kind="table"):
     def facts(self) -> dict[str, Any]:
         observed: dict[str, Any] = {"counts": self.counts, "unit": self.successes or self.reward}
         if self._seen is not None:
-            observed["sds"] = np.where(self.counts > 1, np.sqrt(self._variances), None)  # type: ignore[call-overload]
+            observed["sds"] = np.where(self.counts > 1, np.sqrt(self._variances), None)
             observed["skews"] = self._skews
         facts = {"names": self.names, "means": self.means, "observed": observed}
         if self._posterior:

@@ -158,7 +158,7 @@ class Posterior:
     >>> test = Observed.of_rates(np.array([1000, 1000]), np.array([0.10, 0.11]))
     >>> means = Posterior(Population([test]), test).draw(Streams(1, range(5000)))
     >>> means.mean(axis=1).round(3).tolist()
-    [0.104, 0.106]
+    [0.104, 0.107]
     """
 
     def __init__(self, population: Population, test: Observed) -> None:

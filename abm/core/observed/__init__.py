@@ -1,0 +1,1 @@
+"""The observed results of real tests."""
