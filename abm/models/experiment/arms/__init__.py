@@ -1,0 +1,6 @@
+"""The arms of an experiment. The first is the control."""
+
+from abm.models.experiment.arms.base import Arms
+from abm.models.experiment.arms.parametric import Conversion, Revenue
+
+__all__ = ["Arms", "Conversion", "Revenue"]

@@ -1,0 +1,167 @@
+"""What all designs share: the control is kept unless a variant is shown to beat it."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from abm.core.arrays import Array, Floats, Ints, zeros
+from abm.core.compiled import formula, kernel
+from abm.core.errors import InputError
+from abm.core.streams import Streams, uniforms
+from abm.inference.dunnett import critical_value
+from abm.inference.sample_size import power
+from abm.inference.search import least_real
+from abm.models.experiment.evidence import Comparisons, Sums, compare, z_score
+from abm.models.experiment.percent import MOST, Fraction, WithFractions, between, percent
+from abm.models.experiment.problem import Problem
+
+WINS, DROPPED = 1, -1
+
+
+class Trial(NamedTuple):
+    """A design's state. The first three are (variant, replication).
+
+    `testing` is 1 while a variant is in the test, and `verdicts` holds those of the last look.
+    `decided` is the day on which the test ended, or 0; `shipped` is then the arm that all get.
+    Ties go to the variant that comes soonest after a random `first`.
+    """
+
+    comparisons: Comparisons
+    testing: Floats
+    verdicts: Array
+    decided: Ints
+    shipped: Ints
+    first: Ints
+
+
+@formula
+def leading_variant(trial: Trial, r: int, among_winners: bool) -> int:
+    """The variant with the highest estimated lift."""
+    leader, top, count = -1, -math.inf, len(trial.testing)
+    for step in range(count):
+        v = trial.first[r] + step - (count if trial.first[r] + step >= count else 0)
+        mean, control = trial.comparisons.mean[v, r], trial.comparisons.control[v, r]
+        lift = (mean - control) / (control if control > 0 else 1.0)
+        if lift > top and (trial.verdicts[v, r] == WINS or not among_winners):
+            leader, top = v, lift
+    return leader
+
+
+@kernel
+def _test(found: Comparisons, futile: float, least: float, verdicts: Array) -> None:
+    for v in range(len(verdicts)):
+        for r in range(verdicts.shape[1]):
+            means, bound = (found.mean[v, r], found.control[v, r]), found.bound[v, r]
+            variances = found.variance[v, r], found.control_variance[v, r], found.pooled[v, r]
+            z = z_score(*means, *variances, 0.0)
+            dropped = (z < futile) | (z_score(*means, *variances, least) <= -bound)
+            verdicts[v, r] = WINS if z >= bound else DROPPED if dropped else 0
+
+
+@kernel
+def _settle(trial: Trial, day: int, last: bool) -> None:
+    """Ship the best of any winners, or keep the control once no variant or no day is left."""
+    testing, verdicts, size = trial.testing, trial.verdicts, len(trial.decided)
+    winners, left = np.zeros(size), np.zeros(size)
+    for v in range(len(testing)):
+        for r in range(size):
+            verdicts[v, r] *= testing[v, r] > 0
+        for r in range(size):
+            testing[v, r] *= verdicts[v, r] != DROPPED
+            winners[r] += verdicts[v, r] == WINS
+            left[r] += testing[v, r]
+    for r in range(size):
+        if (trial.decided[r] == 0) & (last | (winners[r] > 0) | (left[r] == 0)):
+            trial.decided[r], trial.shipped[r] = day, leading_variant(trial, r, True) + 1
+            for v in range(len(testing)):
+                testing[v, r] = 0
+
+
+class Design(WithFractions, family="design"):
+    """How the traffic is split, when the results are looked at, and what is shipped.
+
+    `alpha` is two-sided, over all the comparisons with the control, so about half of it is the
+    chance of shipping one of equal arms. `lift` is the relative effect that is planned for.
+    """
+
+    alpha: Annotated[Fraction, between(1e-9, 0.5)] = 0.05
+    lift: Annotated[Fraction, between(0, MOST, ends=False)] | None = None
+
+    def fit(self, problem: Problem) -> None:
+        """Plan for this problem, or refuse it."""
+        self.problem = problem
+        if self.lift and self.lift > problem.baseline.largest_lift:
+            rate = percent(problem.baseline.rate)
+            raise InputError(f"would take a rate of {rate} past 100%; lower it", "lift")
+
+    @property
+    def last_day(self) -> int:
+        """The day on which the control is kept, if no variant has won."""
+        return self.problem.days
+
+    def detectable_lift(self, wanted: float) -> float | None:
+        """The least lift that a fixed test of all the days finds with this power, if any."""
+        problem, days = self.problem, self.problem.days
+        bound = critical_value(self.alpha, problem.variants)
+
+        def is_found(logarithm: float) -> bool:
+            effect = problem.effect(math.exp(logarithm), days)
+            return power(effect, problem.size(days), bound) >= wanted
+
+        most = math.log(min(problem.baseline.largest_lift, MOST))
+        return math.exp(least_real(is_found, most - 40, most)) if is_found(most) else None
+
+    def notes(self) -> Sequence[str]:
+        """What users must know of this plan."""
+        return []
+
+    def prepare(self) -> None:
+        """Work out, once, what every batch needs."""
+
+    def start(self, streams: Streams) -> Trial:
+        """Make the state for a batch."""
+        shape = self.problem.variants, len(streams)
+        first = (uniforms(streams.keys(), 0) * shape[0]).astype(np.int32)
+        comparisons = Comparisons(*zeros((len(Comparisons._fields), *shape)))
+        decided, shipped = np.zeros((2, len(streams)), np.int32)
+        verdicts = np.zeros(shape, np.int8)
+        self.trial = Trial(comparisons, np.ones(shape), verdicts, decided, shipped, first)
+        return self.trial
+
+    def in_test(self) -> Floats:
+        """1 for each arm that is still in the test, the control too, as (arm, replication)."""
+        return np.concatenate([[self.trial.decided == 0], self.trial.testing])
+
+    def allocate(self) -> Floats:
+        """Each arm's share of today's visitors. Any rest see the control, outside the test."""
+        raise NotImplementedError
+
+    def looks_on(self, day: int) -> bool:
+        """Whether the results are looked at when this day ends."""
+        raise NotImplementedError
+
+    def bound(self, day: int) -> Floats | float:
+        """The z at which a variant wins. It also sets the width of the lift's interval."""
+        raise NotImplementedError
+
+    def analyse(self, day: int, sums: Sums) -> None:
+        """Bring the comparisons up to date."""
+        trial = self.trial
+        compare(sums, trial.testing, trial.comparisons)
+        np.copyto(trial.comparisons.bound, self.bound(day), where=trial.testing > 0)
+
+    def judge(self, day: int) -> None:
+        """Fill in the trial's verdicts."""
+        raise NotImplementedError
+
+    def test(self, futile: float = -math.inf, least: float = 0.0) -> None:
+        """A variant wins at the bound. It is dropped if its z is below `futile`, or if its whole
+        interval is below the `least` lift."""
+        _test(self.trial.comparisons, float(futile), float(least), self.trial.verdicts)
+
+    def decide(self, day: int) -> None:
+        """Look at the comparisons, and end the test where that is due."""
+        self.judge(day)
+        _settle(self.trial, day, day == self.last_day)

@@ -1,0 +1,46 @@
+"""The test with a few planned looks."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from abm.core.fields import Count
+from abm.inference.dunnett import critical_value
+from abm.inference.group_sequential import CLOSEST, Boundary, efficacy_bounds, futility_bounds
+from abm.models.experiment.designs.scheduled import Schedule, Scheduled
+from abm.models.experiment.percent import Fraction, between
+
+
+class GroupSequential(Scheduled, kind="group_sequential"):
+    """Split evenly, and look `looks` times, on evenly spaced days, at bounds that spend `alpha`.
+
+    The variants share `alpha` equally. One is dropped, and its visitors see the control, once its
+    conditional power is below `futility`; the bounds do not count on that. With `lift`, the test
+    is as long as it must be for `power`. Its intervals are Jennison and Turnbull's repeated ones.
+    """
+
+    looks: Annotated[Count, Field(le=50)] = 5
+    boundary: Boundary = "obrien_fleming_spending"
+    futility: Annotated[Fraction, between(0, 0.5)] = 0.2
+
+    def schedule_for(self, days: int) -> Schedule:
+        information = self.problem.calendar.information
+        looks, fractions = [days], [1.0]
+        for look in range(self.looks - 1, 0, -1):  # a look with next to nothing new is left out
+            day = -(-days * look // self.looks)
+            if (
+                CLOSEST
+                <= (fraction := information(day) / information(days))
+                <= fractions[0] - CLOSEST
+            ):
+                looks, fractions = [day, *looks], [fraction, *fractions]
+        if len(looks) == 1:
+            efficacy = [critical_value(self.alpha, self.problem.variants)]
+        else:
+            alpha = self.alpha / self.problem.variants
+            efficacy = efficacy_bounds(self.boundary, alpha, tuple(fractions))
+        hopeless = futility_bounds(fractions, efficacy[-1], self.power, self.futility)
+        futility = [
+            min(max(low, -high), high) for low, high in zip(hopeless, efficacy, strict=True)
+        ]
+        return Schedule(looks, fractions, futility, efficacy)

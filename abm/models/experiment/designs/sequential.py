@@ -1,0 +1,45 @@
+"""The test that may be looked at every day."""
+
+import numpy as np
+
+from abm.core.arrays import Floats
+from abm.core.compiled import kernel
+from abm.inference.always_valid import always_valid_bound
+from abm.models.experiment.designs.base import Design
+from abm.models.experiment.evidence import Comparisons
+
+
+@kernel
+def _fill_bounds(found: Comparisons, effect: float, alpha: float, out: Floats) -> None:
+    for v in range(len(out)):
+        for r in range(out.shape[1]):
+            variance = max(found.variance[v, r] + found.control_variance[v, r], found.pooled[v, r])
+            out[v, r] = always_valid_bound(variance, effect, alpha)
+
+
+class Sequential(Design, kind="sequential"):
+    """Split evenly, and look every day at an always-valid interval (the mSPRT) for each lift.
+
+    The variants share `alpha` equally. One wins once its interval is above 0, and is dropped once
+    its interval is below `lift`, for which the intervals are also tuned. Without `lift`, only a
+    harmful variant is dropped, and they are tuned for the lift that a fixed test could detect.
+    """
+
+    def prepare(self) -> None:
+        lift = self.lift or self.detectable_lift(0.8) or 1.0
+        self.tuned_difference = lift * self.problem.baseline.mean
+
+    def allocate(self) -> Floats:
+        shares = self.in_test()
+        return shares / np.maximum(shares.sum(axis=0), 1)  # type: ignore[no-any-return]
+
+    def looks_on(self, day: int) -> bool:
+        return True
+
+    def bound(self, day: int) -> Floats:
+        bounds, alpha = np.empty_like(self.trial.testing), self.alpha / self.problem.variants
+        _fill_bounds(self.trial.comparisons, self.tuned_difference, alpha, bounds)
+        return bounds
+
+    def judge(self, day: int) -> None:
+        self.test(least=self.lift or 0.0)

@@ -1,0 +1,84 @@
+"""What a design is told before the first day."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from abm.inference.sample_size import Effect
+from abm.models.experiment.outcomes import Outcome
+
+
+class Calendar:
+    """The traffic and the rates on each day, which counts from 1, and when orders arrive.
+
+    `weekly` multiplies the rates, and is scaled so that it leaves their average as it is.
+    ``delay[n]`` is the share of orders that arrive n days after the visit.
+    """
+
+    def __init__(
+        self, traffic: Sequence[int], weekly: Sequence[float], delay: Sequence[float]
+    ) -> None:
+        days = range(math.lcm(len(traffic), len(weekly)))
+        self._traffic = [traffic[day % len(traffic)] for day in days]
+        factors = [weekly[day % len(weekly)] for day in days]
+        weighted = [n * factor for n, factor in zip(self._traffic, factors, strict=True)]
+        average = math.fsum(weighted) / sum(self._traffic)
+        self._factors = [factor / average for factor in factors]
+        self._visitors = [0, *itertools.accumulate(self._traffic)]
+        self._exposure = [0, *itertools.accumulate(each / average for each in weighted)]
+        self.delay, self.peak = delay, max(self._factors)
+
+    def traffic(self, day: int) -> int:
+        """The day's visitors."""
+        return self._traffic[(day - 1) % len(self._traffic)]
+
+    def factor(self, day: int) -> float:
+        """The day's rates over the average ones."""
+        return self._factors[(day - 1) % len(self._factors)]
+
+    def _until(self, running: Sequence[float], day: int) -> float:
+        periods, rest = divmod(max(day, 0), len(running) - 1)
+        return periods * running[-1] + running[rest]
+
+    def visitors(self, day: int) -> float:
+        """The visitors up to the end of this day."""
+        return self._until(self._visitors, day)
+
+    def exposure(self, day: int) -> float:
+        """The same, with each counted by the factor of her day."""
+        return self._until(self._exposure, day)
+
+    def information(self, day: int) -> float:
+        """The same, with each also counted by the chance that an order of hers has arrived."""
+        return math.fsum(share * self.exposure(day - n) for n, share in enumerate(self.delay))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is known beforehand. `baseline` is the control's past, and no variant's is told."""
+
+    arms: int
+    days: int
+    calendar: Calendar
+    baseline: Outcome
+    correlation: float
+
+    @property
+    def variants(self) -> int:
+        """The arms that are compared with the control."""
+        return self.arms - 1
+
+    def size(self, day: int) -> float:
+        """Each arm's visitors by this day, under an even split."""
+        return self.calendar.visitors(day) / self.arms
+
+    def effect(self, lift: float, day: int | None = None) -> Effect:
+        """A lift as the test sees it on this day or, by default, once all orders have arrived."""
+        calendar, raised = self.calendar, self.baseline.raised(lift)
+        seen = 1 if day is None else calendar.information(day) / (calendar.visitors(day) or 1)
+        better, other = (
+            max(seen * arm.mean_square - (seen * arm.mean) ** 2, 0) * (1 - self.correlation**2)
+            for arm in (raised, self.baseline)
+        )
+        return Effect(seen * (raised.mean - self.baseline.mean), better, other)

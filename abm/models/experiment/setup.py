@@ -1,0 +1,99 @@
+"""The experiment's parts, metrics and facts."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import BeforeValidator, Field
+
+from abm.core.errors import InputError, placed
+from abm.core.fields import Count, Natural
+from abm.core.setup import Metric, Setup
+from abm.core.streams import Streams
+from abm.core.words import counted
+from abm.models.experiment.arms import Arms
+from abm.models.experiment.arms.parametric import listed
+from abm.models.experiment.designs import Design
+from abm.models.experiment.draws.orders import tabulate
+from abm.models.experiment.percent import percent
+from abm.models.experiment.problem import Calendar, Problem
+
+if TYPE_CHECKING:
+    from abm.models.experiment.model import ExperimentModel
+
+MOST_DAYS = 10_000
+MOST_TRAFFIC = 10**10
+Traffic = Annotated[
+    list[Annotated[Natural, Field(le=MOST_TRAFFIC)]],
+    Field(max_length=MOST_DAYS),
+    BeforeValidator(listed, json_schema_input_type=int | list[int]),
+]
+
+METRICS = (
+    Metric("shipped", "Share that have shipped a variant", "binary"),
+    Metric("false_winner", "Share that have shipped a false winner", "binary"),
+    Metric("best_shipped", "Share that have settled on a best arm", "binary"),
+    Metric("decided_round", "Day of the decision, where there is one"),
+    Metric("regret", "Cumulative regret"),
+    Metric("test_regret", "Regret during the test"),
+    Metric("shipping_regret", "Regret after the decision, over its lifetime"),
+    Metric("lift", "Reported lift of the leading variant"),
+    Metric("lift_error", "Reported lift less the true one"),
+    Metric("lift_covered", "Share whose interval covers the lift", "binary"),
+    Metric("lift_margin", "Half the interval's width, where it is finite"),
+    Metric("naive_error", "Naive lift less the true one"),
+    Metric("naive_covered", "Share whose naive interval covers the lift", "binary"),
+)
+
+
+class Experiment(Setup, kind="experiment"):
+    """An online experiment in which a round is a day, and arm 0 is the control.
+
+    `traffic` is the visitors a day, or a list that repeats. Once the design has decided, they all
+    get the arm that it ships, until `lifetime` days after the last round.
+    """
+
+    rounds: Annotated[Count, Field(le=MOST_DAYS)]
+    traffic: Traffic
+    arms: Arms
+    design: Design
+    lifetime: Annotated[Natural, Field(le=100_000)] = 365
+
+    world = ("arms", "traffic", "lifetime")
+
+    def __post_init__(self) -> None:
+        arms = self.arms
+        if not any(self.traffic[: self.rounds]):
+            raise InputError(f"has no visitor in {counted(self.rounds, 'day')}", "traffic")
+        calendar = Calendar(self.traffic, arms.weekly or [1], arms.arrivals())
+        if (highest := calendar.peak * max(arm.rate for arm in arms.outcomes)) > 1 + 1e-12:
+            cause = f"takes a rate to {percent(highest)} on the best day"
+            raise InputError(f"{cause}; make the days more alike", "arms", "weekly")
+        if not calendar.information(self.rounds):
+            cause = f"lets no order arrive within {counted(self.rounds, 'day')}"
+            raise InputError(f"{cause}; give the test more days", "arms", "delay")
+        count, baseline = len(arms.outcomes), arms.outcomes[0]
+        self.problem = Problem(count, self.rounds, calendar, baseline, arms.correlation)
+        with placed("design"):
+            self.design.fit(self.problem)
+
+    def prepare(self, streams: Streams) -> None:
+        values = [arm.values for arm in self.arms.outcomes if arm.values]
+        self.tables = tabulate(values) if values else None
+        self.design.prepare()
+
+    def metrics(self) -> Sequence[Metric]:
+        return METRICS
+
+    def notes(self) -> Sequence[str]:
+        return [*self.arms.notes(), *self.design.notes()]
+
+    def state_bytes(self) -> int:
+        return 300 * self.problem.arms
+
+    def stored_bytes(self) -> int:
+        return 40 * self.problem.arms * len(self.problem.calendar.delay)
+
+    def assemble(self, streams: Streams) -> "ExperimentModel":
+        from abm.models.experiment.model import ExperimentModel
+
+        return ExperimentModel(self, streams)
