@@ -4,5 +4,6 @@ from abm.api import check, load, rerun, run
 from abm.auditing import audit
 from abm.core.errors import InputError, RunError
 from abm.evaluation import replay
+from abm.planning import plan
 
-__all__ = ["InputError", "RunError", "audit", "check", "load", "replay", "rerun", "run"]
+__all__ = ["InputError", "RunError", "audit", "check", "load", "plan", "replay", "rerun", "run"]

@@ -7,21 +7,13 @@ from pydantic import AfterValidator, PlainValidator, WithJsonSchema
 
 from abm.core.errors import InputError
 from abm.core.parts import Part
+from abm.core.words import percent
 
 MOST = 1000  # as a fraction
 
 
 class _Large(float):
     """A fraction of 1 or more, which can only be written as a percentage."""
-
-
-def percent(value: float, digits: int = 3) -> str:
-    """A fraction as a percentage, with no more digits than it needs.
-
-    >>> percent(0.033), percent(12.5)
-    ('3.3%', '1,250%')
-    """
-    return f"{float(f'{100 * value:.{digits}g}'):z,.10g}%"
 
 
 def fraction(written: Any) -> float:

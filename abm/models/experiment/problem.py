@@ -5,8 +5,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from abm.inference.sample_size import Effect
+from abm.inference.sample_size import Effect, power
+from abm.inference.search import least_real
 from abm.models.experiment.outcomes import Outcome
+from abm.models.experiment.percent import MOST
 
 
 class Calendar:
@@ -82,3 +84,12 @@ class Problem:
             for arm in (raised, self.baseline)
         )
         return Effect(seen * (raised.mean - self.baseline.mean), better, other)
+
+    def lift_with_power(self, wanted: float, bound: float, day: int) -> float | None:
+        """The least lift whose z reaches `bound` on this day with the `wanted` chance, if any."""
+
+        def is_found(logarithm: float) -> bool:
+            return power(self.effect(math.exp(logarithm), day), self.size(day), bound) >= wanted
+
+        most = math.log(min(self.baseline.largest_lift, MOST))
+        return math.exp(least_real(is_found, most - 40, most)) if is_found(most) else None

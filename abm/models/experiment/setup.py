@@ -9,12 +9,12 @@ from abm.core.errors import InputError, placed
 from abm.core.fields import Count, Natural
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
-from abm.core.words import counted
+from abm.core.words import counted, percent
+from abm.facts.experiment import ExperimentFacts
 from abm.models.experiment.arms import Arms
 from abm.models.experiment.arms.parametric import listed
 from abm.models.experiment.designs import Design
 from abm.models.experiment.draws.orders import tabulate
-from abm.models.experiment.percent import percent
 from abm.models.experiment.problem import Calendar, Problem
 
 if TYPE_CHECKING:
@@ -86,6 +86,25 @@ class Experiment(Setup, kind="experiment"):
 
     def notes(self) -> Sequence[str]:
         return [*self.arms.notes(), *self.design.notes()]
+
+    def sections(self) -> Sequence[str]:
+        return ["experiment.power", "experiment.designs", "experiment.sizes", "experiment.looks"]
+
+    def facts(self) -> ExperimentFacts:
+        arms, problem = self.arms, self.problem
+        control = problem.baseline
+        facts = ExperimentFacts(
+            names=arms.names,
+            unit=arms.unit,
+            baseline=control.worth,
+            lifts=[arm.worth / control.worth - 1 for arm in arms.outcomes[1:]],
+            uncertain=arms.uncertain,
+            traffic=problem.calendar.visitors(self.rounds) / self.rounds,
+            keeps_alpha=self.design.keeps_alpha,
+        )
+        if plan := self.design.plan():
+            facts["plan"] = plan
+        return facts
 
     def state_bytes(self) -> int:
         return 300 * self.problem.arms

@@ -11,8 +11,9 @@ from abm.core.arrays import Floats
 from abm.core.errors import InputError
 from abm.core.fields import Count, Positive, check_sums_to_one
 from abm.core.streams import Streams
+from abm.core.words import percent
 from abm.models.experiment.outcomes import Outcome
-from abm.models.experiment.percent import MOST, Fraction, Rate, WithFractions, between, percent
+from abm.models.experiment.percent import MOST, Fraction, Rate, WithFractions, between
 
 MOST_VARIANTS = 200
 LONGEST_DELAY = 120
@@ -55,6 +56,9 @@ class Arms(WithFractions, family="arms"):
     weekly: Annotated[list[Positive], Field(min_length=7, max_length=7)] | None = None
     delay: Delay | None = None
     correlation: Annotated[Fraction, between(-1, 1, ends=False)] = 0.0
+
+    #: Whether the true means differ between replications.
+    uncertain = False
 
     def stated(self) -> dict[str, Outcome]:
         """The arms that the kind's own keys give, by name, with the control first."""

@@ -10,11 +10,11 @@ from abm.core.arrays import Array, Floats, Ints, zeros
 from abm.core.compiled import formula, kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams, uniforms
+from abm.core.words import percent
+from abm.facts.experiment import Plan
 from abm.inference.dunnett import critical_value
-from abm.inference.sample_size import power
-from abm.inference.search import least_real
 from abm.models.experiment.evidence import Comparisons, Sums, compare, z_score
-from abm.models.experiment.percent import MOST, Fraction, WithFractions, between, percent
+from abm.models.experiment.percent import MOST, Fraction, WithFractions, between
 from abm.models.experiment.problem import Problem
 
 WINS, DROPPED = 1, -1
@@ -103,15 +103,17 @@ class Design(WithFractions, family="design"):
 
     def detectable_lift(self, wanted: float) -> float | None:
         """The least lift that a fixed test of all the days finds with this power, if any."""
-        problem, days = self.problem, self.problem.days
-        bound = critical_value(self.alpha, problem.variants)
+        bound = critical_value(self.alpha, self.problem.variants)
+        return self.problem.lift_with_power(wanted, bound, self.problem.days)
 
-        def is_found(logarithm: float) -> bool:
-            effect = problem.effect(math.exp(logarithm), days)
-            return power(effect, problem.size(days), bound) >= wanted
+    @property
+    def keeps_alpha(self) -> bool:
+        """Whether false winners are held to `alpha`."""
+        return True
 
-        most = math.log(min(problem.baseline.largest_lift, MOST))
-        return math.exp(least_real(is_found, most - 40, most)) if is_found(most) else None
+    def plan(self) -> Plan | None:
+        """The looks and the power, where they are known beforehand."""
+        return None
 
     def notes(self) -> Sequence[str]:
         """What users must know of this plan."""

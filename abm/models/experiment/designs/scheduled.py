@@ -5,12 +5,15 @@ import functools
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
+import numpy as np
+
 from abm.core.arrays import Floats
-from abm.core.words import counted
+from abm.core.words import counted, percent
+from abm.facts.experiment import Look, Plan
 from abm.inference.group_sequential import crossing
 from abm.inference.search import least_count
 from abm.models.experiment.designs.base import Design
-from abm.models.experiment.percent import Fraction, between, percent
+from abm.models.experiment.percent import Fraction, between
 
 MOST_PLANNED_DAYS = 10**9
 
@@ -66,6 +69,30 @@ class Scheduled(Design):
         aim = f"{percent(self.power)} power at a lift of {percent(self.lift)}"
         reached = f"in {counted(days, 'day')} its power is {self.power_at(self.lift, days):.0%}"
         return [f"{self.kind} needs {length} for {aim}; {reached}."]
+
+    def plan(self) -> Plan:
+        problem, schedule = self.problem, self.schedule
+        detectable = self.detectable_lift(self.power)
+        lift, most = self.lift or detectable or 1.0, problem.baseline.largest_lift
+        curve = np.linspace(0, min(2 * lift, most), 33)
+        return Plan(
+            lift=self.lift,
+            power=self.power_at(self.lift, self.last_day) if self.lift else None,
+            days_needed=self.days_needed,
+            detectable_lift=detectable,
+            looks=[
+                Look(
+                    day=day,
+                    size=problem.size(day),
+                    futility=futility,
+                    efficacy=efficacy,
+                    winning_lift=problem.lift_with_power(0.5, efficacy, day),
+                )
+                for day, _, futility, efficacy in zip(*schedule, strict=True)
+            ],
+            lifts=curve,
+            powers=np.array([self.power_at(each, self.last_day) for each in curve.tolist()]),
+        )
 
     def allocate(self) -> Floats:
         return self.in_test() / self.problem.arms

@@ -9,11 +9,12 @@ from abm.core.arrays import Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams
+from abm.core.words import percent
 from abm.inference.posterior import chance_of_best, mean_posterior
 from abm.models.experiment.designs.base import DROPPED, WINS, Trial
 from abm.models.experiment.designs.sequential import Sequential
 from abm.models.experiment.evidence import Sums
-from abm.models.experiment.percent import Rate, percent
+from abm.models.experiment.percent import Rate
 from abm.models.experiment.problem import Problem
 
 
@@ -74,9 +75,13 @@ class Thompson(Sequential, kind="thompson"):
             even = percent(1 / problem.arms)
             raise InputError(f"is above an even share, which is {even}; lower it", "floor")
 
+    @property
+    def keeps_alpha(self) -> bool:
+        return self.stop == "always_valid"
+
     def notes(self) -> Sequence[str]:
         unsafe = "Stopping on the chance of being the best does not keep false winners to alpha."
-        return [unsafe] * (self.stop == "posterior")
+        return [unsafe] * (not self.keeps_alpha)
 
     def start(self, streams: Streams) -> Trial:
         self.best = np.full((self.problem.arms, len(streams)), 1 / self.problem.arms)

@@ -1,0 +1,1 @@
+"""The report on an experiment's designs. Only `figures` needs Matplotlib."""

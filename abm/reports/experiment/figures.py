@@ -1,0 +1,78 @@
+"""Power against the lift, and against the days."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter
+
+from abm.core.words import percent
+from abm.reports.experiment.candidates import Candidate, candidates, has_winner
+from abm.results.blocks import Picture, section
+from abm.results.cell import Cell, by_world
+from abm.results.style import legend, line, new_figure, whole_ticks
+
+MOST_LINES = 12
+
+
+def _in_percent() -> FuncFormatter:
+    return FuncFormatter(lambda value, _: percent(value))
+
+
+def _by_lift(ax: Axes, series: dict[str, list[Candidate]]) -> None:
+    for index, options in enumerate(series.values()):
+        look = line(index)
+        if plan := options[0].plan:
+            ax.plot(plan["lifts"], plan["powers"], **look)
+        points = sorted(
+            (max(o.facts["lifts"]), float(o.power.mean)) for o in options if has_winner(o.cell)
+        )
+        look["linestyle"] = "none" if plan else look["linestyle"]
+        ax.plot(*np.reshape(points, (-1, 2)).T, marker="o", markersize=3.5, **look)
+    ax.set(xlabel="True lift of the best variant", ylabel="Power", ylim=(-0.02, 1.02))
+    ax.xaxis.set_major_formatter(_in_percent())
+    ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+
+
+def _by_day(ax: Axes, options: Sequence[Candidate], real: bool) -> None:
+    for index, option in enumerate(options):
+        cell = option.cell
+        counts = cell.final("shipped") - real * cell.final("false_winner")
+        daily = np.bincount(cell.final("decided_round").astype(int), counts, cell.rounds + 1)
+        ax.plot(daily.cumsum() / len(counts), drawstyle="steps-post", **line(index))
+    ax.set(xlabel="Day", ylabel="" if real else "Share with a false winner")
+    whole_ticks(ax.xaxis, 5)
+
+
+@section("experiment.power", overview=True)
+def power(cells: Sequence[Cell]) -> Iterator[Picture]:
+    """Each design's chance of shipping a better variant."""
+    options = candidates(cells)
+    one_world, series = len(by_world(o.cell for o in options)) == 1, defaultdict(list)
+    for option in options:
+        series[option.name if one_world else option.cell.variant].append(option)
+    swept = {key for cell in cells for key in cell.swept} - {"arms.lift"}
+    if len(series) > MOST_LINES or (swept and not one_world):
+        return
+    real, figure = any(map(has_winner, cells)), new_figure(3.0)
+    by_lift = real and not options[0].facts["uncertain"]
+    if not (by_lift or one_world):
+        return
+    axes = figure.subplots(1, by_lift + one_world, sharey=True, squeeze=False)[0]
+    captions = []
+    if by_lift:
+        _by_lift(axes[0], series)
+        captions.append(
+            "Power against the lift: dots are simulated, and the curves of fixed and "
+            "group-sequential tests are calculated for their planned days."
+        )
+    if one_world:
+        _by_day(axes[-1], options, real)
+        what = "a better variant" if real else "a variant, though none is better,"
+        captions.append(f"The steps are the share of runs that have shipped {what} by each day.")
+    axes[0].set_ylabel(axes[0].get_ylabel() or "Power")
+    axes[0].yaxis.set_major_formatter(_in_percent())
+    handles = [axes[0].plot([], [], **line(index))[0] for index in range(len(series))]
+    legend(axes[-1], handles, list(series))
+    yield Picture("power", "Power" if real else "False winners", " ".join(captions), figure)
