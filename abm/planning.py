@@ -21,7 +21,7 @@ _ARGUMENTS = {"rates": "baseline", "rounds": "days", "path": "table"}
 
 @dataclass(frozen=True)
 class Plan:
-    """What `plan` found. `visitors` an arm and `days` are what a fixed test needs for the `lift`."""
+    """What `plan` found. A fixed test needs `visitors` an arm and `days` for the `lift`."""
 
     situation: str
     recommendation: list[str]

@@ -39,7 +39,7 @@ def _normal_cdf(z: float) -> float:
 
 @kernel
 def chance_of_best(mean: Floats, sd: Floats, out: Floats) -> None:
-    """Each arm's chance of being the highest of independent normals, to within about 0.01.
+    """Each arm's chance of being the highest of independent normals, to within 0.02.
 
     The arrays are (arm, replication). The range of the highest draw is cut into cells, finer at
     the low end, where any narrow posterior that matters lies. An arm gains its own chance of a

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -10,7 +11,7 @@ import numpy as np
 from abm.core.arrays import Floats
 
 
-class OrderValues(Protocol):
+class OrderValues(Hashable, Protocol):
     """The distribution of an order's value, as the test records it: after any cap."""
 
     def partial_moment(self, power: int, shares: Floats) -> Floats:

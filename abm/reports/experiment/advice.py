@@ -101,8 +101,8 @@ def _instruction(option: Candidate) -> str:
         about = f", a measured lift of about {percent(lift, 2)}" if lift else ""
         text = (
             f"Run {_title(option)} for {counted(last, 'day')}, which gives each arm "
-            f"{looks[0]['size']:,.0f} visitors. Split them evenly, and do not stop early. Then ship "
-            f"the best variant if its z-score is at least {looks[0]['efficacy']:.2f}{about}."
+            f"{looks[0]['size']:,.0f} visitors. Split them evenly, and do not stop early. Then "
+            f"ship the best variant if its z-score is at least {looks[0]['efficacy']:.2f}{about}."
         )
     elif looks:
         days = listed([f"{look['day']:,}" for look in looks], most=8)

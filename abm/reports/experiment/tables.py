@@ -25,7 +25,7 @@ def _amount(value: Estimate) -> str:
     return number(value.mean, max(10 * value.stderr, abs(value.mean) / 20))
 
 
-def _points(value: Floats, sign: str = "+") -> str:
+def _points(value: Floats | float, sign: str = "+") -> str:
     return "n/a" if np.isnan(value) else f"{100 * value:{sign}z.1f}"
 
 
@@ -62,9 +62,9 @@ def _decisions(options: Sequence[Candidate]) -> Table:
     ]
     caption = (
         "Power is the share of runs that ship a variant which is better than the control. A false "
-        f"winner is one that is not{', in runs with no lift' * paired}. Days are the mean, and those "
-        f"by which nine in ten runs have decided. Losses are {first.facts['unit']} short of what "
-        f"the best arm would bring, in the test and then until "
+        f"winner is one that is not{', in runs with no lift' * paired}. Days are the mean, and "
+        f"those by which nine in ten runs have decided. Losses are {first.facts['unit']} short of "
+        f"what the best arm would bring, in the test and then until "
         f"{counted(first.cell.setup['lifetime'], 'day')} after day {first.cell.rounds:,}. "
     )
     header += ["Lost in test", "Lost after"]
@@ -93,9 +93,9 @@ def _lifts(options: Sequence[Candidate]) -> Table:
     header += ["Naive bias", "Naive covers", "Naive if shipped"]
     caption = (
         "The lift that each run reports for its leading variant, less the true one, in percentage "
-        "points. The bias among the runs that ship is the winner's curse. Margin is the median half "
-        "width of the design's interval, which allows for its looks and for picking the leader. The "
-        "naive lift is from plain means, with the usual interval, which allows for neither."
+        "points. The bias among the runs that ship is the winner's curse. Margin is the median "
+        "half width of the design's interval, which allows for its looks and for picking the "
+        "leader. The naive lift is from plain means, and its usual interval allows for neither."
     )
     if any(o.cell.summary["lift_error"].count < o.cell.replications for o in options):
         caption += " The biases leave out runs whose control had no order."

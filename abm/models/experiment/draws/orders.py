@@ -64,7 +64,7 @@ def tabulate(arms: Sequence[OrderValues]) -> ValueTables:
 
 @formula
 def _halvings(orders: float) -> int:
-    return max((np.float64(orders / _EXTREME).view(np.int64) - _ONE) >> 52, 0)  # type: ignore[no-any-return]
+    return max(int(np.float64(orders / _EXTREME).view(np.int64) - _ONE) >> 52, 0)
 
 
 @kernel
@@ -106,7 +106,7 @@ def add_values(
             square = rest * tables.square_mean[a, n] + root * noise
             square = max(square, total * total / max(rest, 1.0))
             for i in range(int(extreme[a, r])):
-                depth = _ONE - np.float64(uniform(streams[r], i + 2)).view(np.int64)
+                depth = _ONE - int(np.float64(uniform(streams[r], i + 2)).view(np.int64))
                 half_cell = (depth >> (51 - _BITS)) + (n << (_BITS + 1))
                 value = values[np.uint64(min(half_cell, 2 * _CELLS - 1))]
                 total, square = total + value, square + value * value
