@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from abm.cli.app import app
-from abm.core.errors import InputError
+from abm.core.errors import InputError, suggest
 from abm.evaluation import replay as evaluate
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def replay(
     uniform: Annotated[
         bool, typer.Option("--uniform", help="All arms always had the same chance. It is checked.")
     ] = False,
-    feature: Annotated[list[str] | None, _option("Numeric context; repeatable.")] = None,
+    feature: Annotated[list[str] | None, _option("Numbers or categories; repeatable.")] = None,
     planner: Annotated[list[str] | None, _option(_PLANNER, "PLANNER")] = None,
     rounds: Annotated[int | None, _option("Decisions to replay; by default all.", "N")] = None,
     replications: Annotated[int, _option("Passes over the log.", "N")] = 50,
@@ -42,6 +42,10 @@ def replay(
     ] = False,
     sheet: Annotated[str | None, _option("The sheet of a workbook.", "NAME")] = None,
     decimal: Annotated[str | None, _option("The decimal mark, if ambiguous.", ".|,")] = None,
+    table: Annotated[
+        list[str] | None,
+        typer.Option("--set", help="A key of the table, as in blank=0.", metavar="KEY=VALUE"),
+    ] = None,
     out: Annotated[Path | None, _option("Write replay.csv and replay.txt here.", "DIR")] = None,
 ) -> None:
     """Estimate what planners would have earned on a log of real decisions."""
@@ -59,9 +63,7 @@ def replay(
         replications=replications,
         seed=seed,
         shuffle=shuffle,
-        header=header,
-        sheet=sheet,
-        decimal=decimal,
+        **{"header": header, "sheet": sheet, "decimal": decimal, **_table_keys(table or [])},
     )
     _show(comparison)
     if out:
@@ -71,6 +73,25 @@ def replay(
         (out / "replay.csv").write_text(to_csv(comparison.summary), "utf-8")
         lines = [comparison.verdict, *comparison.notes, ""]
         (out / "replay.txt").write_text("\n".join(lines), "utf-8")
+
+
+def _table_keys(settings: list[str]) -> dict[str, Any]:
+    from abm.experiment.scenarios.sources import parse_setting
+
+    keys = dict(map(parse_setting, settings))
+    known = [
+        "blank",
+        "categorical",
+        "currencies",
+        "decimal",
+        "encoding",
+        "header",
+        "sheet",
+        "totals",
+    ]
+    for key in keys.keys() - known:
+        raise InputError(f"--set {key} is no key of a table; {suggest(key, known)}")
+    return keys
 
 
 def _column(text: str) -> str | int:

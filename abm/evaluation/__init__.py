@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def replay(
-    log: str | os.PathLike[str],
+    log: str | os.PathLike[str] | Any,
     planners: Sequence[Any] | Mapping[str, Any] | None = None,
     *,
     arm: str | int = "arm",
@@ -26,18 +26,19 @@ def replay(
     """Estimate the mean reward that each planner would have earned on the logged traffic.
 
     Args:
-        log: A CSV, TSV, xlsx or Parquet file with a row for each decision, in time order.
+        log: A file, or a pandas or Polars DataFrame, with a row for each decision, in time order.
         planners: Kinds, tables or classes, as in a scenario; in a dict if you want to name them.
         arm: The column of the arm that was chosen: its name, or its position from 0.
         reward: The column of what the arm paid.
         propensity: The column of the chance that the logging policy had of choosing that arm.
         uniform: In place of `propensity`, that all arms always had the same chance. It is checked.
-        features: Numeric columns that contextual planners are shown.
+        features: Columns of numbers or categories that contextual planners are shown.
         rounds: The decisions that each learning planner makes. By default, all that the log allows.
         replications: Passes over the log. As many again, over resampled logs, give the interval.
         seed: Sets the planners' own chance, the thinning of the log and the resampling.
         shuffle: Put the rows in random order, for a log that is not in time order.
-        reading: `header`, `sheet` or `decimal`, where the file is ambiguous.
+        reading: `categorical`, for features whose numbers are mere codes, and the keys of any
+            table, such as `sheet` or `encoding`, where it is ambiguous.
 
     Raises:
         InputError: Before any replay, if the input is bad.

@@ -9,10 +9,13 @@ from scipy import special
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
 from abm.core.fields import Natural
+from abm.core.observed.features import categories_note, check_categorical, encode, is_numeric
+from abm.core.observed.labels import check_count, check_gaps, check_spelling
+from abm.core.observed.money import CURRENCY, amounts
+from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, Table, TableSource
-from abm.core.tables.marks import totals, totals_note
 from abm.core.words import counted
-from abm.models.bandit.arms.labels import check_count, check_gaps, check_spelling
+from abm.models.bandit.arms.linear import MOST_DIMENSIONS
 from abm.models.bandit.arms.parametric import reward_range
 from abm.models.bandit.problem import Law, Problem
 
@@ -30,6 +33,7 @@ class Log(TableSource, family="log", kind="log"):
     propensity: Column | None = None
     uniform: bool = False
     features: list[Column] = field(default_factory=list)
+    categorical: list[Column] = field(default_factory=list)
     shuffle: bool = False
     seed: Natural = 0
 
@@ -40,21 +44,29 @@ class Log(TableSource, family="log", kind="log"):
                 "or the option uniform if all arms always had the same chance"
             )
         stated = [] if self.propensity is None else [self.propensity]
-        table = self.read(self.arm, self.reward, *stated, *self.features)
-        found = totals(table, [self.arm], [self.reward])
-        self.notes, table = totals_note(table, found), table.where(~found)
+        check_categorical(self.features, self.categorical)
+        table = self.read(self.arm, self.reward, *stated, *self.features, telling=CURRENCY)
+        table = without_totals(table, [self.arm], [self.reward])
+        self.notes = list(table.notes)
         if self.shuffle:
             table = table.where(np.random.default_rng(self.seed).permutation(len(table)))
         self._name_arms(table)
-        self.rewards = table.numbers(self.reward)
-        self.binary = bool(np.isin(self.rewards, (0, 1)).all())
+        self.rewards = amounts(table, self.reward)
+        self.binary = bool(((self.rewards == 0) | (self.rewards == 1)).all())
         self.chances = self._chances(table)
         self._check_order()
-        self.contexts = np.ones((len(table), 1 + len(self.features))) if self.features else None
-        for index, column in enumerate(self.features, 1):
-            values = table.numbers(column)
-            spread = values.std() if np.ptp(values) else np.inf
-            self.contexts[:, index] = (values - values.mean()) / spread  # type: ignore[index]
+        self.contexts = self._contexts(table) if self.features else None
+
+    def _contexts(self, table: Table) -> Floats:
+        """An intercept, then each number and each category's indicator, standardised."""
+        text = [c for c in self.features if c in self.categorical or not is_numeric(table, c)]
+        blocks = encode(table, [c for c in self.features if c not in text], text, MOST_DIMENSIONS)
+        self.notes += categories_note(blocks, text)
+        columns = [np.ones(len(table))]
+        for block in map(blocks.__getitem__, self.features):
+            scaled = [(values - values.mean()) / values.std() for values in block.T]
+            columns += scaled or [np.zeros(len(table))]
+        return np.column_stack(columns)
 
     def _name_arms(self, table: Table) -> None:
         """Number the arms in the order of their names, so that the rows' order does not matter."""
@@ -130,7 +142,7 @@ class Log(TableSource, family="log", kind="log"):
     def problem(self, rounds: int, contextual: bool) -> Problem:
         """What a planner is told about this log."""
         low, high = reward_range(float(self.rewards.min()), float(self.rewards.max()))
-        dimension = (1 + len(self.features)) if contextual and self.features else 0
+        dimension = self.contexts.shape[1] if contextual and self.contexts is not None else 0
         law: Law = "bernoulli" if self.binary else "bounded"
         return Problem(
             len(self.names), rounds, law, low, high, names=self.names, dimension=dimension

@@ -1,9 +1,9 @@
 """Tables for other programs, in which users' text stays text."""
 
 import csv
-import io
 import math
 import re
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -33,11 +33,12 @@ def _inert(cell: Any) -> Any:
 
 def to_csv(frame: pd.DataFrame) -> str:
     """CSV text. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    lines: list[str] = []
+    # The writer quotes only the line breaks that end its own lines, so these have both kinds.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     writer.writerow(map(_inert, frame.columns))
     writer.writerows(map(_inert, row) for row in frame.to_numpy(object, na_value=None))
-    return text.getvalue()
+    return "".join(f"{line[:-2]}\n" for line in lines)
 
 
 def to_latex(frame: pd.DataFrame) -> str:

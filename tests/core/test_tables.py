@@ -1,17 +1,27 @@
+import bz2
 import csv
+import gzip
 import io
+import lzma
+import pickle
+import zipfile
 
 import openpyxl
 import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from abm import InputError
+from abm.core.observed.totals import find_totals
 from abm.core.tables import TableSource
-from abm.core.tables.marks import totals
+from abm.core.tables import table as limits
+from abm.core.tables.frames import copied
+from abm.core.tables.marks import same_but_for_spelling
 from abm.core.tables.numbers import to_number
-from abm.core.tables.table import same_but_for_spelling
 
 NAMES, SEEN, PRICES = (
     ["Café, with a comma", 'Say "hi"', "NA"],
@@ -28,6 +38,9 @@ SPELLINGS = {
     "header's case and spaces": " Name , SEEN,Price \n" + BODY,
     "header repeated": CLEAN.replace("\nNA", "\nname,seen,price\nNA"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
+    "rows with more or fewer cells": CLEAN.replace("price", "price,note").replace("-2", "-2,x,, "),
+    "spaces after separators": 'seen, name, price\n3121, "Café, with a comma", 0.5\n'
+    '12, "Say ""hi""", -2\n1000000, NA, 1234.25',
     "tabs": "name\tseen\tprice\nCafé, with a comma\t3,121\t0.5\n"
     'Say "hi"\t12\t-2\nNA\t1,000,000\t1,234.25',
     "german": "sep=;\nname;seen;price\nCafé, with a comma;3.121;0,5\n"
@@ -40,7 +53,7 @@ SPELLINGS = {
 
 
 def read(path, *columns, **options):
-    return TableSource(path=path, **options).read(*columns)
+    return TableSource(path=copied(path), **options).read(*columns)
 
 
 def write(tmp_path, text, name="t.csv"):
@@ -105,8 +118,9 @@ def test_columns_by_position(tmp_path):
         ("a;x\n1;1.234", "ambiguous.*decimal"),
         ('a,x\n1,"1,234"', "ambiguous.*decimal"),
         ("a;x\n1;0,5\n2;0.5", "row"),
-        ("a,x\né,1".encode("cp1252"), "not UTF-8"),
-        ("a,x\nb,1".encode("utf-16"), "not UTF-8"),
+        ('a,x,b\n1,2,"open\n3,4,c\n5,6,d"', "row 2: a quotation mark is left open"),
+        ('a,x\n"two\nlines",1\nb,many', "row 4: column 'x' holds 'many'"),
+        ("a,x,b\n1,2,c\n,,d", "row 3: column 'x' is blank"),
     ],
 )
 def test_a_bad_file_names_the_cause(tmp_path, text, message):
@@ -114,9 +128,9 @@ def test_a_bad_file_names_the_cause(tmp_path, text, message):
         read(write(tmp_path, text), "a", "x").numbers("x")
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet"])
+@pytest.mark.parametrize("name", ["t.xlsx", "t.xls", "t.ods", "t.parquet", "t.csv.gz", "t.zip"])
 def test_a_file_of_another_format_is_refused(tmp_path, name):
-    with pytest.raises(InputError, match=f"{name} is not a"):
+    with pytest.raises(InputError, match=f"cannot read {name} .* its extension fits"):
         read(write(tmp_path, CLEAN, name), "name")
 
 
@@ -176,7 +190,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, names, separa
 )
 def test_totals_are_told_from_data(tmp_path, rows):
     text = "\n".join(["name,x", *rows.replace("*", "").split()])
-    found = totals(read(write(tmp_path, text), "name", "x"), ["name"], ["x"])
+    found = find_totals(read(write(tmp_path, text), "name", "x"), ["name"], ["x"])
     assert found.tolist() == [row.startswith("*") for row in rows.split()]
 
 
@@ -185,3 +199,110 @@ def test_labels_that_look_alike_are_one_and_near_ones_are_found(tmp_path):
     labels, codes = read(write(tmp_path, "\n".join(["name", *rows])), "name").labels("name")
     assert codes.tolist() == [0, 0, 0, 1]
     assert same_but_for_spelling(labels) == tuple(labels)
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma)])
+def test_compressed_files(tmp_path, suffix, module):
+    assert_is_the_table(write(tmp_path, module.compress(CLEAN.encode()), f"t.csv.{suffix}"))
+
+
+def test_a_zip_file_must_hold_one_table(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "t.zip", "w") as archive:
+        archive.writestr("t.csv", CLEAN)
+    assert_is_the_table(path)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("u.csv", CLEAN)
+    with pytest.raises(InputError, match="holds 2 files"):
+        read(path, "name")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32"])
+def test_what_excel_saves_is_read(tmp_path, encoding):
+    text = "Name;Preis\r\nKontrolle;1.200,50 €\r\nGrüner Knopf;3,00 €\r\n"
+    table = read(write(tmp_path, text.replace(" €", "").encode(encoding)), "name", "preis")
+    assert table.labels("name")[0] == ["Kontrolle", "Grüner Knopf"]
+    assert table.numbers("preis").tolist() == [1200.5, 3]
+    assert any("read as cp1252: 'Grüner Knopf'" in note for note in table.notes) == (
+        encoding == "cp1252"
+    )
+    priced = write(tmp_path, text.encode(encoding), "u.csv")
+    assert read(priced, "preis").numbers("preis").tolist() == [1200.5, 3]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("cp1252", "Crème brûlée"),
+        ("cp1252", "Señal pequeña"),
+        ("cp1250", "Żółty przycisk"),
+        ("cp1250", "Tlačítko"),
+        ("cp1251", "Зелёная кнопка"),
+        ("cp1253", "Πράσινο"),
+        ("cp1254", "Yeşil düğme"),
+        ("cp1255", "כפתור ירוק"),
+        ("cp932", "緑のボタン"),
+        ("gbk", "绿色按钮"),
+        ("cp949", "녹색 버튼"),
+        ("mac_roman", "Grüner Knopf"),
+        ("mac_roman", "Café"),
+    ],
+)
+def test_a_name_that_depends_on_a_guessed_encoding_is_a_question(tmp_path, encoding, name):
+    path = write(tmp_path, f"name;n\nplain;1\n{name};2\n".encode(encoding))
+    with pytest.raises(InputError, match=r"row 3: the file is not UTF-8, .* encoding = "):
+        read(path, "name", "n")
+    assert read(path, "name", encoding=encoding).labels("name")[0] == ["plain", name]
+    assert read(path, "n").numbers("n").tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_dataframe_is_read_as_a_file_is(library):
+    columns = {"name": NAMES, "seen": SEEN, "price": PRICES, "tags": [[1], [], [2, 3]]}
+    assert_is_the_table(library.DataFrame(columns))
+    assert_is_the_table(library.DataFrame(columns), (0, 1, 2))
+    same, other = (copied(library.DataFrame(columns | x)) for x in ({}, {"seen": [1, 2, 3]}))
+    assert copied(library.DataFrame(columns)) == same != other
+    assert len(pickle.dumps(same)) < 200
+
+
+def test_a_dataframes_index_types_and_gaps():
+    frame = pd.DataFrame({"name": pd.Categorical(NAMES), "seen": pd.array(SEEN, "Int64")})
+    assert_is_the_table(frame.assign(price=[0.5, "-2", 1234.25]).set_index("name"))
+    with pytest.raises(InputError, match="the DataFrame, row 1: column 'x' is blank"):
+        read(pd.DataFrame({"a": 1, "x": [1, None]}), "x").numbers("x")
+
+
+def test_a_time_past_pythons_last_is_read(tmp_path):
+    times = pa.array([253402300799 * 10**6], pa.timestamp("us", "+01:00"))
+    pyarrow.parquet.write_table(pa.table({"t": times, "x": [1]}), tmp_path / "t.parquet")
+    assert len(read(tmp_path / "t.parquet", "t", "x").labels("t")[0]) == 1
+
+
+def workbook(path, cells):
+    book = openpyxl.Workbook()
+    for place, value in {"A1": "a", "B1": "x", "A2": "b", "B2": 1.234, **cells}.items():
+        book.active[place] = value
+    book.save(path)
+    return path
+
+
+def test_a_workbooks_cells(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", {"B3": "2,5", "C2": "=1+1"})
+    assert read(path, "x").numbers("x").tolist() == [1.234, 2.5]
+    with pytest.raises(InputError, match="row 3: column 'x' has a formula with no stored value"):
+        read(workbook(tmp_path / "u.xlsx", {"B3": "=B2*2"}), "x", blank=0)
+    with pytest.raises(InputError, match="row 3: column 'x' holds '#DIV/0!'"):
+        read(workbook(tmp_path / "v.xlsx", {"B3": "#DIV/0!"}), "x", blank=0).numbers("x")
+    with pytest.raises(InputError, match="spans over 50,000,000 cells"):
+        read(workbook(tmp_path / "w.xlsx", {"XFD1000000": "stray"}), "x")
+
+
+def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_ROWS", 1000)
+    assert len(read(write(tmp_path, "x\n" + "1\n" * 1000), "x")) == 1000
+    for path in (
+        write(tmp_path, gzip.compress(b"1\n" * 2000), "t.gz"),
+        pd.DataFrame({"x": range(1001)}),
+    ):
+        with pytest.raises(InputError, match="over 1,000 rows, the limit"):
+            read(path, "no such column")

@@ -1,1 +1,1 @@
-"""The observed results of real tests."""
+"""What the rows of a user's table mean, for any model: arms, features, totals and currencies."""

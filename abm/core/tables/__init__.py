@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV, TSV, xlsx and Parquet."""
+"""The one reader of users' tables: text files, workbooks, Parquet files and DataFrames."""
 
 from abm.core.tables.source import Column, TableSource
 from abm.core.tables.table import Table

@@ -1,106 +1,139 @@
-"""Files as rows of cells, before any of them is known to be the header."""
+"""The ways in which a source might be meant: with each separator, or on each sheet."""
 
-import csv
+import contextlib
 import io
-import warnings
+import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
+import numpy as np
+import pyarrow as pa
+
+from abm.core.arrays import Array
 from abm.core.errors import InputError, suggest
+from abm.core.tables.cells import Cells, as_text
+from abm.core.tables.frames import DataFrameCopy
+from abm.core.tables.table import check_size
+from abm.core.tables.text import Delimited, read_text
 
-MOST_BYTES = 2**31
-SEPARATORS = "\t;|,"  # rarest in ordinary text first, which settles a tie
-
-Row = tuple[int, Sequence[Any]]  # its number as an editor or spreadsheet shows it, and its cells
+MOST_SHEET_CELLS = 50_000_000
+UNCALCULATED = "#UNCALCULATED"
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One way to read a file: with one separator, or one sheet of a workbook."""
+class Sheet:
+    """One sheet of a workbook."""
 
-    rows: Callable[[], Iterator[Row]]
-    separator: str = ""
+    sheet: str
+    cells: list[list[Any]]
+
+    def rows(self) -> Iterator[tuple[int, Sequence[str]]]:
+        return enumerate((list(map(as_text, row)) for row in self.cells), 1)
+
+    def body(self, above: int, width: int, wanted: Sequence[int]) -> tuple[Array, list[Cells]]:
+        columns = [Cells.of([row[position] for row in self.cells[above:]]) for position in wanted]
+        return np.arange(above, len(self.cells)) + 1, columns
+
+
+@dataclass(frozen=True)
+class Parquet:
+    """A Parquet file, whose rows count from `first` and whose names are row -1."""
+
+    file: Any
+    first: int
     sheet: str = ""
 
+    def rows(self) -> Iterator[tuple[int, Sequence[str]]]:
+        yield -1, self.file.schema_arrow.names
 
-def readings(path: Path, sheet: str | None) -> list[Reading]:
-    """Every way in which the file might be meant."""
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path.name} is larger than the limit of 2 GiB; keep only what is needed")
-    suffix = path.suffix.lower()
-    if suffix in (".xlsx", ".xlsm"):
+    def body(self, above: int, width: int, wanted: Sequence[int]) -> tuple[Array, list[Cells]]:
+        names = [self.file.schema_arrow.names[position] for position in wanted]
+        table = self.file.read(names)
+        return np.arange(len(table)) + self.first, [_stored(table[name]) for name in names]
+
+
+def _stored(column: Any) -> Cells:
+    kind = getattr(column.type, "value_type", None) if pa.types.is_dictionary(column.type) else None
+    kind = kind or column.type
+    if re.fullmatch(r"(large_)?string(_view)?|date.*", str(kind)):
+        return Cells(column.cast(pa.large_string()).combine_chunks())
+    if pa.types.is_timestamp(kind):  # Python's own dates end with the year 9999
+        texts = column.cast(kind).cast(pa.large_string())
+        return Cells(pa.compute.replace_substring_regex(texts, r"\.0+\b", "").combine_chunks())
+    if re.fullmatch(r"u?int\d+|float|double|bool", str(kind)):
+        return Cells(column.cast(kind).combine_chunks())
+    return Cells.of(column.to_pylist())
+
+
+Reading = Delimited | Sheet | Parquet
+
+
+@contextlib.contextmanager
+def damage_reported(path: Path | DataFrameCopy) -> Iterator[None]:
+    """Turn into one line the many kinds of error that the libraries raise on a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split())[:100]
+        fix = "check that it is whole and that its extension fits, or save it again"
+        raise InputError(f"cannot read {path.name} ({cause}); {fix}", "path") from None
+
+
+def readings(path: Path | DataFrameCopy, sheet: str | None, encoding: str | None) -> list[Reading]:
+    """Every way in which the source might be meant."""
+    suffix = path.suffix.lower() if isinstance(path, Path) else ".parquet"
+    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods") and isinstance(path, Path):
         return _sheets(path, sheet)
     if sheet is not None:
         raise InputError(f"{path.name} is not a workbook; remove this key", "sheet")
-    if suffix in (".parquet", ".pq"):
-        return [Reading(partial(_parquet_rows, path))]
-    try:
-        text = path.read_text(encoding="utf-8-sig").encode()
-    except UnicodeDecodeError:
-        fix = 'save it as "CSV UTF-8", xlsx or Parquet'
-        raise InputError(f"{path.name} is not UTF-8 text; {fix}") from None
-    return [Reading(partial(_text_rows, path, text, each), each) for each in SEPARATORS]
+    if isinstance(path, Path) and suffix not in (".parquet", ".pq"):
+        data, encodings = read_text(path, encoding)
+        # The rarest in ordinary text comes first, which settles a tie.
+        return [Delimited(path.name, data, separator, encodings) for separator in "\t;|,"]
+    from pyarrow.parquet import ParquetFile
 
-
-def _text_rows(path: Path, text: bytes, separator: str) -> Iterator[Row]:
-    lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            # A stray quotation mark would silently swallow the rows after it into one cell.
-            if reader.line_num > line and _swallows_rows(cells, separator):
-                raise csv.Error
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        fix = "close it, or quote the whole cell and double the marks inside"
-        raise InputError(f"{path.name}, row {line}: a quotation mark is left open; {fix}") from None
-
-
-def _swallows_rows(cells: Sequence[str], separator: str) -> bool:
-    others = max(len(cells) - 1, 1)
-    return any("\n" in c and c.count(separator) >= others * c.count("\n") for c in cells)
+    file = ParquetFile(path if isinstance(path, Path) else pa.BufferReader(path.parquet))
+    check_size(path.name, 0, file.metadata.num_rows)
+    return [Parquet(file, first=int(isinstance(path, Path)))]
 
 
 def _sheets(path: Path, wanted: str | None) -> list[Reading]:
-    import openpyxl
+    from python_calamine import load_workbook
 
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
-            book = openpyxl.load_workbook(
-                io.BytesIO(path.read_bytes()), read_only=True, data_only=True
-            )
-    except (zipfile.BadZipFile, KeyError, ParseError):
-        raise InputError(f"{path.name} is not an xlsx workbook; save it again as one") from None
-    sheets = {sheet.title: sheet for sheet in book.worksheets}
-    if wanted is not None and wanted not in sheets:
-        raise InputError(f"{path.name} has no such sheet; {suggest(wanted, sheets)}", "sheet")
-    names = sheets if wanted is None else [wanted]
-    return [Reading(partial(_sheet_rows, sheets[name]), sheet=name) for name in names]
+    book = load_workbook(_checked(path) if path.suffix.lower() in (".xlsx", ".xlsm") else path)
+    if wanted is not None and wanted not in book.sheet_names:
+        fix = suggest(wanted, book.sheet_names)
+        raise InputError(f"{path.name} has no such sheet; {fix}", "sheet")
+    names = book.sheet_names if wanted is None else [wanted]
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+    return [Sheet(s.name, s.to_python(False, preserve_errors=True)) for s in sheets]
 
 
-def _sheet_rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some writers state a wrong size, which would cut the table short
-    return enumerate(sheet.iter_rows(values_only=True), 1)
+def _checked(path: Path) -> io.BytesIO:
+    """An xlsx file, with a mark in each formula that no spreadsheet has calculated yet.
 
-
-def _parquet_rows(path: Path) -> Iterator[Row]:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            yield 0, file.schema_arrow.names
-            first = 1
-            for batch in file.iter_batches():
-                columns = [column.to_pylist() for column in batch.columns]
-                yield from enumerate(zip(*columns, strict=True), first)
-                first += len(batch)
-    except (pyarrow.ArrowException, OSError):
-        raise InputError(f"{path.name} is not a whole Parquet file; write it again") from None
+    Calamine would read those as blank or 0, and would make room for a sheet of any extent.
+    """
+    with zipfile.ZipFile(path) as book, zipfile.ZipFile(out := io.BytesIO(), "w") as copy:
+        check_size(path.name, sum(part.file_size for part in book.infolist()), 0)
+        stale = b'fullCalcOnLoad="1"' in book.read("xl/workbook.xml")
+        formula = rb'(<c r="\w+")(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)'
+        unstored = formula + rb"(?:<v ?/>|<v>%s</v>)?</c>" % (b"0?" * stale)
+        for name in book.namelist():
+            xml = book.read(name)
+            if last := re.match(
+                rb'<c r="[A-Z]+(\d+)', xml[xml.rfind(b"<c ", 0, xml.rfind(b"</c>")) :]
+            ):
+                used = set(re.findall(rb'<c r="([A-Z]+)\d[^>/]*>', xml))
+                width = max(sum(26**i * (x - 64) for i, x in enumerate(c[::-1])) for c in used)
+                if width * int(last[1]) > MOST_SHEET_CELLS:
+                    limit = f"a sheet that spans over {MOST_SHEET_CELLS:,} cells, the limit"
+                    raise InputError(f"{path.name} has {limit}; clear stray cells, or save as CSV")
+            marked = rb'\1 t="str"><v>%s</v></c>' % UNCALCULATED.encode()
+            copy.writestr(name, re.sub(unstored, marked, xml) if b"<f" in xml else xml)
+    return io.BytesIO(out.getvalue())

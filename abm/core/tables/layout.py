@@ -1,129 +1,142 @@
-"""Finding the table in a file: its separator or sheet, its header, and the wanted columns."""
+"""Finding the table in a source: its separator or sheet, its header, and the wanted columns."""
 
+import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+import numpy as np
+
+from abm.core.arrays import Array
 from abm.core.errors import InputError, suggest
-from abm.core.tables.formats import Reading, Row, readings
+from abm.core.tables.cells import Cells
+from abm.core.tables.formats import UNCALCULATED, Reading
+from abm.core.tables.marks import spelling
+from abm.core.tables.numbers import to_number
+from abm.core.tables.table import Table
 
 SEARCHED_ROWS = 100
+Top = list[tuple[int, Sequence[str]]]
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Where the wanted columns are. The data starts after row number `above`."""
+class Layout(NamedTuple):
+    """The data starts after row `above`. A higher `fit` marks the likelier of two readings."""
 
+    fit: tuple[bool, int, int]
     reading: Reading
     above: int
-    header: Sequence[Any]
-    width: int
-    positions: dict[str | int, int]
-
-
-def tidy(cell: Any) -> str:
-    """A cell's text without what nobody sees: padding, kinds of space, codings of accents."""
-    text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
-    return " ".join(re.sub("[\0\u200b\ufeff]", "", text).split())
-
-
-def spelling(cell: Any) -> str:
-    """A name without what varies between typists: case, width, underscores and a full stop."""
-    return tidy(unicodedata.normalize("NFKC", tidy(cell)).replace("_", " ").rstrip(".")).casefold()
-
-
-def is_blank(cell: Any) -> bool:
-    """Whether a cell is empty, holds only spaces, or is a stored NaN."""
-    return not cell.strip() if isinstance(cell, str) else cell is None or cell != cell
+    header: Sequence[str]
 
 
 def find_layout(
-    path: Path, columns: Sequence[str | int], header: bool, sheet: str | None
+    name: str, readings: list[Reading], columns: Sequence[str | int], header: bool
 ) -> Layout:
-    """Locate columns that are given by name, or by position from 0."""
-    tops, failures = [], []
-    for reading in readings(path, sheet):
-        rows: list[Row] = []
+    """The reading and the header that have the columns, or else that come nearest to it."""
+    found, failures = [], []
+    wanted = {spelling(column) for column in columns if isinstance(column, str)}
+    for reading in readings:
+        top: Top = []
         try:
-            for row in islice(reading.rows(), SEARCHED_ROWS):
-                if not all(map(is_blank, row[1])):
-                    rows.append(row)
+            top.extend(r for r in islice(reading.rows(), SEARCHED_ROWS) if "".join(r[1]).strip())
         except InputError as error:  # this may be the wrong separator; the right one raises again
             failures.append(error)
-        if rows:
-            tops.append((reading, rows))
-    if not tops:
-        raise failures[0] if failures else InputError(f"{path.name} is empty; fill in the table")
-    if any(isinstance(column, str) for column in columns):
-        found = _by_name(path, tops, columns)
-    else:
-        found = _by_position(path, tops, [int(column) for column in columns], header)
-    if len(found) > 1 and found[0].reading.sheet:
-        sheets = ", ".join(repr(layout.reading.sheet) for layout in found)
-        raise InputError(f"{path.name} has such a table on sheets {sheets}; name one", "sheet")
-    return found[0]
-
-
-def _by_name(
-    path: Path, tops: list[tuple[Reading, list[Row]]], columns: Sequence[str | int]
-) -> list[Layout]:
-    wanted = {spelling(column) for column in columns if isinstance(column, str)}
-    found, nearest = [], []
-    for reading, rows in tops:
-        number, cells = max(rows, key=lambda row: len(wanted & set(map(spelling, row[1]))))
-        matched = wanted & set(map(spelling, cells))
-        if not matched:
-            number, cells = max(rows, key=lambda row: len(row[1]))
-        nearest.append((len(matched), len(cells), cells))
-        if matched == wanted:
-            positions = {column: _position(path, column, cells) for column in columns}
-            found.append(Layout(reading, number, cells, len(cells), positions))
+        if top and (wanted or not columns):
+            found.append(_by_name(reading, top, wanted))
+        elif top:
+            found.append(_by_position(reading, top, max(map(int, columns)), header))
     if not found:
-        *_, cells = max(nearest, key=lambda candidate: candidate[:2])
-        for column in columns:
-            _position(path, column, cells)
-    return found
+        raise failures[0] if failures else InputError(f"{name} is empty; fill in the table")
+    if len(sheets := [repr(x.reading.sheet) for x in found if x.fit[0] and x.reading.sheet]) > 1:
+        raise InputError(
+            f"{name} has such a table on sheets {', '.join(sheets)}; name one", "sheet"
+        )
+    return max(found, key=lambda layout: layout.fit)
 
 
-def _position(path: Path, column: str | int, header: Sequence[Any]) -> int:
+def _by_name(reading: Reading, top: Top, wanted: set[str]) -> Layout:
+    found = []
+    for number, cells in top:
+        matched = len(wanted & set(map(spelling, cells)))
+        if matched == len(wanted) > 0:
+            return Layout((True, 0, 0), reading, number, cells)
+        filled = sum(
+            bool(re.fullmatch(r"\s*[^\W\d][\w.]*\s*" if not wanted else ".+", x)) for x in cells
+        )
+        found.append(Layout((False, matched, filled), reading, number, cells))
+    return max(found, key=lambda layout: layout.fit)
+
+
+def _by_position(reading: Reading, top: Top, last: int, header: bool) -> Layout:
+    width, count = Counter(len(cells) for _, cells in reversed(top)).most_common(1)[0]
+    filled = [row for row in top if sum(bool(x.strip()) for x in row[1]) >= min(2, width)]
+    number, cells = next((row for row in filled if len(row[1]) >= width), top[0])
+    fit = (True, width > 1, count) if width > last else (False, 0, width)
+    if header or number < 0:
+        return Layout(fit, reading, number, [*cells, *[""] * width][:width])
+    return Layout(fit, reading, number - 1, [""] * width)
+
+
+def position(name: str, column: str | int, header: Sequence[str]) -> int:
+    """Where a column is that is given by name, or by position from 0."""
     if isinstance(column, int):
         if column >= len(header):
-            raise InputError(_too_narrow(path, column, len(header)))
+            fix = f"positions count from 0, here to {len(header) - 1}"
+            raise InputError(f"{name} has no column {column}; {fix}")
         return column
-    matches = [i for i, cell in enumerate(header) if cell == column] or [
-        i for i, cell in enumerate(header) if spelling(cell) == spelling(column)
-    ]
+    matches = [i for i, cell in enumerate(header) if cell == column]
+    matches = matches or [i for i, cell in enumerate(header) if spelling(cell) == spelling(column)]
     if not matches:
-        names = [str(cell).strip()[:40] for cell in header if not is_blank(cell)]
-        raise InputError(f"{path.name} has no column {column!r}; {suggest(column, names)}")
+        fix = suggest(column, [cell.strip()[:40] for cell in header if cell.strip()])
+        hint = "" if "".join(header).isascii() else " If that is garbled, set encoding."
+        raise InputError(f"{name} has no column {column!r}; {fix}{hint}")
     if len(matches) > 1:
-        raise InputError(f"{path.name} has {len(matches)} columns named {column!r}; rename one")
+        raise InputError(f"{name} has {len(matches)} columns named {column!r}; rename one")
     return matches[0]
 
 
-def _by_position(
-    path: Path, tops: list[tuple[Reading, list[Row]]], columns: list[int], header: bool
-) -> list[Layout]:
-    found, widest = [], 0
-    for reading, rows in tops:
-        width, count = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0]
-        widest = max(widest, width)
-        if width > max(columns):
-            filled = [(n, c) for n, c in rows if sum(not is_blank(x) for x in c) >= min(2, width)]
-            number, cells = next((row for row in filled if len(row[1]) >= width), rows[0])
-            named = header or number == 0  # Parquet always has names
-            positions: dict[str | int, int] = {column: column for column in columns}
-            layout = Layout(reading, number - (not named), cells if named else [], width, positions)
-            found.append((width > 1, count, layout))
-    if not found:
-        raise InputError(_too_narrow(path, max(columns), widest))
-    return [layout for *_, layout in sorted(found, key=lambda each: each[:2], reverse=True)]
+def collect(layout: Layout, positions: Sequence[int]) -> tuple[Array, list[Cells]]:
+    """The rows' numbers and these columns, without empty rows and repeats of the header."""
+    _, reading, above, header = layout
+    rows, columns = reading.body(above, len(header), positions)
+    idle = _idle(np.arange(len(rows)), columns, [header[each] for each in positions])
+    if len(idle) and len(positions) < len(header):  # the other columns may show that they are data
+        idle = _idle(idle, reading.body(above, len(header), range(len(header)))[1], header)
+    if not len(idle):
+        return rows, columns
+    kept = np.delete(np.arange(len(rows)), idle)
+    return rows[kept], [cells.take(kept) for cells in columns]
 
 
-def _too_narrow(path: Path, column: int, width: int) -> str:
-    return f"{path.name} has no column {column}; positions count from 0, here to {width - 1}"
+def _idle(rows: Array, columns: list[Cells], names: Sequence[str]) -> Array:
+    empty = repeated = rows
+    for cells, name in zip(columns, names, strict=True):
+        empty, repeated = _equal(cells, empty, ""), _equal(cells, repeated, name.strip())
+    return np.union1d(empty, repeated)
+
+
+def _equal(cells: Cells, rows: Array, text: str) -> Array:
+    cells = cells if len(rows) == len(cells.values) else cells.take(rows)
+    return np.asarray(rows[cells.holds(lambda cell: cell.strip() == text)])
+
+
+def check_cells(table: Table, reading: Reading) -> list[str]:
+    """Refuse cells whose content the file leaves in doubt, and note a guess that left none."""
+    guess, *others = getattr(reading, "encodings", None) or [""]
+    notes = []
+    for column, cells in table.columns.items():
+        for row in np.flatnonzero(cells.holds(UNCALCULATED.__eq__))[:1] if reading.sheet else ():
+            cause = f"column {column!r} has a formula with no stored value"
+            raise table.error(row, f"{cause}; open the workbook in a spreadsheet, and save it")
+        for code, text in enumerate(cells.coded[0] if guess else ()):
+            if text.isascii() or not all(math.isnan(to_number(text, mark)) for mark in ".,"):
+                continue
+            raw = text.encode(guess)
+            ways = {raw.decode(name, "replace")[:200]: name for name in [guess, *others][::-1]}
+            if len(ways) > 1:
+                listed = [f'{way[:30]!r} with encoding = "{name}"' for way, name in ways.items()]
+                cause = f"the file is not UTF-8, and this is {', or '.join(listed[::-1])}"
+                raise table.error(int((cells.coded[1] == code).argmax()), f"{cause}; set one")
+            notes.append(f"{table.path.name} is not UTF-8, and was read as {guess}: {text[:40]!r}.")
+    return notes[:1]

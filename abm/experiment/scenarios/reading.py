@@ -16,8 +16,10 @@ from abm.core.folder import RECORD_COLUMNS, SUMMARY_COLUMNS
 from abm.core.labels import read_labels, swept_values
 from abm.core.parts import Part, plain
 from abm.core.setup import Setup
+from abm.core.tables.frames import with_copies
 from abm.experiment.scenarios.checkpoints import check_record
 from abm.experiment.scenarios.keys import Choices, NoSuchKey, assign, family_in
+from abm.experiment.scenarios.points import with_points
 from abm.experiment.scenarios.sources import locate, read_toml
 from abm.experiment.scenarios.study import Cell, Study
 from abm.experiment.scenarios.sweep import MOST_CELLS, Sweep, flatten
@@ -45,8 +47,9 @@ def read_study(
     source: str | os.PathLike[str] | Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> Study:
     """Check a scenario, given as a name, a path or a dict, in full."""
+    overrides = with_copies(overrides)
     if isinstance(source, Mapping):
-        return _Scenario(source, Path.cwd(), overrides).study()
+        return _Scenario(with_copies(source), Path.cwd(), overrides).study()
     path = locate(source)
     try:
         return _Scenario(read_toml(path), path.parent, overrides).study()
@@ -70,7 +73,7 @@ class _Scenario:
         self.variants = {k: dict(v) for k, v in (self.outline.variants or {"default": {}}).items()}
         for name, parts in self.variants.items():
             _refuse_unknown(parts, list(self.model.parameters()), "variants", name)
-        self.swept = flatten(self.outline.sweep or {})
+        self.swept = flatten(with_points(self.outline.sweep or {}, self.folder))
         for key, value in overrides.items():
             if key not in _OWN:
                 self._override(key, value)
@@ -92,7 +95,9 @@ class _Scenario:
         """Set a key wherever it is in force, and stop sweeping it."""
         head, _, rest = key.partition(".")
         if head == "sweep":
-            self.swept |= flatten({rest: value})
+            if rest == "points":
+                self.swept = {k: v for k, v in self.swept.items() if not k.startswith("points.")}
+            self.swept |= flatten(with_points({rest: value}, self.folder))
             return
         names = list(self.variants)
         if head == "variants":
@@ -115,9 +120,10 @@ class _Scenario:
         if not applied:
             raise InputError(f"cannot set {key}, which no variant has; {suggest(key, known)}")
         dotted = ".".join(path)
-        if self.swept.pop(key, None) is not None and isinstance(self.outline.labels, Mapping):
+        stopped = [self.swept.pop(k) for k in (key, f"points.{key}") if k in self.swept]
+        if stopped and isinstance(self.outline.labels, Mapping):
             self.outline.labels = {k: v for k, v in self.outline.labels.items() if k != key}
-        for swept in self.swept:
+        for swept in (each.removeprefix("points.") for each in self.swept):
             if f"{dotted}.".startswith(f"{swept}."):
                 raise InputError(
                     f"cannot set {key}: sweeping {swept} would undo it; set sweep.{swept}"

@@ -105,12 +105,16 @@ class Sweep:
 
     def __init__(self, table: dict[str, Any], choices: Callable[[str], list[Any]]) -> None:
         self.table = table
-        self.keys = [key for key in self.table if key != "sample"]
+        paired = {k.removeprefix("points."): v for k, v in table.items() if k.startswith("points.")}
+        crossed = [key for key in table if key != "sample" and not key.startswith("points.")]
+        self.keys = [*paired, *crossed]
         self._axes: list[list[dict[str, Any]]] = []
         #: The points of any Saltelli design, in order and with repeats, as its analysis needs them.
         self.saltelli: list[dict[str, Any]] = []
         sampled = {}
-        for key in self.keys:
+        if paired:
+            self._axes.append(_rows(paired, crossed))
+        for key in crossed:
             values = self.table[key]
             if isinstance(values, str) and values == "all":
                 values = choices(key)
@@ -155,11 +159,28 @@ def flatten(table: Any, prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, values in table.items():
         inner = list(values.values()) if isinstance(values, Mapping) else []
-        if inner and all(isinstance(value, Mapping | list) or value == "all" for value in inner):
+        if inner and (
+            f"{prefix}{name}" == "points"
+            or all(isinstance(value, Mapping | list) or value == "all" for value in inner)
+        ):
             flat |= flatten(values, f"{prefix}{name}.")
         else:
             flat[f"{prefix}{name}"] = values
     return flat
+
+
+def _rows(columns: dict[str, Any], crossed: list[str]) -> list[dict[str, Any]]:
+    """The sweep's `points`, from a list for each key."""
+    for key in columns.keys() & set(crossed):
+        raise InputError("is among the points too; sweep it in one way", "sweep", key)
+    lists = [
+        plain(values) if isinstance(values, np.ndarray) else values for values in columns.values()
+    ]
+    if not all(isinstance(x, list | tuple | range) and len(x) == len(lists[0]) > 0 for x in lists):
+        raise InputError(
+            "should be a table's path, or equally long lists by key", "sweep", "points"
+        )
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
 def _listed(key: str, values: Any) -> list[Any]:

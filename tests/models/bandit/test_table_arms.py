@@ -27,7 +27,9 @@ def built(table, planner="random", rounds=1):
 
 
 def test_rows_are_pooled_and_a_total_is_no_arm(arms):
-    setup = built(arms("b,100,10\na,50,20\nb,300,10\nTotal,450,40"))
+    setup = built(
+        arms("b,100,10\na,50,20\nb,300,10\nTotal,450,40") | {"cumulative": False, "strata": []}
+    )
     facts = setup.facts()["arms"]
     assert (facts["names"], list(facts["means"])) == (["b", "a"], [0.05, 0.4])
     assert "Row 5 is a total, and was left out." in setup.notes()
@@ -41,7 +43,7 @@ def test_a_control_as_large_as_the_other_arms_is_no_total(arms):
 
 def test_subtotals_are_no_arms(arms):
     rows = "a,10,1\nb,10,2\nMonday total,20,3\na,30,3\nb,10,4\nTuesday total,40,7"
-    assert list(built(arms(rows)).facts()["arms"]["means"]) == [0.1, 0.3]
+    assert list(built(arms(rows) | {"cumulative": False}).facts()["arms"]["means"]) == [0.1, 0.3]
 
 
 @pytest.mark.parametrize(

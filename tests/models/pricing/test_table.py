@@ -119,7 +119,7 @@ def test_a_price_range_binds_and_may_be_far_too_wide(flats, build):
 
 
 def test_rows_with_missing_cells_are_dropped_and_counted(flats, build):
-    gappy = spoilt(spoilt(spoilt(flats, "area", [3, 4], "NA"), "town", 4, " "), "rent", 9, "")
+    gappy = spoilt(spoilt(spoilt(flats, "area", [3, 4], "NA"), "rent", 4, " "), "rent", 9, "")
     setup = build(gappy)
     assert "Dropped 3 of 400 rows" in setup.notes()[1]
     assert setup.facts()["market"]["dropped"] == 3
@@ -171,7 +171,7 @@ def test_unusable_columns_are_refused(flats, build):
     names = [f"flat {n}" for n in range(800)]
     for frame, keys, message in [
         (flats.assign(area=3, town="Ash"), {}, "every feature is constant"),
-        (flats.assign(area=""), {}, "every row .* missing cell .400 in 'area'"),
+        (flats.assign(area=""), {}, "400 of the 400 rows .* lack a number .400 in 'area'"),
         (flats.assign(rent=0), {}, "every value"),
         (pd.concat([flats, flats]).assign(name=names), {}, "leave out 'name'"),
         (flats, {"features": ["area", "rent"]}, "must not see"),

@@ -72,6 +72,11 @@ def _noisy(mean: float, arm: int, key: np.uint64, round: int, sd: float) -> floa
 
 
 @formula
+def _unequally_noisy(mean: float, arm: int, key: np.uint64, round: int, sds: Floats) -> float:
+    return float(mean + sds[arm] * normal(key, round))
+
+
+@formula
 def _exact(mean: float, arm: int, key: np.uint64, round: int, shared: None) -> float:
     return mean
 
@@ -90,6 +95,7 @@ def _resampled(mean: float, arm: int, key: np.uint64, round: int, samples: Sampl
 
 pull_coin, pull_noisy = puller(_coin), puller(_noisy)
 pull_exact, pull_resampled = puller(_exact), puller(_resampled)
+pull_unequal = puller(_unequally_noisy)
 
 
 @lean_kernel

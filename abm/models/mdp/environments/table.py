@@ -1,6 +1,7 @@
 """A user's own process, in the scenario or in a file."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import field
 from typing import Annotated, Any
 
@@ -9,8 +10,10 @@ from pydantic import BeforeValidator, Field
 
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError, suggest
-from abm.core.fields import InputFile, Probability, Real, check_sums_to_one
+from abm.core.fields import Probability, Real, check_sums_to_one
+from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, TableSource
+from abm.core.tables.source import FileOrFrame
 from abm.models.mdp.environments.base import Environment, Horizon
 from abm.models.mdp.environments.transition_file import Transitions, read_transitions
 from abm.models.mdp.process import Process, check_size
@@ -51,7 +54,7 @@ class Table(Environment, TableSource, kind="table"):
         | None
     ) = None
     terminal: list[Name] = field(default_factory=list)
-    path: InputFile | None = None  # type: ignore[assignment]
+    path: FileOrFrame | None = None  # type: ignore[assignment]
     state: Column = "state"
     action: Column = "action"
     next_state: Column = "next_state"
@@ -59,6 +62,7 @@ class Table(Environment, TableSource, kind="table"):
     reward: Column = "reward"
 
     def tabulate(self) -> tuple[Process, int]:
+        self._notes: Sequence[str] = ()
         given = self._from_file() if self.path else self._from_lists()
         self._names = {"states": given.states, "actions": given.actions}
         number = {name: state for state, name in enumerate(given.states)}
@@ -87,7 +91,9 @@ class Table(Environment, TableSource, kind="table"):
         if not self.start:
             raise InputError("is missing; name the state in which episodes begin", "start")
         columns = self.state, self.action, self.next_state, self.probability, self.reward
-        return read_transitions(self.read(*columns), columns, self.terminal)
+        table = without_totals(self.read(*columns), [self.state], [])
+        self._notes = table.notes
+        return read_transitions(table, columns, self.terminal)
 
     def _from_lists(self) -> Transitions:
         if self.transitions is None or self.rewards is None:
@@ -106,6 +112,9 @@ class Table(Environment, TableSource, kind="table"):
 
     def facts(self) -> dict[str, Any]:
         return self._names
+
+    def notes(self) -> Sequence[str]:
+        return self._notes
 
 
 def _cube(

@@ -9,6 +9,7 @@ import numpy as np
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError, suggest
 from abm.core.fields import LARGEST, check_sums_to_one
+from abm.core.observed.money import amounts
 from abm.core.tables import Table
 from abm.models.mdp.process import check_size
 
@@ -44,7 +45,7 @@ def read_transitions(
     states, (state, following) = _numbered(table, columns[0], columns[2])
     actions, (action,) = _numbered(table, columns[1])
     check_size(len(states), len(actions), "path")
-    chance, reward = table.numbers(columns[3]), table.numbers(columns[4])
+    chance, reward = table.numbers(columns[3]), amounts(table, columns[4])
     for row in np.flatnonzero((chance < 0) | (chance > 1))[:1]:
         raise table.error(row, f"{chance[row]:g} is not a probability; give a number from 0 to 1")
     for row in np.flatnonzero(np.abs(reward) > LARGEST)[:1]:

@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator
 
 from abm.core.arrays import Array
 from abm.core.errors import InputError
+from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, Table, TableSource
-from abm.core.tables.layout import spelling
-from abm.core.tables.marks import may_mean_no_value
+from abm.core.tables.marks import may_mean_no_value, same_but_for_spelling, spelling
 from abm.core.tables.numbers import to_number
-from abm.core.tables.table import same_but_for_spelling
 from abm.core.words import counted
 from abm.models.peer_prediction.signals.base import MOST_LABELS
 from abm.models.peer_prediction.signals.joint import Pairwise
@@ -28,19 +27,24 @@ def _meaning(label: str) -> tuple[bool, float, str]:
 class TableSignals(TableSource, Pairwise, kind="table"):
     """Signals from a file with a row for each `label` that a `rater` gave an `item`.
 
-    The joint distribution pools all ordered pairs of different raters on one item. Blank labels,
-    and any listed in `missing`, are left out; of a rater's labels for one item, the first counts.
+    The joint distribution pools all ordered pairs of different raters on one item. `weight` says
+    whether each pair or each item counts alike; by default pairs do, unless a few items have most
+    of them. Blank labels, and any listed in `missing`, are left out; of a rater's labels for one
+    item, the first counts.
     """
 
     rater: Column
     item: Column
     label: Column
     missing: list[Annotated[str, BeforeValidator(str, str | float)]] | None = None
+    weight: Literal["pairs", "items"] | None = None
 
     def __post_init__(self) -> None:
-        table = self.read(self.rater, self.item, self.label)
+        table = without_totals(
+            self.read(self.rater, self.item, self.label), [self.rater, self.item], []
+        )
         self._counts = {"rows": len(table)}
-        self._notes: list[str] = []
+        self._notes = list(table.notes)
         table = self._without_blanks(table)
         raters, items = self._identify(table, self.rater), self._identify(table, self.item)
         names, labels = self._name_labels(table)
@@ -62,10 +66,15 @@ class TableSignals(TableSource, Pairwise, kind="table"):
 
     def _without_blanks(self, table: Table) -> Table:
         blank = table.blank(self.label)
-        for column in table.columns:
+        for column in self.rater, self.item, self.label:
             blank |= self._listed_as_missing(table, column)
         if blank.all():
             raise InputError(f"this column of {self.path.name} is all blank; fill it in", "label")
+        empty = int(table.blank(self.label).sum())
+        if 2 * empty > len(table) and "" not in (self.missing or []):
+            rows = f"{empty:,} of the {len(table):,} rows of {self.path.name}"
+            fix = 'check it, or set missing = [""] to leave them out'
+            raise InputError(f"column {self.label!r} is blank in {rows}; {fix}", "label")
         self._counts["blank"] = int(blank.sum())
         return table.where(~blank)
 
@@ -73,8 +82,8 @@ class TableSignals(TableSource, Pairwise, kind="table"):
         """Which rows hold a value in `missing`. A code such as 0 applies to labels only."""
         cells = table.columns[column]
         doubtful = cells.map(may_mean_no_value, bool)
-        if self.missing is None and doubtful.any():
-            text = str(cells.distinct[cells.codes[row := int(doubtful.argmax())]]).strip()
+        if self.missing in (None, [""]) and doubtful.any():
+            text = table.text(column, row := int(doubtful.argmax())).strip()
             fix = f"set missing = [{text!r}] to leave such rows out, or missing = [] to keep them"
             raise table.error(row, f"{text!r} in column {column!r} may mean no value; {fix}")
         codes = {
@@ -84,7 +93,7 @@ class TableSignals(TableSource, Pairwise, kind="table"):
         }
         if not codes:
             return np.zeros(len(table), bool)
-        return cells.map(lambda cell: _meaning(str(cell)) in codes, bool)
+        return cells.map(lambda cell: _meaning(cell) in codes, bool)
 
     def _identify(self, table: Table, column: Column) -> Array:
         names, codes = table.labels(column)
@@ -117,8 +126,26 @@ class TableSignals(TableSource, Pairwise, kind="table"):
             self._notes.append(f"Labels that no item with two raters has were left out: {listed}.")
         votes = np.zeros((items.max() + 1, len(seen)), np.int64)
         np.add.at(votes, (items, labels), 1)
-        pairs = votes.T @ votes - np.diag(votes.sum(axis=0))
-        self.joint = pairs / pairs.sum()
+        self._weigh(votes[votes.any(axis=1)])
+
+    def _weigh(self, votes: Array) -> None:
+        """Pool the pairs of each item's `votes`, and say how they were weighted."""
+        sizes = votes.sum(axis=1) * (votes.sum(axis=1) - 1.0)
+        joints = {}
+        for name, weighted in ("pairs", votes), ("items", votes / sizes[:, None]):
+            pairs = weighted.T @ votes - np.diag(weighted.sum(axis=0))
+            joints[name] = (pairs + pairs.T) / (2 * pairs.sum())
+        crowded = 4 * sizes.sum() ** 2 / (sizes @ sizes) < len(sizes)  # by Kish's effective number
+        weight = self.weight or ("items" if crowded else "pairs")
+        self.joint = joints.pop(weight)
+        ((other, joint),) = joints.items()
+        note = f"Each {'item' if weight == 'items' else 'pair of raters on an item'} counts alike"
+        if crowded:
+            note += f" (the most crowded item has {sizes.max() / sizes.sum():.0%} of the pairs)"
+        self._notes.append(
+            f"{note}, and two raters agree with probability {self.joint.trace():.3f}. With "
+            f'weight = "{other}" that is {joint.trace():.3f}.'
+        )
 
     def facts(self) -> dict[str, Any]:
         return {"names": self.names, "counts": self._counts}

@@ -11,11 +11,19 @@ from abm.core.arrays import Floats, Keys
 from abm.core.compiled import lean_kernel
 from abm.core.errors import InputError
 from abm.core.fields import NonNegative, Positive
+from abm.core.observed.features import (
+    categories_note,
+    check_categorical,
+    encode,
+    is_numeric,
+    lacks_number,
+)
+from abm.core.observed.money import CURRENCY, amounts
+from abm.core.observed.totals import without_totals
 from abm.core.streams import Streams, uniform
 from abm.core.tables import Column, Table, TableSource
-from abm.core.tables.marks import totals, totals_note
-from abm.models.pricing.markets.base import Decoy, Market, Shape
-from abm.models.pricing.markets.features import encode, is_numeric, lacks_number, whiten
+from abm.models.pricing.markets.base import MOST_DIMENSIONS, Decoy, Market, Shape
+from abm.models.pricing.markets.features import MOST_CELLS, whiten
 from abm.models.pricing.problem import Problem
 
 
@@ -34,6 +42,7 @@ class TableMarket(TableSource, Market, kind="table"):
     """Items drawn at random from a file, whose `value` column is what a buyer would pay.
 
     `features` may hold numbers or text; list under `categorical` any whose numbers are mere codes.
+    A blank is a category of its own; a row that lacks a number is dropped.
     Of the values, the seller is told only `price_range`, by default the lowest and the highest.
     `tolerance` is in the table's units, and by default 5% of the highest price.
     """
@@ -48,29 +57,33 @@ class TableMarket(TableSource, Market, kind="table"):
         if self.value in self.features:
             cause = f"{self.value!r} is the value, which the seller must not see"
             raise InputError(f"{cause}; remove it from the features", "features")
-        for column in self.categorical:
-            if column not in self.features:
-                raise InputError(f"{column!r} is not a feature; add it to features", "categorical")
+        check_categorical(self.features, self.categorical)
         if self.price_range and self.price_range[0] >= self.price_range[1]:
             raise InputError("give the lowest price first, and then a higher one", "price_range")
-        table = self.read(*self.features, self.value)
-        found = totals(table, self.features, [self.value])
-        self._notes, table = totals_note(table, found), table.where(~found)
+        table = self.read(*self.features, self.value, telling=CURRENCY)
+        table = without_totals(table, self.features, [self.value])
+        self._notes = list(table.notes)
         text = [c for c in self.features if c in self.categorical or not is_numeric(table, c)]
         numeric = [column for column in self.features if column not in text]
-        table = self._complete_rows(table, numeric, text)
+        table = self._complete_rows(table, numeric)
         self._read_values(table)
-        self._read_features(encode(table, numeric, text), text)
+        self._read_features(encode(table, numeric, text, MOST_DIMENSIONS, MOST_CELLS), text)
 
-    def _complete_rows(self, table: Table, numeric: list[Column], text: list[Column]) -> Table:
-        gaps = {column: lacks_number(table, column) for column in [*numeric, self.value]}
-        gaps |= {column: table.blank(column) for column in text}
+    def _complete_rows(self, table: Table, numeric: list[Column]) -> Table:
+        """The rows that lack no number. `blank` fills in a feature, but never the value."""
+        needed = [*(numeric if self.blank is None else []), self.value]
+        gaps = {column: lacks_number(table, column) for column in needed}
         dropped = np.any(list(gaps.values()), axis=0)
         self.dropped = int(dropped.sum())
         where = ", ".join(f"{gap.sum():,} in {name!r}" for name, gap in gaps.items() if gap.any())
-        if dropped.all():
-            cause = f"every row of {self.path.name} has a missing cell ({where})"
-            raise InputError(f"{cause}; fill them in, or use other columns")
+        if 2 * self.dropped > len(table):
+            worst = max(gaps, key=lambda column: gaps[column].sum())
+            lost = f"{self.dropped:,} of the {len(table):,} rows of {self.path.name}"
+            fix = (
+                f"leave out {worst!r}, list it under categorical, or set blank = 0 if blank means 0"
+            )
+            fix = "check the value column, or delete those rows" if worst == self.value else fix
+            raise InputError(f"{lost} lack a number ({where}); {fix}")
         if self.dropped:
             self._notes.append(
                 f"Dropped {self.dropped:,} of {len(table):,} rows for missing cells ({where}); "
@@ -79,7 +92,7 @@ class TableMarket(TableSource, Market, kind="table"):
         return table.where(~dropped)
 
     def _read_values(self, table: Table) -> None:
-        self.values = values = table.numbers(self.value)
+        self.values = values = amounts(table, self.value)
         for index in np.flatnonzero(values < 0).tolist():
             cause = f"the value {values[index]:g} is negative"
             raise table.error(index, f"{cause}; correct it, or delete the row")
@@ -97,8 +110,7 @@ class TableMarket(TableSource, Market, kind="table"):
         for column, block in blocks.items():
             if not block.size:
                 self._notes.append(f"Feature {column!r} is constant, and was left out.")
-        if counts := [f"{c!r} ({blocks[c].shape[1] + 1})" for c in text if blocks[c].size]:
-            self._notes.append(f"Read as unordered categories, not numbers: {', '.join(counts)}.")
+        self._notes += categories_note(blocks, text)
         self.items = whiten(columns)
         if repeats := 1 + columns.shape[1] - self.items.shape[1]:
             self._notes.append(f"Left out {repeats} of the dimensions, which repeat the others.")

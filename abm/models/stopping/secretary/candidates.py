@@ -6,6 +6,7 @@ values have different levels, which puts them in a random order.
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
@@ -15,15 +16,16 @@ from abm.core import distributions
 from abm.core.arrays import Floats
 from abm.core.errors import InputError
 from abm.core.fields import Real
-from abm.core.parts import Part
+from abm.core.observed.money import CURRENCY, amounts
+from abm.core.observed.totals import find_totals, without_totals
+from abm.core.setup import Reporting
 from abm.core.streams import Streams, uniforms
 from abm.core.tables import Column, TableSource
-from abm.core.tables.marks import totals
 
 MOST_LISTED = 10_000
 
 
-class Candidates(Part, family="candidates", default="uniform"):
+class Candidates(Reporting, family="candidates", default="uniform"):
     """The values of the candidates."""
 
     def check(self, rounds: int) -> None:
@@ -178,10 +180,11 @@ class Table(Given, TableSource, kind="table"):
     value: Column
 
     def __post_init__(self) -> None:
-        table = self.read(self.value)
-        self._values = table.numbers(self.value)
-        for row in np.flatnonzero(totals(table, [], [self.value], least=2)).tolist():
-            fix = 'delete the row or, if it is a candidate, give the values with kind = "list"'
+        table = without_totals(self.read(self.value, telling=CURRENCY), [], [])
+        self._values, self._notes = amounts(table, self.value), table.notes
+        found = find_totals(table, [], [self.value], least=2) & (self.totals is None)
+        for row in np.flatnonzero(found):
+            fix = f"set totals = [{table.rows[row]}] to leave it out, or totals = [] if it is data"
             raise table.error(row, f"this is the sum of the others, so it may be a total; {fix}")
         if len(self._values) > MOST_LISTED:
             limit = f"{len(self._values):,} candidates, above the limit of {MOST_LISTED:,}"
@@ -189,3 +192,6 @@ class Table(Given, TableSource, kind="table"):
 
     def listed(self) -> Floats:
         return self._values
+
+    def notes(self) -> Sequence[str]:
+        return self._notes

@@ -58,7 +58,7 @@ class Secretary(Setup, kind="secretary"):
             "Candidates can be equal. Searchers put equals in a random order; any of the equal "
             "best counts as the best, and a rank counts only those who are strictly better."
         )
-        return [ties] if self.candidates.has_ties() else []
+        return [*self.candidates.notes(), *[ties] * self.candidates.has_ties()]
 
     def state_bytes(self) -> int:
         return 48 + 8 * self.rounds * isinstance(self.candidates, Given)
