@@ -47,3 +47,13 @@ def suggest(word: object, choices: Iterable[str]) -> str:
         return f"did you mean {known[nearest[0]]!r}?"
     shown = ", ".join(list(known.values())[:30]) + (", ..." if len(known) > 30 else "")
     return f"choose from {shown}" if known else "remove it"
+
+
+def chosen(what: str, asked: str | Iterable[str] | None, known: Iterable[str]) -> list[str]:
+    """The names that were asked for, or else all that are known. An unknown one is an error."""
+    known = dict.fromkeys(known)
+    names = known if asked is None else [asked] if isinstance(asked, str) else list(asked)
+    for name in names:
+        if name not in known:
+            raise InputError(f"unknown {what} {name!r}; {suggest(name, known)}")
+    return list(dict.fromkeys(names))

@@ -4,6 +4,7 @@ A model's `facts` returns one of these, and its report reads it back with `Cell.
 folders must keep opening, so a key that is added later is `NotRequired`.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any, NotRequired
 
 import numpy as np
@@ -12,7 +13,7 @@ from typing_extensions import TypedDict  # before Python 3.12, pydantic takes no
 
 from abm.core.arrays import Array
 
-__all__ = ["Curve", "Numbers", "Theory", "TypedDict"]
+__all__ = ["Curve", "Numbers", "Theory", "TypedDict", "at_the_end"]
 
 
 def _array(stored: Any) -> Array:
@@ -35,3 +36,8 @@ class Theory(TypedDict):
     """Exact means of some metrics. The report draws them beside the simulated ones."""
 
     theory: NotRequired[dict[str, Curve]]
+
+
+def at_the_end(rounds: int, exact: Mapping[str, float]) -> dict[str, Curve]:
+    """A `theory` that has only the last round's values."""
+    return {k: {"rounds": np.array([rounds]), "values": np.array([x])} for k, x in exact.items()}

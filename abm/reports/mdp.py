@@ -8,8 +8,10 @@ from matplotlib.colors import LogNorm
 
 from abm.core.arrays import Floats
 from abm.core.words import counted
+from abm.facts.mdp import MdpFacts
 from abm.results import plots
-from abm.results.blocks import Block, Picture, Table, section
+from abm.results.answers import setting, varied
+from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
 from abm.results.panels import titled_panels
 from abm.results.stats import Moments
@@ -20,9 +22,11 @@ MOST_LISTED = 12
 MOST_LABELLED = 20  # squares along a side of a map
 _ARROWS = {"left": "←", "down": "↓", "right": "→", "up": "↑"}
 
+goals("mdp", lowest=["regret"], highest=["reward"])
+
 
 def _state_names(cell: Cell) -> list[str]:
-    facts = cell.facts
+    facts = cell.read(MdpFacts)
     if "grid" not in facts:
         return list(facts.get("states") or map(str, range(facts["problem"]["states"])))
     return [
@@ -33,10 +37,24 @@ def _state_names(cell: Cell) -> list[str]:
     ]
 
 
+@opening("mdp")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """Which learner loses least against the optimal policy."""
+    problems = [cell.read(MdpFacts)["problem"] for cell in cells]
+    return Opening(
+        "How much reward does each learner lose against the optimal policy?",
+        f"A learner takes {setting(cells, 'rounds')} steps among "
+        f"{varied([each['states'] for each in problems])} states, in episodes of "
+        f"{varied([each['horizon'] for each in problems])} steps.",
+        figure="regret",
+    )
+
+
 @section("mdp.episodes")
 def episodes(cells: Sequence[Cell]) -> Iterator[Block]:
     """What an episode is worth to each learner, as it learns."""
-    horizon, best = cells[0].facts["problem"]["horizon"], cells[0].facts["value"]
+    facts = cells[0].read(MdpFacts)
+    horizon, best = facts["problem"]["horizon"], facts["value"]
     rounds, _ = cells[0].curve("regret")
     ends = np.flatnonzero(rounds % horizon == 0)
     if not len(ends):
@@ -53,7 +71,7 @@ def episodes(cells: Sequence[Cell]) -> Iterator[Block]:
     handles.append(ax.axhline(best, color=INK, lw=0.8))
     ax.set(xlabel="Episode", ylabel="Expected reward of an episode")
     ax.set_xlim(left=0)
-    worst, (bottom, top) = horizon * cells[0].facts["problem"]["low"], ax.get_ylim()
+    worst, (bottom, top) = horizon * facts["problem"]["low"], ax.get_ylim()
     ax.set_ylim(bottom=max(bottom, worst - 0.02 * (top - worst)))  # below that is only noise
     ax.xaxis.set_major_formatter(grouped_digits())
     legend(ax, handles, [*cell_names(cells), f"exact optimum, {number(best)}"])
@@ -66,7 +84,8 @@ def episodes(cells: Sequence[Cell]) -> Iterator[Block]:
 
 def _draw_map(ax: Axes, cell: Cell, shares: Floats, norm: LogNorm) -> None:
     """A grid's shares as colours, under the optimal first moves."""
-    grid = np.array([list(row) for row in cell.facts["grid"]])
+    facts = cell.read(MdpFacts)
+    grid = np.array([list(row) for row in facts["grid"]])
     image = np.full(grid.shape, np.nan)
     image[grid != "#"] = shares
     ax.imshow(np.where(grid == "#", 1, np.nan), cmap="Greys", vmin=0, vmax=1.5)
@@ -75,7 +94,7 @@ def _draw_map(ax: Axes, cell: Cell, shares: Floats, norm: LogNorm) -> None:
     ax.spines[:].set_visible(True)
     if max(grid.shape) > MOST_LABELLED:
         return
-    policy, moves = cell.facts["chains"]["optimal"]["policy"], cell.facts["actions"]
+    policy, moves = facts["chains"]["optimal"]["policy"], facts["actions"]
     for (row, column), chances, share in zip(np.argwhere(grid != "#"), policy, shares, strict=True):
         best = [_ARROWS[move] for move, chance in zip(moves, chances, strict=True) if chance]
         square = grid[row, column].strip(".F")
@@ -95,8 +114,8 @@ def visits(cells: Sequence[Cell]) -> Iterator[Block]:
     shares, first = counts / counts.sum(axis=1, keepdims=True), named[0][1]
     norm = LogNorm(max(1e-6, shares[shares > 0].min() / 3), 1)
     caption = f"From {counted(first.traces['visits'].shape[-1], 'replication')}. White is never."
-    if "grid" in first.facts:
-        height, width = len(first.facts["grid"]), len(first.facts["grid"][0])
+    if grid := first.read(MdpFacts).get("grid"):
+        height, width = len(grid), len(grid[0])
         columns = min(len(named), 3 if width <= 6 else 2 if width < 2 * height else 1)
         rows = -(-len(named) // columns)
         figure = new_figure(max(2, rows * (0.4 + min(3, 5.4 / columns * height / width))))
@@ -120,15 +139,16 @@ def visits(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("mdp.chain")
 def chain(cells: Sequence[Cell]) -> Iterator[Block]:
     """The classes of the optimal and the random policy's chains, and their long run."""
-    if not (chains := cells[0].facts.get("chains")):
+    if not (chains := cells[0].read(MdpFacts).get("chains")):
         return
     states, rows = _state_names(cells[0]), []
     for policy, facts in chains.items():
-        classes, ends = facts["classes"], np.array(facts["absorption"], float)
+        classes, ends = facts["classes"], facts["absorption"]
         order = sorted(range(len(classes)), key=lambda i: (not classes[i]["closed"], -ends[i]))
         for index in order[:MOST_LISTED]:
-            members, closed, period = (classes[index][k] for k in ("states", "closed", "period"))
-            kind = "transient" if not closed else "recurrent" if members[1:] else "absorbing"
+            own = classes[index]
+            members, closed, period = own["states"], own["closed"], own["period"]
+            kind = "transient" if not closed else "recurrent" if len(members) > 1 else "absorbing"
             listed = shorten(", ".join(states[state] for state in members[:30]), 50)
             ending = number(round(ends[index], 12)) if closed else ""
             rows.append((policy, listed, kind, f"{len(members):,}", str(period or ""), ending))

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from abm.results.blocks import Block, Picture, Table, section
+from abm.facts.persuasion import PersuasionFacts
+from abm.results.answers import setting, varied
+from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
 from abm.results.panels import mark, ring
 from abm.results.style import GREY, INK, legend, new_figure
@@ -13,19 +15,33 @@ from abm.results.text import cell_names, shorten, wrapped
 MOST_SIGNALS = 12  # listed for each sender
 MOST_STATES = 6  # given a column each
 
+goals("persuasion", highest=["sender_payoff", "receiver_payoff"])
+
 
 def _names(cell: Cell, key: str, count: int) -> list[str]:
     return list(cell.setup["game"].get(key) or [f"{key[:-1]} {n}" for n in range(count)])
 
 
+@opening("persuasion")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """What each signalling scheme earns the sender."""
+    states = varied([len(cell.setup["game"]["prior"]) for cell in cells])
+    return Opening(
+        "How much can a sender gain by choosing what to reveal?",
+        f"A sender commits to a signal about one of {states} states, and in each of "
+        f"{setting(cells, 'rounds')} independent cases a Bayesian receiver hears it and acts.",
+        figure="envelope",
+    )
+
+
 @section("persuasion.envelope")
 def envelope(cells: Sequence[Cell]) -> Iterator[Block]:
     """For two states, the sender's payoff at each belief, and its concave envelope."""
-    facts = cells[0].facts
+    facts = cells[0].read(PersuasionFacts)
     if "envelope" not in facts:
         return
     figure = new_figure()
-    ax, prior, curve = figure.subplots(), facts["prior"][1], np.array(facts["curve"])
+    ax, prior, curve = figure.subplots(), facts["prior"][1], facts["curve"]
     pieces = np.insert(curve, np.flatnonzero(np.diff(curve[:, 0]) == 0) + 1, np.nan, axis=0)
     handles = [
         ax.plot(*pieces.T, color=INK, lw=1.8)[0],
@@ -33,9 +49,9 @@ def envelope(cells: Sequence[Cell]) -> Iterator[Block]:
         ax.axvline(prior, color=GREY, lw=0.8, linestyle=":"),
     ]
     for index, cell in enumerate(cells):
-        sent = np.array(cell.facts["chances"]) > 0
-        beliefs = np.array(cell.facts["posteriors"])[sent]
-        paid = np.array(cell.setup["game"]["sender_payoff"]).T[cell.facts["actions"]][sent]
+        own = cell.read(PersuasionFacts)
+        beliefs = own["posteriors"][sent := own["chances"] > 0]
+        paid = np.array(cell.setup["game"]["sender_payoff"]).T[own["actions"]][sent]
         ax.plot(beliefs[:, 1], (beliefs * paid).sum(axis=1), **ring(index))
         handles.append(ax.plot(prior, cell.summary["sender_payoff"].mean, ms=5, **mark(index))[0])
     state = _names(cells[0], "states", 2)[1]
@@ -56,7 +72,8 @@ def signals(cells: Sequence[Cell]) -> Iterator[Block]:
     actions = _names(cells[0], "actions", len(game["sender_payoff"][0]))
     shown = np.sort(np.argsort(-np.array(game["prior"]), kind="stable")[:MOST_STATES])
     for name, cell in zip(cell_names(cells), cells, strict=True):
-        facts, chances = cell.facts, np.array(cell.facts["chances"])
+        facts = cell.read(PersuasionFacts)
+        chances = facts["chances"]
         sent = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]
         cut |= len(sent) > MOST_SIGNALS
         for signal in np.sort(sent[:MOST_SIGNALS]):

@@ -6,14 +6,31 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import special
 
+from abm.facts.sample_mean import SampleMeanFacts
 from abm.results import plots
-from abm.results.blocks import Block, Picture, section
+from abm.results.answers import compared, setting, varied
+from abm.results.blocks import Block, Opening, Picture, opening, section
 from abm.results.cell import Cell
 from abm.results.stats import Estimate
 from abm.results.style import COLOURS, GREY, INK, legend, line, new_figure
 from abm.results.text import cell_names
 
 _MOST_PATHS = 20_000  # replications behind the band of averages
+
+
+@opening("sample_mean")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """How often the average is in the tail, beside the bound."""
+    bounds = [math.exp(-cell.read(SampleMeanFacts)["rate"] * cell.rounds) for cell in cells]
+    return Opening(
+        "How often does an average stray far above its mean?",
+        f"Each replication averages {setting(cells, 'rounds')} independent "
+        f"{setting(cells, 'draws.kind')} draws, and the tail begins {setting(cells, 'margin')} "
+        "above their mean.",
+        f"{compared(cells, 'tail', 'chance of an average in the tail')} The Chernoff bound on it "
+        f"is {varied([float(f'{100 * bound:.3g}') for bound in bounds])}%.",
+        figure="chernoff",
+    )
 
 
 @section("sample_mean.large_numbers")
@@ -27,7 +44,8 @@ def large_numbers(cells: Sequence[Cell]) -> Iterator[Block]:
             break
     averages = np.vstack(blocks)
     low, high = np.quantile(averages, [0.025, 0.975], axis=0)
-    mean, reach = cell.facts["mean"], special.ndtri(0.975) * cell.facts["sd"] / np.sqrt(rounds)
+    facts = cell.read(SampleMeanFacts)
+    mean, reach = facts["mean"], special.ndtri(0.975) * facts["sd"] / np.sqrt(rounds)
     handles = [
         ax.fill_between(rounds, low, high, color=COLOURS[0], alpha=0.2, lw=0),
         ax.plot(rounds, averages[:3].T, color=COLOURS[0], lw=0.8)[0],
@@ -62,7 +80,8 @@ def chernoff(cells: Sequence[Cell]) -> Iterator[Block]:
     figure = new_figure()
     ax, handles = figure.subplots(), []
     for index, cell in enumerate(cells):
-        (rounds, tail), facts, colour = cell.curve("tail"), cell.facts, line(index)["color"]
+        (rounds, tail), colour = cell.curve("tail"), line(index)["color"]
+        facts = cell.read(SampleMeanFacts)
         seen = Estimate(*(np.where(tail.mean > 0, each, math.nan) for each in tail))
         handles.append(plots.band(ax, rounds, seen, index))
         handles[-1].set_linestyle("-")

@@ -1,16 +1,21 @@
 """Stopping rules, and how each compares with the others of its kind."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from abm.results.blocks import Block, Picture, Table, section
+from abm.facts.stopping import ParkingFacts, SecretaryFacts
+from abm.results.answers import compared, setting
+from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
 from abm.results.panels import mark, ring
 from abm.results.style import GREY, INK, legend, line, new_figure, whole_ticks
-from abm.results.text import cell_names, number, wrapped
+from abm.results.text import cell_names, having, number, wrapped
+
+goals("parking", lowest=["cost", "failed"])
+goals("secretary", lowest=["rank"], highest=["best", "value"])
 
 
 def _mark(ax: Axes, x: float, cell: Cell, metric: str, index: int) -> Any:
@@ -20,26 +25,53 @@ def _mark(ax: Axes, x: float, cell: Cell, metric: str, index: int) -> Any:
     return ax.plot(x, value.mean, markersize=5, **mark(index))[0]
 
 
-def _having(cells: Sequence[Cell], fact: str) -> list[tuple[int, str, Cell]]:
-    named = enumerate(zip(cell_names(cells), cells, strict=True))
-    return [(index, name, cell) for index, (name, cell) in named if fact in cell.facts]
+def _having(cells: Sequence[Cell], fact: str) -> list[tuple[int, str, Cell, SecretaryFacts]]:
+    """The searchers who stored a fact, each after its place among the cells."""
+    every = enumerate(having(cells, SecretaryFacts))
+    return [(index, name, cell, facts) for index, (name, cell, facts) in every if fact in facts]
+
+
+@opening("parking")
+def begin_parking(cells: Sequence[Cell]) -> Opening:
+    """What each driver pays."""
+    return Opening(
+        "How far from her destination should a driver take a free spot?",
+        f"A driver passes {setting(cells, 'rounds')} spots, each free with probability "
+        f"{setting(cells, 'street.free')}, and pays the distance left, or "
+        f"{setting(cells, 'street.failure_cost')} if she passes the last.",
+        compared(cells, "cost", "mean cost"),
+        figure="thresholds",
+    )
+
+
+@opening("secretary")
+def begin_secretary(cells: Sequence[Cell]) -> Opening:
+    """How often each searcher takes the best, and whom she takes on average."""
+    best = compared(cells, "best", "chance of taking the best")
+    return Opening(
+        "When should a searcher stop looking?",
+        f"A searcher sees {setting(cells, 'rounds')} candidates in turn, and must take or leave "
+        "each for good.",
+        f"{best}\n{compared(cells, 'rank', 'mean rank of the one taken')}",
+        figure="list" if "secretary.list" in cells[0].sections else "best",
+    )
 
 
 @section("parking.thresholds")
 def thresholds(cells: Sequence[Cell]) -> Iterator[Block]:
     """The expected cost of every threshold, for each lookahead."""
     figure = new_figure(max(3.4, 0.3 * len(cells)))
-    ax, widest = figure.subplots(), {}
-    for cell in sorted(cells, key=lambda cell: cell.facts["distances"][-1]):
-        widest[cell.setup["driver"]["lookahead"]] = cell.facts
+    ax, drivers, widest = figure.subplots(), having(cells, ParkingFacts), {}
+    for _, cell, facts in sorted(drivers, key=lambda each: each[2]["distances"][-1]):
+        widest[cell.setup["driver"]["lookahead"]] = facts
     handles, names = [], []
     for index, (lookahead, facts) in enumerate(sorted(widest.items())):
         look = {**line(index), "color": GREY, "lw": 1}
         handles.append(ax.plot(facts["distances"], facts["costs"], **look)[0])
         names.append(f"theory, seeing {lookahead} ahead" if any(widest) else "theory")
-    for index, name, cell in _having(cells, "threshold"):
-        handles.append(_mark(ax, cell.facts["threshold"], cell, "cost", index))
-        names.append(f"{name} (from {cell.facts['threshold']})")
+    for index, (name, cell, facts) in enumerate(drivers):
+        handles.append(_mark(ax, facts["threshold"], cell, "cost", index))
+        names.append(f"{name} (from {facts['threshold']})")
     ax.set(xlabel="Distance from which a free spot is taken", ylabel="Expected cost")
     ax.set_ylim(bottom=0)
     whole_ticks(ax.xaxis)
@@ -54,13 +86,13 @@ def cutoffs(cells: Sequence[Cell]) -> Iterator[Block]:
     if not (chosen := _having(cells, "cutoffs")):
         return
     figure = new_figure(max(3.4, 0.3 * len(chosen)))
-    ax, exact = figure.subplots(), chosen[0][2].facts["cutoffs"]
+    ax, exact = figure.subplots(), chosen[0][3]["cutoffs"]
     handles = [ax.plot(exact["firsts"], exact["chances"], color=GREY, lw=1)[0]]
-    handles += [_mark(ax, cell.facts["first"], cell, "best", index) for index, _, cell in chosen]
+    handles += [_mark(ax, facts["first"], cell, "best", index) for index, _, cell, facts in chosen]
     ax.set(xlabel="First candidate who may be taken", ylabel="Chance of taking the best")
     ax.set_ylim(bottom=0)
     whole_ticks(ax.xaxis)
-    names = [f"{name} (from {cell.facts['first']:,})" for _, name, cell in chosen]
+    names = [f"{name} (from {facts['first']:,})" for _, name, _, facts in chosen]
     legend(ax, handles, ["theory, without ties", *names])
     caption = "Marks are simulated shares, with 95% intervals. Ties can only raise the chance."
     yield Picture("cutoffs", "How long to look before leaping", caption, figure)
@@ -70,7 +102,7 @@ def cutoffs(cells: Sequence[Cell]) -> Iterator[Block]:
 def rules(cells: Sequence[Cell]) -> Iterator[Block]:
     """What each rule demands of each candidate before the last."""
     last = cells[0].rounds - 1
-    labels = {
+    labels: dict[Literal["limits", "thresholds"], str] = {
         "limits": "Worst rank so far that is taken",
         "thresholds": "Least value that is taken",
     }
@@ -79,8 +111,8 @@ def rules(cells: Sequence[Cell]) -> Iterator[Block]:
         return
     figure, handles, names = new_figure(max(3.0, 0.3 * len(cells))), [], []
     for ax, fact in zip(figure.subplots(1, len(kinds), squeeze=False)[0], kinds, strict=True):
-        for index, name, cell in _having(cells, fact):
-            rounds, values = (np.array(cell.facts[fact][key]) for key in ("rounds", "values"))
+        for index, name, _, facts in _having(cells, fact):
+            rounds, values = facts[fact]["rounds"], facts[fact]["values"]
             rounds, values = rounds[rounds <= last], values[rounds <= last]
             steps = np.append(rounds, last + 1), np.append(values, values[-1])
             handles.append(ax.plot(*steps, drawstyle="steps-post", **line(index))[0])
@@ -101,14 +133,14 @@ def rules(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("secretary.list")
 def given_list(cells: Sequence[Cell]) -> Iterator[Block]:
     """A list in its given order, and whom each rule takes."""
-    values = np.array(cells[0].facts["list"])
+    values = cells[0].read(SecretaryFacts)["list"]
     places, figure = np.arange(1, len(values) + 1), new_figure(max(3.2, 0.3 * len(cells)))
     ax, rows = figure.subplots(), []
     handles = [
         ax.plot(places, values, ".", color=INK, markersize=4)[0],
         ax.step(places, np.maximum.accumulate(values), where="post", color=GREY, lw=0.8)[0],
     ]
-    for index, name, cell in _having(cells, "list"):
+    for index, name, cell, _ in _having(cells, "list"):
         final = cell.finals(["position", "rank"])
         chosen = final["position"].astype(int)
         taken, first, counts = np.unique(chosen, return_index=True, return_counts=True)

@@ -4,12 +4,28 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from abm.results.blocks import Block, Picture, Table, section
+from abm.facts.ulam import UlamFacts
+from abm.results.answers import compared, setting, varied
+from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell
 from abm.results.style import legend, line, new_figure, whole_ticks
 from abm.results.text import cell_names, number, plus_minus
 
 MOST_ROWS = 60
+
+
+@opening("ulam")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """The questions asked, and the fewest that could make a questioner sure."""
+    bounds = varied([cell.read(UlamFacts)["bound"] for cell in cells])
+    return Opening(
+        "How many yes-or-no questions find a number, when some answers are lies?",
+        f"One of {setting(cells, 'game.size')} numbers is hidden, and up to "
+        f"{setting(cells, 'game.lies')} of the answers may be false.",
+        f"{compared(cells, 'questions', 'mean number of questions')} No questioner can be sure to "
+        f"finish in fewer than {bounds}.",
+        figure="candidates",
+    )
 
 
 @section("ulam.bound", overview=True)
@@ -18,7 +34,7 @@ def against_bound(cells: Sequence[Cell]) -> Iterator[Block]:
     rows = [
         (
             name,
-            str(cell.facts["bound"]),
+            str(cell.read(UlamFacts)["bound"]),
             plus_minus(cell.summary["questions"]),
             number(cell.final("questions").max()),
         )
@@ -28,7 +44,7 @@ def against_bound(cells: Sequence[Cell]) -> Iterator[Block]:
         "No questioner can be sure to finish in fewer questions than the bound. A responder who "
         "wastes lies, or is unlucky, lets the game end sooner."
     ) + f" The first {MOST_ROWS} cells are shown." * (len(cells) > MOST_ROWS)
-    header = ("Cell", "Volume bound", "Mean questions ± s.e.", "Most questions")
+    header = ("Variant", "Volume bound", "Mean questions ± s.e.", "Most questions")
     yield Table("Questions against Berlekamp's bound", caption, header, rows)
 
 

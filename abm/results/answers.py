@@ -1,5 +1,6 @@
 """Sentences for a report's opening."""
 
+import dataclasses
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from abm.core.words import counted
-from abm.results.blocks import GOALS, Best, load_reports
+from abm.results.blocks import GOALS, OPENINGS, Best, Opening, load_reports
 from abm.results.cell import Cell, by_world
 from abm.results.stats import TAIL, Estimate
 from abm.results.text import cell_names, number, shorten, swept_value
@@ -19,6 +20,23 @@ def best_is(model: str, metric: str) -> Best | None:
     """Whether a metric's lowest or highest value is best, where the model's report says so."""
     load_reports()
     return GOALS[model].get(metric)
+
+
+def opening_of(cells: Sequence[Cell], first: Opening | None = None) -> Opening:
+    """A study's opening, with each field from the first opening that fills it."""
+    load_reports()
+    found = dataclasses.asdict(first or Opening())
+    names = dict.fromkeys([*(name for cell in cells for name in cell.sections), cells[0].model])
+    for begin in [*(OPENINGS[name] for name in names if name in OPENINGS), _general]:
+        if not all(found.values()):
+            found = {key: found[key] or text for key, text in vars(begin(cells)).items()}
+    return Opening(**found)
+
+
+def _general(cells: Sequence[Cell]) -> Opening:
+    metric = next(iter(cells[0].metrics))
+    setup = f"The {cells[0].model} model runs for {setting(cells, 'rounds')} rounds."
+    return Opening("", setup, compared(cells, metric), metric)
 
 
 def listed(words: Sequence[str], joint: str = "and", most: int = 4) -> str:
@@ -50,13 +68,15 @@ def varied(values: Sequence[Any]) -> str:
 
 
 def stated(value: Estimate, percent: bool = False) -> str:
-    """A mean with its interval, if it has one.
+    """A mean with its interval, if it has one; or else its range.
 
     >>> stated(Estimate(0.25, 0.01, 0.23, 0.27, 100), percent=True)
     '25.0% (95% interval 23.0% to 27.0%)'
     """
     scaled = np.array([value.mean, value.low, value.high]) * (100 if percent else 1)
     mean, low, high = (number(each, np.ptp(scaled) / 4) + "%" * percent for each in scaled)
+    if value.is_range:
+        return f"between {low} and {high}"
     return mean if low == high else f"{mean} (95% interval {low} to {high})"
 
 
@@ -69,7 +89,8 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
     if not cells:
         return ""
     about, best = cells[0].metrics[metric], best_is(cells[0].model, metric)
-    label = label or about["label"][:1].lower() + about["label"][1:]
+    own = about["label"]  # lower-cased, unless it is a name such as "Gini" or "ROI per visit"
+    label = label or (own if own == metric or own[:2].isupper() else own[:1].lower() + own[1:])
     percent = about["scale"] != "real"
     names = {cell: shorten(name, 80) for cell, name in zip(cells, cell_names(cells), strict=True)}
     ranked = sorted(cells, key=lambda cell: float(cell.summary[metric].mean))
@@ -88,40 +109,47 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
         return spans
     if len(groups) > 1:
         contests = [group for group in groups if len({cell.variant for cell in group}) > 1]
-        return f"{_tally(contests, metric, f'the {best} {label}')} {spans}" if contests else spans
+        return f"{_tally(contests, metric, label, best)} {spans}" if contests else spans
     first, *rest = groups[0]
-    lead = f"{names[first]} has the {best} {label}: {value(first)}."
-    if ties := [names[cell] for cell in rest if not _differ(cell, first, metric, len(cells))]:
-        lead += f" These replications cannot tell it from {listed(ties, 'or')}."
+    ties = [cell for cell in rest if not _differ(cell, first, metric, len(cells))]
+    words = f"The {label} is {best} for {names[first]}: {value(first)}."
+    if any(cell.summary[metric].is_range for cell in [first, *ties]) and ties:
+        return spans
+    if len(ties) == len(rest):
+        return f"{spans} These replications show no clear difference from the {best}."
+    if ties:
+        words += (
+            f" These replications cannot tell it from {listed([names[c] for c in ties], 'or')}."
+        )
     else:
         gap = rest[0].minus(first, metric) if best == "lowest" else first.minus(rest[0], metric)
-        by = stated(gap, percent).replace("% (", " points (")
-        lead += f" It leads {names[rest[0]]} by {by}."
-    if len(rest) > 1 or ties:
-        lead += f" The {'highest' if best == 'lowest' else 'lowest'} is {value(rest[-1])}"
-        lead += f", for {names[rest[-1]]}."
-    return lead
+        by = stated(gap, percent).replace("% (", " percentage points (").replace("% to", " to")
+        words += f" It leads {names[rest[0]]} by {by.replace('%)', ')')}."
+    worst = "highest" if best == "lowest" else "lowest"
+    return words + f" The {worst} is {value(rest[-1])}, for {names[rest[-1]]}." * (len(rest) > 1)
 
 
 def _differ(cell: Cell, other: Cell, metric: str, count: int) -> bool:
     """Whether a paired difference is significant at 5%, allowing for all pairs of `count` cells."""
     gap = cell.minus(other, metric)
-    critical = special.stdtrit(gap.count - 1, 1 - TAIL / math.comb(count, 2))
-    return bool(abs(gap.mean) > critical * gap.stderr + 1e-12 * abs(cell.summary[metric].mean))
+    freedom = gap.count - 1
+    more = special.stdtrit(freedom, TAIL / math.comb(count, 2)) / special.stdtrit(freedom, TAIL)
+    reach = gap.mean - gap.low if gap.mean > 0 else gap.high - gap.mean
+    return bool(abs(gap.mean) > more * reach + 1e-12 * abs(cell.summary[metric].mean))
 
 
-def _tally(groups: Sequence[Sequence[Cell]], metric: str, what: str) -> str:
+def _tally(groups: Sequence[Sequence[Cell]], metric: str, label: str, best: str) -> str:
     """How often each variant is clearly first, in groups that are ranked from the best."""
     wins = Counter(
-        first.variant
+        first.shown("variant")
         for first, *rest in groups
         if all(_differ(c, first, metric, len(rest) + 1) for c in rest if c.variant != first.variant)
     )
     settings = counted(len(groups), "setting")
     if not wins:
-        return f"No variant clearly has {what} in any of the {settings}."
+        return f"No variant clearly has the {best} {label} in any of the {settings}."
     (name, count), *others = wins.most_common(4)
-    words = [f"{shorten(name)} clearly has {what} in {count:,} of {settings}"]
-    words += [f"{shorten(name)} in {count:,}" for name, count in others]
+    words = [f"The {label} is clearly {best} for {shorten(name)} in {count:,} of {settings}"]
+    words += [f"for {shorten(name)} in {count:,}" for name, count in others]
     close = len(groups) - wins.total()
     return f"{listed(words)}." + f" In {close:,}, it is too close to call." * bool(close)

@@ -25,13 +25,17 @@ class Text:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells of text. The first `left` columns hold names, and the rest numbers."""
+    """Cells of text. The first `left` columns hold names, and the rest numbers.
+
+    `bold` has the row and column of each cell that is set in bold.
+    """
 
     title: str
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     left: int = 1
+    bold: frozenset[tuple[int, int]] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The stored results of one variant at one point of the sweep."""
 
+import copy
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from pydantic import TypeAdapter
 
 from abm.core.arrays import Array, Floats
 from abm.core.folder import LAST, Folder, Shard
+from abm.results.names import Names
 from abm.results.sampling import Sampling
 from abm.results.stats import Estimate
 
@@ -27,6 +29,7 @@ class Cell:
         files: Folder,
         shards: Sequence[Shard],
         metrics: Mapping[str, Mapping[str, str]],
+        names: Names,
     ) -> None:
         self.id: int = entry["id"]
         self.labels: dict[str, Any] = entry["labels"]
@@ -39,12 +42,26 @@ class Cell:
         self.sections: list[str] = entry["sections"]
         self.notes: list[str] = entry["notes"]
         self.metrics = {name: metrics[name] for name in entry["metrics"]}
+        self.names = names
         self.replications = sum(len(shard.replications) for shard in shards)
         self._files, self._shards = files, shards
+        self._read: dict[type, Any] = {}
         self._curves: dict[str, Estimate] = {}
 
     def __repr__(self) -> str:
         return f"Cell({self.id}, {self.variant!r}, {self.swept})"
+
+    def shown(self, key: str) -> str:
+        """The name of this cell's "variant", or of its value of a swept key. Else it is empty."""
+        if key == "variant":
+            return self.names.of(self.variant)
+        return self.names.value(key, self.swept[key]) if key in self.swept else ""
+
+    def renamed(self, names: Names) -> "Cell":
+        """The same cell under other names."""
+        other = copy.copy(self)
+        other.names, other.metrics = names, names.metrics(self.metrics.values())
+        return other
 
     def blocks(self, columns: Sequence[str]) -> Iterator[tuple[range, dict[str, Array]]]:
         """Shard by shard: its replications, and each column as (replication, checkpoint)."""
@@ -117,7 +134,9 @@ class Cell:
 
     def read(self, shape: type[T]) -> T:
         """The facts, checked against one of the types in `abm.facts`."""
-        return _adapter(shape).validate_python(self.facts)  # type: ignore[arg-type, no-any-return]
+        if shape not in self._read:
+            self._read[shape] = _adapter(shape).validate_python(self.facts)  # type: ignore[arg-type]
+        return self._read[shape]  # type: ignore[no-any-return]
 
     @functools.cached_property
     def traces(self) -> dict[str, Array]:

@@ -1,56 +1,146 @@
-"""The closing table of a run, which also opens its report."""
+"""Tables of the last round's means: for the terminal, for the report and for a paper."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from abm.results.blocks import Table
-from abm.results.cell import Cell
-from abm.results.text import interval, number, plus_minus, shorten, swept_value
+import numpy as np
+
+from abm.core.words import counted
+from abm.results.answers import best_is
+from abm.results.blocks import Best, Table
+from abm.results.cell import Cell, by_world
+from abm.results.names import shorten
+from abm.results.text import interval, number, plus_minus
 
 if TYPE_CHECKING:
     from abm.results.results import Results
 
 
-def _entry(cell: Cell, metric: str) -> str:
-    """A mean, with its interval in place of a standard error that would mislead."""
+def has_rare_runs(cell: Cell, metric: str) -> bool:
+    """Whether runs too rare to be seen would make a mean's standard error mislead."""
     found = cell.summary[metric]
     longer = max(found.mean - found.low, found.high - found.mean)
-    if metric in cell.sampling.extremes and longer > 5 * found.stderr and found.count > 5:
-        return f"{number(found.mean, longer / 20)} ({interval(found)})"
-    return plus_minus(found)
+    return bool(metric in cell.sampling.extremes and longer > 5 * found.stderr and found.count > 5)
 
 
-def final_table(results: "Results", most: int) -> Table:
-    """A row for each of the first `most` cells."""
-    cells = [cell for cell in results.cells if cell.replications]
-    counted = [] if results.complete else ["replications"]
-    rows = [
-        [
-            shorten(cell.variant),
-            *(
-                shorten(swept_value(cell.swept[k])) if k in cell.swept else ""
-                for k in results.swept
-            ),
-            *(_entry(cell, m) if m in cell.metrics else "" for m in results.metrics),
-            *(f"{cell.replications:,}" for _ in counted),
-        ]
-        for cell in cells[:most]
-    ]
-    count = results.scenario["replications"]
-    caption = "Means in the last round, ± one standard error" + (
-        "." if counted else f", over {count:,} replications."
-    )
+def entry(cell: Cell, metric: str, percent: bool = True) -> str:
+    """A mean with its standard error or, where that would mislead, its interval."""
+    found, percent = cell.summary[metric], percent and cell.metrics[metric]["scale"] != "real"
+    if has_rare_runs(cell, metric):
+        return f"{number(found.mean, (found.high - found.low) / 20)} ({interval(found)})"
+    return plus_minus(found, percent)
+
+
+def _caption(results: "Results", most: int) -> str:
+    count, cells = results.scenario["replications"], [c for c in results.cells if c.replications]
+    over = f", over {counted(count, 'replication')}" * results.complete
+    caption = f"Means in the last round, ± one standard error{over}."
     caption = caption if count > 1 else "Values in the last round of the one replication."
-    if any("(" in entry for row in rows for entry in row[1 + len(results.swept) :]):
+    if any(has_rare_runs(cell, metric) for cell in cells[:most] for metric in cell.metrics):
         caption += (
             " A planner that stops exploring may settle on a worse arm in runs too rare to be "
             "seen here. Brackets give 95% intervals that allow for it."
         )
-    if any(cell.sampling.unsettled for cell in cells):
+    if any(cell.sampling.unsettled for cell in cells[:most]):
         caption += (
             " A range is given where sampling could not settle what rational consumers do; a "
             "larger consumer.worlds narrows it."
         )
-    if len(cells) > most:
-        caption += f" These are the first {most} of {len(cells):,} cells; summary.csv has them all."
-    header = ["variant", *results.swept, *results.metrics, *counted]
-    return Table("Results", caption, header, rows, left=1 + len(results.swept))
+    cut = f" These are the first {most} of {len(cells):,} cells; summary.csv has them all."
+    return caption + cut * (len(cells) > most)
+
+
+def final_table(results: "Results", most: int) -> Table:
+    """The first `most` cells, under the names that scenarios and records use."""
+    cells = [cell for cell in results.cells if cell.replications][:most]
+    keys, counts = ["variant", *results.swept], [] if results.complete else ["replications"]
+    rows = [
+        [
+            *(shorten(cell.shown(key)) for key in keys),
+            *(entry(cell, m, percent=False) if m in cell.metrics else "" for m in results.metrics),
+            *(f"{cell.replications:,}" for _ in counts),
+        ]
+        for cell in cells
+    ]
+    header = [*keys, *results.metrics, *counts]
+    return Table("Results", _caption(results, most), header, rows, left=len(keys))
+
+
+def _best(metric: str, cells: Sequence[Cell], best: Best | None) -> set[Cell]:
+    """Of each group of cells that meet the same worlds, those with the best mean, if not all."""
+    found = set[Cell]()
+    for group in by_world(cell for cell in cells if metric in cell.metrics) if best else ():
+        means = np.array([cell.summary[metric].mean for cell in group], float)
+        top = (np.fmin if best == "lowest" else np.fmax).reduce(means)
+        leads = np.isclose(means, top, rtol=1e-12, atol=0)
+        if not leads.all() and not any(cell.summary[metric].is_range for cell in group):
+            found.update(cell for cell, lead in zip(group, leads, strict=True) if lead)
+    return found
+
+
+def means_table(
+    cells: Sequence[Cell],
+    keys: Sequence[str],
+    metrics: Sequence[str],
+    text: Callable[[Cell, str], str] = entry,
+    across: str = "",
+    best: Mapping[str, Best | None] | None = None,
+) -> Table:
+    """Labelled means, with the best in bold. `text` writes a cell's mean of a metric.
+
+    `keys` name the rows. With `across`, which is "variant" or a swept key, each of its values has
+    columns of its own. `best` overrides what the model says of its metrics.
+    """
+    keys = [key for key in keys if key != across]
+    grid: dict[tuple[Any, ...], dict[Any, Cell]] = {}
+    for cell in cells:
+        grid.setdefault(tuple(map(cell.labels.get, keys)), {})[cell.labels.get(across)] = cell
+    places = {cell.labels.get(across): cell for cell in cells}
+    header = ["Variant" if key == "variant" else cells[0].names.of(key) for key in keys]
+    firsts = (next(iter(found.values())) for found in grid.values())
+    rows, bold = [[shorten(cell.shown(key)) for key in keys] for cell in firsts], set()
+    for metric in metrics:
+        about = next(cell.metrics[metric] for cell in cells if metric in cell.metrics)
+        leaders = _best(metric, cells, (best or {}).get(metric, best_is(cells[0].model, metric)))
+        for place, first in places.items():
+            if across in first.swept:
+                heading = first.names.setting(across, first.swept[across])
+            else:
+                heading = first.shown(across) or "not swept" * bool(across)
+            label = about["label"] * (len(metrics) > 1 or not across)
+            header.append(", ".join(filter(None, [label, heading])))
+            for index, found in enumerate(grid.values()):
+                there = found.get(place)
+                rows[index].append(text(there, metric) if there and metric in there.metrics else "")
+                bold |= {(index, len(header) - 1)} if there in leaders else set()
+    return Table("", "", header, rows, len(keys), frozenset(bold))
+
+
+def naming_keys(results: "Results", cells: Sequence[Cell]) -> list[str]:
+    """The columns that name these cells, without any that would say nothing."""
+    keys = [key for key in results.swept if any(key in cell.swept for cell in cells)]
+    return ["variant"] * any(cell.variant != "default" for cell in cells) + keys
+
+
+def results_table(results: "Results", most: int) -> Table:
+    """The report's table of the first `most` cells. A metric that never varies gets no column."""
+    every = [cell for cell in results.cells if cell.replications]
+    cells, metrics, constant = every[:most], list[str](), []
+    for metric, about in results.metrics.items():
+        values = [entry(cell, metric) for cell in cells if metric in cell.metrics]
+        shown = set(values)
+        if metrics and len(values) == len(cells) > 1 == len(shown) and " " not in values[0]:
+            constant.append(f"{about['label']}: {shown.pop()}")
+        elif values:
+            metrics.append(metric)
+    table = means_table(cells, naming_keys(results, cells), metrics)
+    header, rows = list(table.header), [list(row) for row in table.rows]
+    if not results.complete:
+        header.append("Replications")
+        rows = [[*row, f"{cell.replications:,}"] for row, cell in zip(rows, cells, strict=True)]
+    bold = table.bold if len(cells) == len(every) else frozenset()
+    caption = _caption(results, most)
+    if bold:
+        caption += f" Bold marks the best mean{' of each setting' * (len(by_world(cells)) > 1)}."
+    caption += f" The same in every row: {'; '.join(constant)}." * bool(constant)
+    return Table("Results", caption, header, rows, table.left, bold)

@@ -43,7 +43,9 @@ def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
             step = max(1, len(theory["rounds"]) // 10)
             points = theory["rounds"][::-step], theory["values"][::-step]
             (exact,) = ax.plot(*points, "o", color=INK, fillstyle="none", ms=5, mew=0.8)
-    ax.set(xlabel="Round", ylabel=wrapped(about["label"], 45))
+    ax.set(
+        xlabel=wrapped(cells[0].names.of("round", "Round"), 80), ylabel=wrapped(about["label"], 45)
+    )
     ax.set_xlim(left=0)
     whole_ticks(ax.xaxis, 6)
     ax.yaxis.set_major_formatter(grouped_digits())

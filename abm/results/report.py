@@ -1,6 +1,7 @@
 """The report: one page that needs nothing else, and its figures as files."""
 
 import base64
+import dataclasses
 import io
 import json
 import re
@@ -12,38 +13,53 @@ from typing import Any
 
 import jinja2
 
-from abm.results.blocks import Block, Picture, Table, Text, drawn
-from abm.results.cell import Cell
-from abm.results.overview import final_table
+from abm.results import sobol
+from abm.results.answers import opening_of
+from abm.results.blocks import Block, Opening, Picture, Text, drawn
+from abm.results.cell import Cell, by_world
+from abm.results.overview import results_table
 from abm.results.results import Results
 from abm.results.style import COLOURS, styled
 from abm.results.sweep import sweep
-from abm.results.text import narrowed, shorten, swept_value
+from abm.results.text import column_groups, shorten
 
 MOST_ROWS = 100
-TABLE_WIDTH = 110  # characters that fit across the page
+TABLE_WIDTH = 150  # characters that fit across a printed page, since errors can wrap
 MOST_GROUPS = 4
 MOST_TOGETHER = 12
 MOST_SCENARIO_CHARACTERS = 20_000
 
 
+@dataclasses.dataclass(eq=False)
+class _Entry:
+    """A block on the page. A picture has its file's `name` and its PNG, and a table has `parts`,
+    which are groups of columns that fit the page."""
+
+    title: str
+    block: Block
+    name: str = ""
+    image: str = ""
+    parts: Sequence[Sequence[int]] = ()
+
+
 def write_report(results: Results) -> Path:
     """Draw the report from the folder alone."""
-    files, chapters = results.files, []
+    files, cells = results.files, [cell for cell in results.cells if cell.replications]
+    opening = opening_of(cells, sobol.opening(results)) if cells else Opening()
     with styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        for heading, prefix, blocks in _chapters(results):
-            saved = [
-                (b, _save(b, prefix, results) if isinstance(b, Picture) else None)
-                for b in _fitted(blocks)
-            ]
-            chapters.append((heading, saved))
-    names = [saved["name"] for _, blocks in chapters for _, saved in blocks if saved]
+        chapters = [
+            (heading, [_entry(block, prefix, results) for block in blocks])
+            for heading, prefix, blocks in (_chapters(results, cells) if cells else ())
+        ]
+    names = [entry.name for _, entries in chapters for entry in entries if entry.name]
     files.keep_figures({f"{name}.{ending}" for name in names for ending in ("pdf", "png")})
     pages = jinja2.Environment(loader=jinja2.PackageLoader("abm.results", ""), autoescape=True)
     scenario = {key: value for key, value in results.scenario.items() if key != "folder"}
     page = pages.get_template("report.html").render(
-        title=scenario.get("title") or f"A {scenario['model']} study",
+        title=scenario.get("title") or opening.question or f"A {scenario['model']} study",
+        opening=opening,
+        lead=_take_lead(chapters, opening.figure),
         results=results,
         chapters=chapters,
         scenario=_scenario_text(scenario),
@@ -53,44 +69,58 @@ def write_report(results: Results) -> Path:
     return files.report
 
 
-def _fitted(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The blocks, with any table that is wider than the page split into several."""
-    for block in blocks:
-        if not isinstance(block, Table):
-            yield block
-            continue
-        parts = narrowed(block.header, block.rows, block.left, TABLE_WIDTH, wraps_at=20)
-        for number, part in enumerate(parts, 1):
-            title, caption = block.title * (number == 1), block.caption * (number == len(parts))
-            yield Table(title, caption, *part, left=block.left)
+def _entry(block: Block, prefix: str, results: Results) -> _Entry:
+    if isinstance(block, Picture):
+        name = prefix + re.sub(r"[^\w-]+", "-", block.name)
+        image = _save(block, name, results)
+        block.figure.clear()  # frees its memory
+        return _Entry(block.title, block, name, image)
+    if isinstance(block, Text):
+        return _Entry(block.title, block)
+    parts = column_groups(block.header, block.rows, block.left, TABLE_WIDTH, wraps_at=12)
+    if block.left and all(row[0] == "default" for row in block.rows):
+        parts = [part[1:] for part in parts]
+    return _Entry(block.title, block, parts=parts)
 
 
-def _chapters(results: Results) -> Iterator[tuple[str, str, Iterator[Block]]]:
+def _take_lead(chapters: Sequence[tuple[str, list[_Entry]]], wanted: str) -> _Entry | None:
+    """Take out the opening figure. One of the whole study goes before one of a single setting."""
+    figures = [(h, entries, e) for h, entries in chapters for e in entries if e.image]
+    if not figures:
+        return None
+    heading, entries, lead = min(
+        figures, key=lambda f: (f[0] != "", getattr(f[2].block, "name", "") != wanted)
+    )
+    place = entries.index(lead)
+    del entries[place]
+    if place < len(entries) and not entries[place].title:
+        entries[place].title = lead.title
+    return dataclasses.replace(lead, title=", for ".join(filter(None, [lead.title, heading])))
+
+
+def _chapters(
+    results: Results, cells: Sequence[Cell]
+) -> Iterator[tuple[str, str, Iterable[Block]]]:
     """Each chapter's heading, the prefix of its figures' names, and its blocks."""
-    cells = [cell for cell in results.cells if cell.replications]
-    worlds = defaultdict(list)
-    for cell in cells:
-        worlds[cell.world].append(cell)
-    yield "", "", _opening(results, cells, len(worlds))
-    groups = _evenly(list(worlds.values()), MOST_GROUPS)
-    for number, group in enumerate(groups, 1):
+    worlds, sampled = by_world(cells), "saltelli" in results.manifest
+    yield "", "", _overview(results, cells, 0 if sampled else len(worlds))
+    for number, group in enumerate([] if sampled else _evenly(worlds, MOST_GROUPS), 1):
         heading, prefix = (_heading(group), f"{number}-") if len(worlds) > 1 else ("", "")
         yield heading, prefix, _details(group)
 
 
-def _opening(results: Results, cells: Sequence[Cell], worlds: int) -> Iterator[Block]:
-    table = final_table(results, MOST_ROWS if len(cells) <= MOST_ROWS else 10)
-    if leads := len(cells) <= MOST_TOGETHER:  # a long table would push the figures out of sight
+def _overview(results: Results, cells: Sequence[Cell], worlds: int) -> Iterator[Block]:
+    table = results_table(results, MOST_ROWS if len(cells) <= MOST_ROWS else 10)
+    yield from sobol.blocks(results)
+    if leads := len(cells) <= 3 * MOST_TOGETHER:  # a long table would push the rest out of sight
         yield table
     yield from drawn(cells, overview=True)
-    if cells and results.swept:
+    if results.swept:
         yield from sweep(cells, next(iter(cells[0].metrics)))
     if not leads:
         yield table
     if worlds > MOST_GROUPS:
-        yield Text(
-            f"The study has {worlds:,} settings of nature. {MOST_GROUPS} are shown in detail."
-        )
+        yield Text(f"The study has {worlds:,} settings. {MOST_GROUPS} of them follow in detail.")
 
 
 def _details(group: Sequence[Cell]) -> Iterator[Block]:
@@ -115,11 +145,13 @@ def _evenly(items: list[Any], most: int) -> list[Any]:
 
 def _heading(group: Sequence[Cell]) -> str:
     shared = [
-        f"{key} = {shorten(swept_value(value))}"
+        group[0].names.setting(key, value)
         for key, value in group[0].swept.items()
         if all(cell.swept.get(key) == value for cell in group)
     ]
-    return ", ".join(shared) or shorten(", ".join(dict.fromkeys(c.variant for c in group)), 100)
+    return ", ".join(shared) or shorten(
+        ", ".join(dict.fromkeys(c.shown("variant") for c in group)), 100
+    )
 
 
 def _scenario_text(scenario: Mapping[str, Any]) -> str:
@@ -150,9 +182,9 @@ def _scenario_text(scenario: Mapping[str, Any]) -> str:
     return text[:MOST_SCENARIO_CHARACTERS] + "\n# ... manifest.json has the rest" * cut
 
 
-def _save(picture: Picture, prefix: str, results: Results) -> dict[str, str]:
-    """Write a figure's two files, and return its name and its image for the page."""
-    name, files = prefix + re.sub(r"[^\w-]+", "-", picture.name), results.files
+def _save(picture: Picture, name: str, results: Results) -> str:
+    """Write a figure's two files, and return its image for the page."""
+    files = results.files
     if not results.complete:
         picture.figure.text(1, 0, "Unfinished run", ha="right", va="bottom", color=COLOURS[1])
     if engine := picture.figure.get_layout_engine():  # left in place, it doubles each drawing
@@ -162,4 +194,4 @@ def _save(picture: Picture, prefix: str, results: Results) -> dict[str, str]:
         buffer = io.BytesIO()
         picture.figure.savefig(buffer, format=ending, dpi="figure", metadata=metadata)
         files.write(files.figures / f"{name}.{ending}", buffer.getvalue())
-    return {"name": name, "png": base64.b64encode(buffer.getvalue()).decode()}
+    return base64.b64encode(buffer.getvalue()).decode()

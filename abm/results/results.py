@@ -4,7 +4,7 @@ import functools
 import html
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,13 +12,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from abm.core.errors import InputError, suggest
+from abm.core.errors import InputError, chosen, suggest
 from abm.core.folder import SUMMARY_COLUMNS, Folder
 from abm.core.words import counted
 from abm.results.cell import Cell
 from abm.results.export import to_csv
+from abm.results.names import Names, swept_value
 from abm.results.overview import final_table
+from abm.results.paper import paper_table
 from abm.results.pooled import pooled_frame
+from abm.results.sensitivity import indices_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +42,9 @@ class Results:
         self.manifest = self.files.read_manifest()
         self.scenario: dict[str, Any] = self.manifest["scenario"]
         self.swept: list[str] = list(self.manifest["swept"])
-        self.metrics = {metric["name"]: metric for metric in self.manifest["metrics"]}
+        self.names = Names(self.manifest, self.scenario.get("labels", {}))
+        self.metrics = self.names.metrics(self.manifest["metrics"])
+        self._indices: dict[str, pd.DataFrame] = {}
         shards = self.files.shards()
         self.cells = [
             Cell(
@@ -47,6 +52,7 @@ class Results:
                 self.files,
                 [s for s in shards[entry["id"]] if not s.is_cut_short()],
                 self.metrics,
+                self.names,
             )
             for entry in self.manifest["cells"]
         ]
@@ -78,32 +84,74 @@ class Results:
         *,
         against: str | None = None,
         variants: str | Iterable[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        labels: Mapping[str, Any] | Sequence[str] | None = None,
+        legend: str | bool = True,
         ax: "Axes | None" = None,
     ) -> "Axes":
         """Draw a metric, by default the first, and return the axes.
 
         A "curve" is its mean over the rounds, and a "spread" its last value in every replication.
-        With `against`, a swept key, its last mean is drawn against that key.
+        With `against`, a swept key, its last mean is drawn against that key. `select` explains
+        `variants`, `where` and `labels`. `legend` is "beside", "below", one of Matplotlib's places
+        such as "upper left", or False. Given `ax`, the legend stays inside it by default.
         """
         from abm.results import plots, style, sweep
 
-        (name,) = _chosen("metric", metric or next(iter(self.metrics)), self.metrics)
+        (name,) = chosen("metric", metric or next(iter(self.metrics)), self.metrics)
         draw = {"curve": plots.curves, "spread": plots.spread}
-        _chosen("kind of plot", kind, draw)
-        cells = [c for c in self._of(variants) if c.replications and name in c.metrics]
-        if not cells:
+        chosen("kind of plot", kind, draw)
+        chosen("swept key", against or [], self.swept)
+        chosen("place for the legend", [] if isinstance(legend, bool) else legend, style.PLACES)
+        selected = self.select(variants, where, labels)
+        if not (cells := [cell for cell in selected if cell.replications and name in cell.metrics]):
             raise InputError(f"none of these variants has records of {name}")
         with style.styled():
+            if given := ax is not None:
+                legend = "best" if legend is True else legend
             if ax is None:
                 from matplotlib import pyplot
 
                 ax = pyplot.figure(figsize=(style.WIDTH, 3.4), layout="constrained").subplots()
-            if against is None:
-                return draw[kind](ax, cells, name)
-            return sweep.against(ax, cells, name, *_chosen("swept key", against, self.swept))
+            if against:
+                sweep.against(ax, cells, name, against)
+            else:
+                draw[kind](ax, cells, name)
+            if legend is not True:
+                style.move_legend(ax, legend)
+            return style.confined(ax) if given else ax
+
+    table = paper_table
+
+    def select(
+        self,
+        variants: str | Iterable[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        labels: Mapping[str, Any] | Sequence[str] | None = None,
+    ) -> list[Cell]:
+        """The cells of these variants, in the order given.
+
+        `where` has, for swept keys, the value to keep or a list of them; a variant that lacks the
+        key is kept. `labels` is as in a scenario, or else has a name for each variant.
+        """
+        order = chosen("variant", variants, (cell.variant for cell in self.cells))
+        cells = sorted(self._of(order), key=lambda cell: order.index(cell.variant))
+        for key in chosen("swept key", where or [], self.swept):
+            cells = _having_value(cells, key, (where or {})[key])
+        if not cells:
+            raise InputError("no cell is left; choose at least one variant and value")
+        if labels is None:
+            return cells
+        if not isinstance(labels, Mapping):
+            if isinstance(labels, str) or len(labels) != len(order):
+                fix = f"give a name for each of {counted(len(order), 'variant')}, or a dict"
+                raise InputError(fix, "labels")
+            labels = dict(zip(order, labels, strict=True))
+        names = self.names.with_labels(labels)
+        return [cell.renamed(names) for cell in cells]
 
     def _of(self, variants: str | Iterable[str] | None) -> list[Cell]:
-        names = set(_chosen("variant", variants, (cell.variant for cell in self.cells)))
+        names = set(chosen("variant", variants, (cell.variant for cell in self.cells)))
         return [cell for cell in self.cells if cell.variant in names]
 
     @functools.cached_property
@@ -129,7 +177,7 @@ class Results:
         metrics: str | Iterable[str] | None = None,
     ) -> pd.DataFrame:
         """The records, by cell, replication and round. Only what is asked for is kept in memory."""
-        names = _chosen("metric", metrics, self.metrics)
+        names = chosen("metric", metrics, self.metrics)
         asked: list[Any] = list(rounds) if isinstance(rounds, Iterable) else [rounds]
         wanted = None if rounds is None else np.unique(asked)
         if wanted is not None and wanted.dtype.kind not in "iuf":
@@ -173,8 +221,27 @@ class Results:
         """Each variant's means over a sweep of instances, such as a table's tests; else empty."""
         return pooled_frame(self.cells)
 
+    def sensitivity(self, metric: str | None = None) -> pd.DataFrame:
+        """Sobol indices of a metric's last mean, by default the first's, with 95% intervals.
+
+        `first_order` is the share of the variance over the sampled ranges that a `key` explains
+        alone, and `total` adds its interactions. `noise` is the simulation's share; where that is
+        over a quarter, the indices are missing and need more replications.
+        """
+        (name,) = chosen("metric", metric or next(iter(self.metrics)), self.metrics)
+        if not (design := self.manifest.get("saltelli")):
+            fix = 'sweep ranges with sample = { kind = "saltelli", points = 256 }'
+            raise InputError(f"Sobol indices need Saltelli's design; {fix}")
+        if not self.complete:
+            raise InputError("this run is unfinished; run the same command again to finish it")
+        if name not in self._indices:
+            self._indices[name] = indices_frame(self.cells, design, name)
+        return self._indices[name].copy()
+
     def write_summary(self) -> Path:
-        """Write ``summary.csv``, and any ``pooled.csv``, and return the first's path."""
+        """Write ``summary.csv``, any ``pooled.csv`` or ``sensitivity.csv``; return the first."""
+        if self.complete and "saltelli" in self.manifest:
+            self.files.write_table("sensitivity", to_csv(self.sensitivity()))
         if len(self.pooled):
             self.files.write_table("pooled", to_csv(self.pooled))
         return self.files.write_table("summary", to_csv(self.summary))
@@ -186,12 +253,16 @@ class Results:
         return write_report(self)
 
 
-def _chosen(what: str, asked: str | Iterable[str] | None, known: Iterable[str]) -> list[str]:
-    known = dict.fromkeys(known)
-    names = list(
-        dict.fromkeys(known if asked is None else [asked] if isinstance(asked, str) else asked)
-    )
-    for name in names:
-        if name not in known:
-            raise InputError(f"unknown {what} {name!r}; {suggest(name, known)}")
-    return names
+def _having_value(cells: list[Cell], key: str, asked: Any) -> list[Cell]:
+    """The cells that lack a swept key or have a value that was asked for, by itself or by name."""
+
+    def has(cell: Cell, value: Any) -> bool:
+        return key in cell.swept and (value == cell.swept[key] or str(value) == cell.shown(key))
+
+    several = isinstance(asked, list | tuple) and not any(has(cell, asked) for cell in cells)
+    values = asked if several else [asked]
+    for value in values:
+        if not any(has(cell, value) for cell in cells):
+            fix = suggest(value, (cell.shown(key) for cell in cells if key in cell.swept))
+            raise InputError(f"{key} is never {swept_value(value)}; {fix}", "where")
+    return [cell for cell in cells if key not in cell.swept or any(has(cell, v) for v in values)]

@@ -74,7 +74,7 @@ def theory(cells: Sequence[Cell]) -> Iterator[Block]:
     rows = [
         (
             name,
-            metric,
+            cell.metrics[metric]["label"],
             number(round(exact["values"][-1], 12)),
             plus_minus(cell.summary[metric]),
             interval(cell.summary[metric]),

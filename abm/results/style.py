@@ -1,5 +1,6 @@
 """How figures look."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from abm.results.text import wrapped
@@ -19,6 +22,20 @@ DASHES: tuple[Any, ...] = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1.2
 GREY, INK = "#666666", "#222222"  # for guides, and for exact values
 MOST_BESIDE = 8  # entries of a legend
 WIDTH = 6.8  # inches: the text width of a paper
+
+_OUTSIDE: dict[str, dict[str, Any]] = {
+    "beside": {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0},
+    "below": {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.5, "ncols": 2},
+}
+PLACES = (*_OUTSIDE, *Legend.codes)  # for a legend
+
+# Fonts for Chinese, Japanese and Korean, which Matplotlib's own lacks: macOS, Windows, then Linux.
+_EAST_ASIAN = (
+    *("Arial Unicode MS", "Hiragino Sans", "Hiragino Sans GB", "PingFang SC"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
+    *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "IPAexGothic", "IPAGothic", "NanumGothic"),
+    *("Droid Sans Fallback", "Noto Sans CJK JP", "Noto Sans CJK SC", "Source Han Sans"),
+)
 
 _SETTINGS: Any = {
     "font.size": 9,
@@ -40,9 +57,16 @@ _SETTINGS: Any = {
 }
 
 
+@functools.cache
+def _fallback_fonts() -> list[str]:
+    installed = {font.name for font in fontManager.ttflist}
+    return [name for name in _EAST_ASIAN if name in installed]
+
+
 def styled() -> Any:
     """A context in which figures get our look; the caller's settings come back after it."""
-    return mpl.rc_context(_SETTINGS)
+    family = [*mpl.rcParams["font.family"], *_fallback_fonts()]
+    return mpl.rc_context({**_SETTINGS, "font.family": family})
 
 
 def line(index: int) -> dict[str, Any]:
@@ -57,20 +81,35 @@ def new_figure(height: float = 3.4) -> Figure:
 
 def legend(ax: Axes, handles: Sequence[Artist | tuple[Artist, ...]], names: Sequence[str]) -> None:
     """A legend where it hides nothing: beside the axes or, if it is long, below them."""
-    if len(names) <= MOST_BESIDE:
-        labels = [wrapped(name, 34) for name in names]
-        ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0)
-    else:
-        labels = [wrapped(name, 46) for name in names]
-        ax.legend(
-            handles,
-            labels,
-            loc="upper center",
-            bbox_to_anchor=(0.5, 0),
-            borderaxespad=4.5,
-            ncols=2,
-            fontsize=8,
-        )
+    if list(names) == ["default"]:
+        return
+    beside = len(names) <= MOST_BESIDE and max(map(len, names), default=0) <= 2 * 22
+    labels = [wrapped("simulated" if n == "default" else n, 24 if beside else 46) for n in names]
+    ax.legend(handles, labels, **_OUTSIDE["beside" if beside else "below"])
+
+
+def move_legend(ax: Axes, place: str | bool) -> None:
+    """Put the legend in one of `PLACES`, or else remove it."""
+    if (old := ax.get_legend()) is None:
+        return
+    old.remove()
+    if isinstance(place, str):
+        inside = {"loc": place, "frameon": True, "edgecolor": "none", "fontsize": 8}
+        labels = [text.get_text() for text in old.get_texts()]
+        ax.legend(old.legend_handles, labels, **_OUTSIDE.get(place, inside))  # type: ignore[arg-type]
+
+
+def confined(ax: Axes) -> Axes:
+    """Fit labels and ticks to axes that the user made, which may be small and have neighbours."""
+    width, height = (72 * pixels / ax.figure.dpi for pixels in ax.get_window_extent().size)
+    for axis, length in (ax.xaxis, width), (ax.yaxis, height):
+        text = axis.label.get_text().replace(r"\$", "$")
+        axis.label.set_text(wrapped(text, int(length / 0.55 / float(axis.label.get_fontsize())), 3))
+    if isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
+        locator.set_params(nbins=int(min(6, max(2, width / 50))))
+    for label in ax.xaxis.label, ax.yaxis.label, *ax.get_xticklabels(), *ax.get_yticklabels():
+        label.set_fontfamily([*label.get_fontfamily(), *_fallback_fonts()])
+    return ax
 
 
 def grouped_digits() -> FuncFormatter:

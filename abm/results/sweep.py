@@ -1,6 +1,7 @@
 """A metric against the swept keys."""
 
 import itertools
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,76 +13,94 @@ from matplotlib.axes import Axes
 from abm.results import plots
 from abm.results.blocks import Block, Picture
 from abm.results.cell import Cell
+from abm.results.panels import mark, ring
 from abm.results.stats import stacked
-from abm.results.style import MOST_BESIDE, legend, line, log_ticks, new_figure
-from abm.results.text import swept_value, wrapped
+from abm.results.style import (
+    MOST_BESIDE,
+    grouped_digits,
+    legend,
+    line,
+    log_ticks,
+    new_figure,
+    whole_ticks,
+)
+from abm.results.text import cell_names, wrapped
 
 MOST_LINES = 12
 MOST_KEYS = 6
+MOST_NAMES = 40  # along an axis
 MOST_PANELS = 4
+_CROWDED = {"ms": 1.8, "mew": 0, "alpha": 0.5, "rasterized": True}
 
 
-def _numeric(values: Sequence[Any]) -> bool:
-    return all(type(value) in (int, float) for value in values)
+def _values(cells: Sequence[Cell], key: str) -> list[Any] | None:
+    """A key's values, unless they go by name."""
+    values = [cell.swept[key] for cell in cells if key in cell.swept]
+    numeric = all(type(value) in (int, float) for value in values)
+    return values if values and numeric and not cells[0].names.has_values(key) else None
 
 
 def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[int, float]:
     """Set up an axis for a key, and say where on it each cell that has the key belongs."""
-    values = {cell.id: cell.swept[key] for cell in cells if key in cell.swept}
-    ax.set(**{f"{axis}label": wrapped(key, 60)})
-    if _numeric(list(values.values())):
-        low, middle, high = np.percentile(sorted(set(values.values())), [0, 50, 100])
+    label, having = cells[0].names.of(key), [cell for cell in cells if key in cell.swept]
+    ax.set(**{f"{axis}label": wrapped(label, 60)})
+    if values := _values(cells, key):
+        low, middle, high = np.percentile(sorted(set(values)), [0, 50, 100])
         if low > 0 and high >= 8 * low and middle < 0.4 * high:
             ax.set(**{f"{axis}scale": "log"})
             log_ticks(getattr(ax, f"{axis}axis"), high / low)
-        return values
-    order = {name: i for i, name in enumerate(dict.fromkeys(map(swept_value, values.values())))}
-    if len(order) <= 12:
-        crowded = axis == "x" and max(map(len, order)) * len(order) > 60
-        tilt = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-        labels = [wrapped(name, 44) for name in order]
-        getattr(ax, f"set_{axis}ticks")(range(len(order)), labels, **tilt)
-    else:
-        ax.set(**{f"{axis}label": wrapped(f"{key}, numbered in order from 0", 60)})
-        ax.locator_params(axis, integer=True)  # type: ignore[arg-type]
-    return {id: order[swept_value(value)] for id, value in values.items()}
+        elif all(type(value) is int for value in values):
+            whole_ticks(getattr(ax, f"{axis}axis"))
+        return {cell.id: cell.swept[key] for cell in having}
+    order = {name: i for i, name in enumerate(dict.fromkeys(cell.shown(key) for cell in having))}
+    step = math.ceil(len(order) / MOST_NAMES) or 1
+    labels = [wrapped(name, 44, 1) for name in order][::step]
+    crowded = axis == "x" and max(map(len, labels), default=0) * len(labels) > 60
+    tilt = {"rotation": 30 if len(labels) < 13 else 90, "ha": "right", "rotation_mode": "anchor"}
+    getattr(ax, f"set_{axis}ticks")(range(0, len(order), step), labels, **tilt if crowded else {})
+    if step > 1:
+        ax.set(**{f"{axis}label": wrapped(f"{label}, with one in {step} named", 60)})
+    return {cell.id: order[cell.shown(key)] for cell in having}
 
 
-def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str) -> Axes:
+def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool = False) -> Axes:
     """A metric's last mean against one key: a line for each variant and value of the other keys.
 
-    Where that would take too many lines, each cell is a point in its variant's colour.
+    Where that would take too many lines, each cell is a point in its variant's colour. Values that
+    go by name get points side by side, and with `rows` they run down the axes instead of across.
     """
-    where = _positions(ax, "x", cells, key)
+    where, ordered = _positions(ax, "y" if rows else "x", cells, key), _values(cells, key)
     series, variants = defaultdict(list), defaultdict(list)
-    for cell in cells:
-        others = [
-            f"{k.split('.')[-1]} = {swept_value(v)}" for k, v in cell.swept.items() if k != key
-        ]
-        variant = [] if cell.variant == "default" and others else [cell.variant]
-        series[", ".join(variant + others)].append(cell)
-        variants[cell.variant].append(cell)
-    ordered = _numeric([cell.swept[key] for cell in cells if key in cell.swept])
+    for name, cell in zip(cell_names(cells, without=[key]), cells, strict=True):
+        series[name].append(cell)
+        variants[cell.shown("variant")].append(cell)
     lines, handles = len(series) <= MOST_LINES, list[Any]()
     shown = series if lines else dict(itertools.islice(variants.items(), MOST_LINES))
+    turn = slice(None, None, -1 if rows else 1)
     for index, group in enumerate(shown.values()):
         placed = sorted((cell for cell in group if cell.id in where), key=lambda c: where[c.id])
-        x, look = [where[cell.id] for cell in placed], line(index)
+        x, look = np.array([where[cell.id] for cell in placed], float), line(index)
         y = stacked(cell.summary[metric] for cell in placed or group)
         if not placed:  # the key does not apply to this variant
-            handles.append(ax.hlines(y.mean[:50], 0, 1, transform=ax.get_yaxis_transform(), **look))
+            level = ax.axvline if rows else ax.axhline
+            levels = [level(mean, **look) for mean in y.mean[:50]]
+            handles.append(levels[0])
         elif lines and ordered:
-            handles.append(plots.band(ax, x, y, index, "o" if len(x) < 30 else ""))
+            handles.append(plots.band(ax, x, y, index))
+            handles[-1].set(**{**ring(index), **look} if len(x) < 30 else {})
+            handles[-1].set_markersize(4 + 1.5 * (index % 3))
         else:
-            if len(x) <= 300:
-                ax.vlines(x, y.low, y.high, color=look["color"], lw=0.8)
-            size = 4 if len(x) <= 300 else 1.5
-            handles.append(
-                ax.plot(x, y.mean, "o", color=look["color"], ms=size, rasterized=size < 4)[0]
-            )
-    ax.set_ylabel(wrapped(cells[0].metrics[metric]["label"], 45))
-    if list(shown) != ["default"]:
-        legend(ax, handles, list(shown))
+            x += 0 if ordered else 0.7 * ((index + 0.5) / len(shown) - 0.5)
+            if few := len(x) <= 300:
+                (ax.hlines if rows else ax.vlines)(x, y.low, y.high, color=look["color"], lw=0.8)
+            look = mark(index) | ({"ms": 3.5} if few else _CROWDED)
+            handles += ax.plot(*(x, y.mean)[turn], **look)
+    measured = ax.xaxis if rows else ax.yaxis
+    measured.set_label_text(wrapped(cells[0].metrics[metric]["label"], 45))
+    measured.set_major_formatter(grouped_digits())
+    if rows:
+        ax.set_ylim(max(where.values()) + 0.6, -0.6)
+    legend(ax, handles, list(shown))
     return ax
 
 
@@ -116,6 +135,11 @@ def _edges(centres: Any, scale: str) -> Any:
     return np.array([2 * centres[0] - middles[0], *middles, 2 * centres[-1] - middles[-1]])
 
 
+def figure_name(metric: str, key: str) -> str:
+    """The name of the figure of a metric against a swept key."""
+    return f"{metric}-by-{re.sub(r'[^a-z0-9_]+', '-', key)}"
+
+
 def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     """A metric against each swept key, and over the plane of two."""
     cells = [cell for cell in cells if metric in cell.metrics]
@@ -125,25 +149,24 @@ def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     caption = "Means in the last round, with 95% intervals where they would not crowd the figure."
     if len({cell.variant for cell in cells}) > MOST_LINES:
         caption += f" Only the first {MOST_LINES} variants are drawn."
+    names = cells[0].names
     for key in varying[:MOST_KEYS]:
-        figure = new_figure(4.4 if len(cells) > 2 * MOST_BESIDE else 3.4)
-        against(figure.subplots(), cells, metric, key)
-        yield Picture(
-            f"{metric}-by-{re.sub(r'[^a-z0-9_]+', '-', key)}",
-            f"{label} against {key}",
-            caption,
-            figure,
-        )
+        values = {cell.shown(key) for cell in cells} - {""}
+        rows = not _values(cells, key) and len(values) * max(map(len, values)) > 60
+        series = len(set(cell_names(cells, without=[key])))
+        height = 1 + min(len(values), MOST_NAMES) * (0.17 if series < 5 else 0.25) if rows else 0
+        figure = new_figure(max(3.4, height) + (MOST_BESIDE < series <= MOST_LINES))
+        against(figure.subplots(), cells, metric, key, rows)
+        yield Picture(figure_name(metric, key), f"{label} against {names.of(key)}", caption, figure)
     if len(varying) != 2:
         return
     planes = defaultdict(list)
     for cell in cells:
         if all(key in cell.swept for key in varying):
-            planes[cell.variant].append(cell)
+            planes[cell.shown("variant")].append(cell)
     for number, (variant, plane) in enumerate(itertools.islice(planes.items(), MOST_PANELS), 1):
         figure = new_figure(4)
         over_plane(figure.subplots(), plane, metric, *varying)
-        title = f"{label} over {varying[0]} and {varying[1]}"
-        yield Picture(
-            f"{metric}-map-{number}", title, f"Means in the last round, for {variant}.", figure
-        )
+        title = f"{label} over {names.of(varying[0])} and {names.of(varying[1])}"
+        caption = "Means in the last round" + f", for {variant}" * (variant != "default")
+        yield Picture(f"{metric}-map-{number}", title, f"{caption}.", figure)

@@ -1,12 +1,14 @@
 """Numbers and names as they are shown to people."""
 
-import json
 import math
 import textwrap
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from abm.results.cell import Cell, T
+from abm.results.names import shorten as shorten
+from abm.results.names import swept_value as swept_value
 from abm.results.stats import Estimate
 
 
@@ -24,56 +26,31 @@ def number(value: Any, error: Any = math.nan) -> str:
     return f"{value:z,.{max(0, 1 - math.floor(math.log10(error)))}f}"
 
 
-def interval(estimate: Estimate) -> str:
+def interval(estimate: Estimate, percent: bool = False) -> str:
     """The 95% interval, or "n/a" for a single replication."""
     if math.isnan(estimate.low):
         return "n/a"
-    error = (estimate.high - estimate.low) / 4
-    return f"{number(estimate.low, error)} to {number(estimate.high, error)}"
+    low, high = estimate.low * 100**percent, estimate.high * 100**percent
+    return " to ".join(number(end, (high - low) / 4) + "%" * percent for end in (low, high))
 
 
-def plus_minus(estimate: Estimate) -> str:
+def plus_minus(estimate: Estimate, percent: bool = False) -> str:
     """The mean with its standard error, unless there is none to speak of; or else its range."""
     if estimate.is_range:
-        return interval(estimate)
-    mean = number(estimate.mean, estimate.stderr)
-    if not estimate.stderr > 1e-9 * abs(estimate.mean):
-        return mean
-    return f"{mean} ± {number(estimate.stderr, estimate.stderr)}"
+        return interval(estimate, percent)
+    mean, stderr = estimate.mean * 100**percent, estimate.stderr * 100**percent
+    error = f" ± {number(stderr, stderr)}" if stderr > 1e-9 * abs(mean) else ""
+    return number(mean, stderr) + error + "%" * (percent and not math.isnan(mean))
 
 
-def shorten(text: str, width: int = 60) -> str:
-    """One line of at most this many characters."""
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
-
-
-def swept_value(value: Any) -> str:
-    """A swept value in few characters; a part's table goes by its kind.
-
-    >>> swept_value({"kind": "epsilon_greedy", "epsilon": 0.1})
-    'epsilon_greedy(epsilon=0.1)'
-    """
-    if isinstance(value, dict) and "kind" in value:
-        rest = ", ".join(f"{k}={swept_value(v)}" for k, v in value.items() if k != "kind")
-        return f"{value['kind']}({rest})" if rest else str(value["kind"])
-    if isinstance(value, list):
-        return f"[{', '.join(map(swept_value, value))}]"
-    if isinstance(value, float):
-        return f"{value:.6g}"
-    return value if isinstance(value, str) else json.dumps(value)
-
-
-def cell_names(cells: Sequence[Cell]) -> list[str]:
-    """A name for each cell, with only what tells it from the others."""
-    keys = dict.fromkeys(key for cell in cells for key in cell.swept)
+def cell_names(cells: Sequence[Cell], without: Collection[str] = ()) -> list[str]:
+    """A name for each cell, with only what tells it from the others, but for these swept keys."""
+    keys = dict.fromkeys(key for cell in cells for key in cell.swept if key not in without)
     varying = [key for key in keys if len({repr(cell.swept.get(key)) for cell in cells}) > 1]
-    brief = {key: key.rpartition(".")[2] for key in varying}
-    brief = brief if len(set(brief.values())) == len(brief) else {key: key for key in varying}
     names = []
     for cell in cells:
-        point = [f"{brief[k]} = {swept_value(cell.swept[k])}" for k in varying if k in cell.swept]
-        variant = [] if cell.variant == "default" and point else [cell.variant]
+        point = [cell.names.setting(key, cell.swept[key]) for key in varying if key in cell.swept]
+        variant = [] if cell.variant == "default" and point else [cell.shown("variant")]
         names.append(", ".join(variant + point))
     return names
 
@@ -87,18 +64,19 @@ def having(cells: Sequence[Cell], shape: type[T]) -> list[tuple[str, Cell, T]]:
 
 def wrapped(text: str, width: int, lines: int = 2) -> str:
     """A user's text for a figure: wrapped, cut short, and never read as mathematics."""
-    return textwrap.fill(text, width, max_lines=lines, placeholder="…").replace("$", r"\$")
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    width = max(2, round(width / (1 + wide / max(1, len(text)))))
+    first = textwrap.wrap(text, width) or [""]
+    kept = [*first[: lines - 1], shorten(" ".join(first[lines - 1 :]), width)]
+    return "\n".join(kept).strip().replace("$", r"\$")
 
 
-def narrowed(
+def column_groups(
     header: Sequence[str], rows: Sequence[Sequence[str]], left: int, width: int, wraps_at: int = 999
-) -> list[tuple[list[str], list[list[str]]]]:
-    """A table as several of about `width` characters, each with the first `left` columns.
+) -> list[list[int]]:
+    """A table's columns in groups of about `width` characters, each with the first `left` columns.
 
     Those columns and the header count as at most `wraps_at` wide, where they can wrap.
-
-    >>> narrowed(["name", "x", "y"], [["a", "1.5", "2.5"]], left=1, width=14)
-    [(['name', 'x'], [['a', '1.5']]), (['name', 'y'], [['a', '2.5']])]
     """
     sizes = []
     for index, (name, *cells) in enumerate(zip(header, *rows, strict=True)):
@@ -111,7 +89,18 @@ def narrowed(
         if parts[-1] and sum(sizes[i] for i in [*parts[-1], index]) > room:
             parts.append([])
         parts[-1].append(index)
+    return [[*range(left), *part] for part in parts]
+
+
+def narrowed(
+    header: Sequence[str], rows: Sequence[Sequence[str]], left: int, width: int
+) -> list[tuple[list[str], list[list[str]]]]:
+    """A table as several of about `width` characters, each with the first `left` columns.
+
+    >>> narrowed(["name", "x", "y"], [["a", "1.5", "2.5"]], left=1, width=14)
+    [(['name', 'x'], [['a', '1.5']]), (['name', 'y'], [['a', '2.5']])]
+    """
     return [
         ([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
-        for kept in ([*range(left), *part] for part in parts)
+        for kept in column_groups(header, rows, left, width)
     ]

@@ -75,13 +75,14 @@ def test_plots_draw_the_means_and_return_their_axes(results):
     np.testing.assert_allclose(ax.lines[0].get_xydata(), means.reset_index())
     swept = results.plot(against="planner.epsilon", ax=Figure().subplots())
     np.testing.assert_allclose(
-        swept.lines[0].get_ydata(), results.summary.query("metric == 'regret'")["mean"][1:]
+        swept.lines[1].get_ydata(), results.summary.query("metric == 'regret'")["mean"][1:]
     )
 
 
 def test_the_report_needs_nothing_else_and_saves_each_figure_twice(results):
     page = results.files.report.read_text("utf-8")
-    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)"', page))
+    links = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert all(link.startswith("data:") or f'id="{link[1:]}"' in page for link in links)
     assert str(results.folder.parent) not in page
     names = re.findall(r"figures/([\w-]+)\.pdf", page)
     assert {"regret", "best_arm", "regret-spread", "regret-paired", "posteriors"} <= set(names)

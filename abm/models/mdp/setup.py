@@ -1,7 +1,7 @@
 """The decision process's parts, metrics and facts."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from abm.core.errors import InputError, placed
 from abm.core.lotteries import Lotteries
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.facts.mdp import ChainFacts, Layout, MdpFacts
 from abm.models.mdp.environments import Environment
 from abm.models.mdp.learners import Learning, Optimal, Random
 from abm.models.mdp.process import MOST_VALUES, Problem
@@ -66,10 +67,14 @@ class Mdp(Setup, kind="mdp"):
     def stored_bytes(self) -> int:
         return 64 + self.learner.memory(self.problem)
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> MdpFacts:
         process, horizon = self.process, self.problem.horizon
         blind = np.full((process.states, process.actions), 1 / process.actions)
-        facts = {"value": self.plan.value, "problem": vars(self.problem), "theory": {}}
+        facts: MdpFacts = {
+            "value": self.plan.value,
+            "problem": {"states": process.states, "horizon": horizon, "low": self.problem.low},
+            "theory": {},
+        }
         if isinstance(self.learner, Optimal | Random):
             policy = self.plan.policy if isinstance(self.learner, Optimal) else lambda step: blind
             rounds = np.unique(np.linspace(0, self.rounds, 11).round().astype(int))[1:]
@@ -77,20 +82,23 @@ class Mdp(Setup, kind="mdp"):
             for name, each in ("reward", rewards), ("regret", regrets):
                 so_far = np.append(0, np.cumsum(each))
                 values = rounds // horizon * so_far[-1] + so_far[rounds % horizon]
-                facts["theory"] |= {name: {"rounds": rounds, "values": values}}  # type: ignore[operator]
+                facts["theory"][name] = {"rounds": rounds, "values": values}
         if process.states <= MOST_DETAILED:
             policies = {"optimal": self.plan.policy(0), "random": blind}
             facts["chains"] = {name: self._chain(each) for name, each in policies.items()}
-        return {**facts, **self.environment.facts(), **self.learner.facts()}
+        return {**facts, **cast(Layout, {**self.environment.facts(), **self.learner.facts()})}
 
-    def _chain(self, policy: Any) -> dict[str, Any]:
+    def _chain(self, policy: Any) -> ChainFacts:
         from abm.models.mdp.chain import Chain
 
         process = self.process
         chain = Chain(policy_chain(process, policy))
         return {
             "policy": policy,
-            "classes": [each._asdict() for each in chain.classes],
+            "classes": [
+                {"states": np.asarray(c.states), "closed": c.closed, "period": c.period}
+                for c in chain.classes
+            ],
             "absorption": chain.absorption(process.start),
             "long_run": chain.long_run(process.start),
         }

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from abm.core.errors import placed
 from abm.core.lotteries import Lotteries
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.facts import at_the_end
+from abm.facts.persuasion import PersuasionFacts
 from abm.models.persuasion.game import Game
 from abm.models.persuasion.senders import Disclosure, Optimal
 from abm.models.persuasion.theory import concave_envelope, respond, value_curve
@@ -50,13 +54,19 @@ class Persuasion(Setup, kind="persuasion"):
     def state_bytes(self) -> int:
         return 48
 
-    def facts(self) -> dict[str, Any]:
-        outcome = self.outcome._asdict()
-        theory = {m.name: {"rounds": [self.rounds], "values": [outcome[m.name]]} for m in METRICS}
-        facts = {"theory": theory, "prior": self.tables.prior, "scheme": self.scheme, **outcome}
+    def facts(self) -> PersuasionFacts:
+        outcome = self.outcome
+        facts: PersuasionFacts = {
+            "theory": at_the_end(self.rounds, {m.name: getattr(outcome, m.name) for m in METRICS}),
+            "prior": self.tables.prior,
+            "scheme": self.scheme,
+            "chances": outcome.chances,
+            "posteriors": outcome.posteriors,
+            "actions": outcome.actions,
+        }
         if len(self.game.prior) == 2:
             curve = value_curve(self.tables)
-            facts |= {"curve": curve, "envelope": concave_envelope(curve)}
+            facts["curve"], facts["envelope"] = np.array(curve), np.array(concave_envelope(curve))
         return facts
 
     def assemble(self, streams: Streams) -> "PersuasionModel":

@@ -1,13 +1,14 @@
 """The sample mean's parts, metrics and facts."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from abm.core.distributions import Distribution
 from abm.core.errors import InputError
 from abm.core.fields import Positive
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.facts.sample_mean import SampleMeanFacts
 from abm.models.sample_mean.theory import chernoff_rate, standard_deviation
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class SampleMean(Setup, kind="sample_mean"):
     def state_bytes(self) -> int:
         return 48
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> SampleMeanFacts:
         return {"mean": self.mean, "sd": self.sd, "rate": chernoff_rate(self.draws, self.margin)}
 
     def assemble(self, streams: Streams) -> "SampleMeanModel":

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.facts.ulam import UlamFacts
 from abm.models.ulam.candidates import Candidates
 from abm.models.ulam.players import Adversarial, Berlekamp, Game, Questioning, Responding
 from abm.models.ulam.volume import bound
@@ -39,7 +40,7 @@ class Ulam(Setup, kind="ulam"):
     def state_bytes(self) -> int:
         return 3000 + 500 * self.game.lies
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> UlamFacts:
         return {"bound": self.fewest_questions()}
 
     def notes(self) -> Sequence[str]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from abm.core.words import counted
+from abm.facts.bandit import BanditFacts, Observed
 from abm.reports.bandit.pooled import even_loss, no_gain
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, Text, section
@@ -20,8 +21,14 @@ _DRAWS = 2_000_000  # posterior draws over all arms, for the chance of being bes
 
 def arm_names(cell: Cell) -> list[str]:
     """The arms' names in the user's table, or else their numbers."""
-    count = cell.facts["problem"]["arms"]
-    return list(cell.facts["arms"].get("names") or [f"arm {arm}" for arm in range(count)])
+    facts = cell.read(BanditFacts)
+    return facts["arms"].get("names") or [f"arm {arm}" for arm in range(facts["problem"]["arms"])]
+
+
+def unit_of(cell: Cell) -> str:
+    """What a table's rewards are called."""
+    unit = cell.read(BanditFacts)["arms"]["observed"]["unit"]
+    return unit if isinstance(unit, str) and unit else "reward"
 
 
 def saving(cell: Cell) -> Estimate:
@@ -37,11 +44,10 @@ def saving(cell: Cell) -> Estimate:
 @section("bandit.savings")
 def savings(cells: Sequence[Cell]) -> Iterator[Block]:
     """What each planner gains over an even split of a real test's traffic."""
-    arms, rounds = cells[0].facts["arms"], cells[0].rounds
+    arms, rounds = cells[0].read(BanditFacts)["arms"], cells[0].rounds
     if "observed" not in arms:
         return
-    unit = arms["observed"]["unit"]
-    unit = unit if isinstance(unit, str) else "reward"
+    unit = unit_of(cells[0])
     even, visitors = np.mean([even_loss(cell) for cell in cells]), counted(rounds, "visitor")
     saved, names = [saving(cell) for cell in cells], cell_names(cells)
     title = f"{unit[0].upper()}{unit[1:]} saved over an even split"
@@ -55,8 +61,7 @@ def savings(cells: Sequence[Cell]) -> Iterator[Block]:
     yield Text(
         f"{no_gain(cells[0])}Against always showing the best arm, an even split loses "
         f"{even / rounds:.4g} {unit} a visitor, or {number(even, even / 100)} over {visitors}. A "
-        f"planner saves that, less its own regret. {basis} The next table shows how uncertain the "
-        "observed results are.",
+        f"planner saves that, less its own regret. {basis}",
         title,
     )
     figure = new_figure(0.9 + 0.32 * len(cells))
@@ -70,15 +75,15 @@ def savings(cells: Sequence[Cell]) -> Iterator[Block]:
     yield Table("", "", ("Variant", "Saved ± s.e.", "95% interval", "Share of the loss"), rows)
 
 
-def _uncertainty(means: Any, observed: dict[str, Any]) -> tuple[Any, Any, Any]:
+def _uncertainty(means: Any, observed: Observed) -> tuple[Any, Any, Any]:
     """Each arm's 95% interval, and draws of all arms' means given the table, as (draw, arm)."""
-    counts, rng = np.array(observed["counts"]), np.random.default_rng(0)
+    counts, rng = observed["counts"], np.random.default_rng(0)
     shape = min(100_000, max(100, _DRAWS // len(means))), len(means)
     if "sds" not in observed:
         wins = np.rint(means * counts)
         return *binomial_interval(wins, counts), rng.beta(1 + wins, 1 + counts - wins, shape)
-    stderr = np.array(observed["sds"], float) / np.sqrt(counts)
-    below, above = reach(np.array(observed.get("skews", 0.0)) / np.sqrt(counts), counts - 1)
+    stderr = observed["sds"] / np.sqrt(counts)
+    below, above = reach(observed.get("skews", 0.0) / np.sqrt(counts), counts - 1)
     draws = means + stderr * rng.standard_t(np.maximum(counts - 1, 1), shape)
     return means - below * stderr, means + above * stderr, draws
 
@@ -86,7 +91,7 @@ def _uncertainty(means: Any, observed: dict[str, Any]) -> tuple[Any, Any, Any]:
 @section("bandit.arms")
 def arms(cells: Sequence[Cell]) -> Iterator[Block]:
     """The arms of a real test, and how well its data pins them down."""
-    facts, names = cells[0].facts["arms"], arm_names(cells[0])
+    facts, names = cells[0].read(BanditFacts)["arms"], arm_names(cells[0])
     if "observed" not in facts:
         return
     means, counts = np.array(facts["means"]), facts["observed"]["counts"]

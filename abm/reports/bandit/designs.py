@@ -35,7 +35,9 @@ def _decision(cell: Cell) -> tuple[str, str, str]:
 
 @section("bandit.designs")
 def designs(cells: Sequence[Cell]) -> Iterator[Block]:
-    """The costs and the errors of each design."""
+    """The costs and the errors of each design, where some design declares a winner."""
+    if not any("declared" in cell.metrics for cell in cells):
+        return
     names = cell_names(cells)
     rows = [
         (
@@ -57,19 +59,13 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
         "False winner",
     ]
     caption = (
-        f"Over {cells[0].rounds:,} visitors or patients. Reward lost is the regret, and the next "
-        "column counts those who did not get a best arm, each ± one standard error. Shares are of "
-        "all replications, with 95% intervals."
+        f"Over {cells[0].rounds:,} rounds. Reward lost is the regret, and the next column counts "
+        "the rounds without a best arm, each ± one standard error. Shares are of all replications, "
+        "with 95% intervals. Rounds to a decision are those by which half, and nine in ten, have "
+        "declared. A winner is false unless it is the only best arm in the last round."
     )
-    declaring = [(n, c) for n, c in zip(names, cells, strict=True) if "declared" in c.metrics]
-    if declaring:
-        caption += (
-            " Rounds to a decision are those by which half, and nine in ten, have declared. A "
-            "winner is false unless it is the only best arm in the last round."
-        )
-    width = len(header) if declaring else 4
-    yield Table("The designs compared", caption, header[:width], [row[:width] for row in rows])
-    if not declaring or not any(cell.summary["regret"].mean for cell in cells):
+    yield Table("The designs compared", caption, header, rows)
+    if not any(cell.summary["regret"].mean for cell in cells):
         return
     panels = {"regret": "Reward lost", "worse_pulls": "Given a worse arm"}
     figure = new_figure(0.9 + 0.32 * len(cells))
@@ -77,7 +73,7 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
     for ax, (metric, label) in zip(axes, panels.items(), strict=True):
         plots.intervals(ax, names, [cell.summary[metric] for cell in cells]).set_xlabel(label)
         ax.locator_params(axis="x", nbins=4)
-    yield Picture("designs", "", "Means with 95% intervals.", figure)
+    yield Picture("designs", "What each design costs", "Means with 95% intervals.", figure)
 
 
 @section("bandit.false_winners")

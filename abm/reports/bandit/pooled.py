@@ -6,6 +6,7 @@ import numpy as np
 
 from abm.core.arrays import Floats
 from abm.core.words import counted
+from abm.facts.bandit import BanditFacts
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.pooled import POOLINGS, Pool, Pooling, pools
@@ -19,13 +20,14 @@ def even_loss(cell: Cell) -> float:
     """The mean regret of an even split between the arms."""
     if "saved" in cell.metrics:
         return float(cell.summary["saved"].mean + cell.summary["regret"].mean)
-    means = np.array(cell.facts["arms"]["means"])
+    means = np.array(cell.read(BanditFacts)["arms"]["means"])
     return float((means.max() - means.mean()) * cell.rounds)
 
 
 def no_gain(cell: Cell) -> str:
     """The sentence that a table's arms may all be equal, or else nothing."""
-    p_value = cell.facts["arms"].get("posterior", {}).get("tests_p_value", 0)
+    posterior = cell.read(BanditFacts)["arms"].get("posterior")
+    p_value = posterior.get("tests_p_value", 0) if posterior else 0
     cause = f"the arms differ no more than equal arms would by chance (p = {p_value:.2f})"
     return f"No gain is shown: {cause}. " if p_value > 0.05 else ""
 
@@ -33,7 +35,7 @@ def no_gain(cell: Cell) -> str:
 def _values(cell: Cell) -> dict[str, Floats]:
     """The metrics, and as `saved`, an even split's regret less the design's."""
     values = cell.finals(metric for metric in cell.metrics if metric != "decided_round")
-    if "saved" not in values and not cell.facts["problem"]["rotating"]:
+    if "saved" not in values and not cell.read(BanditFacts)["problem"]["rotating"]:
         values["saved"] = even_loss(cell) - values["regret"]
     return values
 
@@ -47,7 +49,7 @@ def _gains(cell: Cell) -> bool:
     """Whether a test's arms are shown to differ, and the design to save something."""
     if "saved" not in cell.metrics:
         return bool(cell.summary["regret"].high < even_loss(cell))
-    differ = not no_gain(cell) and cell.facts["arms"]["posterior"]["p_value"] <= 0.05
+    differ = not no_gain(cell) and cell.read(BanditFacts)["arms"]["posterior"]["p_value"] <= 0.05
     return bool(differ and cell.summary["saved"].low > 0)
 
 
@@ -84,7 +86,7 @@ def _table(found: Sequence[Pool]) -> Table:
     ) + (
         "It allows for the table's own noise. A test gains if its arms are shown to differ and "
         "the design is shown to save."
-        if "posterior" in first.facts["arms"]
+        if "posterior" in first.read(BanditFacts)["arms"]
         else "Each test's observed means are taken as the truth, which overstates the savings."
     )
     width = len(header) - 2 * all("declared" not in pool.means for pool in found)
@@ -111,4 +113,4 @@ def pooled(cells: Sequence[Cell]) -> Iterator[Block]:
     ax.xaxis.set_major_formatter(grouped_digits())
     legend(ax, handles, [pool.name for pool in shown])
     caption = "Each test's mean regret in the last round. A line further to the left is better."
-    yield Picture("pooled", "", caption, figure)
+    yield Picture("pooled", "How the loss varies between tests", caption, figure)

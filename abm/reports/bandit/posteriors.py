@@ -11,6 +11,7 @@ from scipy import special
 from abm.core.arrays import Floats
 from abm.core.distributions import Discrete, Distribution
 from abm.core.words import counted
+from abm.facts.bandit import BanditFacts
 from abm.reports.bandit.arms import arm_names
 from abm.results.blocks import Block, Picture, section
 from abm.results.cell import Cell
@@ -61,18 +62,16 @@ def _draw(ax: Axes, x: Floats, y: Floats, discrete: bool, colour: str) -> None:
 
 @section("bandit.posteriors")
 def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
-    """The posteriors in a typical replication of a Thompson variant, or else of the best one."""
-    named = [each for each in zip(cells, cell_names(cells), strict=True) if each[0].traces]
-    if not named:
+    """The posteriors in a typical replication of the best Thompson variant, if all obey."""
+    named = [
+        (cell, name)
+        for cell, name in zip(cells, cell_names(cells), strict=True)
+        if cell.traces and cell.setup["planner"]["kind"] == "thompson"
+    ]
+    if not named or any(cell.setup["consumer"]["kind"] != "obedient" for cell in cells):
         return
-    cell, name = min(
-        named,
-        key=lambda c: (
-            c[0].setup["planner"]["kind"] != "thompson",
-            float(c[0].summary["regret"].mean),
-        ),
-    )
-    problem, rounds = cell.facts["problem"], cell.traces["round"]
+    cell, name = min(named, key=lambda each: float(each[0].summary["regret"].mean))
+    problem, rounds = cell.read(BanditFacts)["problem"], cell.traces["round"]
     if problem["law"] == "deterministic":
         return
     gaps = np.ptp(cell.traces["means"][-1], axis=0)
@@ -85,7 +84,7 @@ def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
     priors = {arm: Distribution.build(tables[arm]) if tables else None for arm in arms}
     sds = np.full(problem["arms"], problem["sd"], float)
     if problem["law"] == "bounded":  # no law is known, so the central limit theorem stands in
-        sds = np.array(cell.facts["arms"]["observed"]["sds"], float)
+        sds = cell.read(BanditFacts)["arms"]["observed"]["sds"]
         sds = np.where(sds > 0, sds, (problem["high"] - problem["low"]) / 100)
     means = truth[-1, arms]
     noise = sds[arms].max() or np.sqrt(np.max(means * (1 - means))) or 0.5
@@ -127,7 +126,8 @@ def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
         handles, labels, loc="outside lower center", ncols=1 if max(map(len, labels)) > 30 else 3
     )
     caption = (
-        f"Replication {typical} of {name}. Dotted lines are the true means, and n counts pulls. "
+        f"Replication {typical}{f' of {name}' * (name != 'default')}. Dotted lines are the true "
+        "means, and n counts pulls. "
         + ("The priors are the scenario's." if tables else "The priors are flat.")
         + " The curves are normal approximations." * (problem["law"] == "bounded")
         + f" These are the best {len(arms)} of {len(names):,} arms." * (len(arms) < len(names))

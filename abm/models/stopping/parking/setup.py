@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +13,8 @@ from abm.core.fields import Natural, NonNegative, Probability
 from abm.core.parts import Part
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.facts import at_the_end
+from abm.facts.stopping import ParkingFacts
 from abm.models.stopping.parking.theory import best_threshold, threshold_costs
 
 if TYPE_CHECKING:
@@ -84,7 +86,7 @@ class Parking(Setup, kind="parking"):
     def state_bytes(self) -> int:
         return 24
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> ParkingFacts:
         exact = {
             "cost": self.costs[self.threshold],
             "failed": (1 - self.street.free) ** (self.threshold + 1),
@@ -92,7 +94,7 @@ class Parking(Setup, kind="parking"):
         farthest = min(self.rounds - 1, 2 * max(self.threshold, int(np.argmin(self.costs))) + 10)
         distances = np.unique(np.linspace(0, farthest, 200).round().astype(int))
         return {
-            "theory": {name: {"rounds": [self.rounds], "values": [x]} for name, x in exact.items()},
+            "theory": at_the_end(self.rounds, exact),
             "threshold": self.threshold,
             "distances": distances,
             "costs": self.costs[distances],

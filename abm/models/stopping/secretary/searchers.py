@@ -1,7 +1,6 @@
 """The searcher's rules. Each sets a bar, and she takes the first candidate who is above it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from abm.core.compiled import lean_kernel
 from abm.core.errors import InputError
 from abm.core.fields import Count
 from abm.core.setup import Reporting
+from abm.facts.stopping import Cutoffs, SecretaryFacts
 from abm.models.stopping.secretary import theory
 from abm.models.stopping.secretary.candidates import Candidates, Given, Uniform
 
@@ -70,7 +70,7 @@ class Comparing(Search):
             exact["value"] = candidates.worth(1 - rank / (len(self.limits) + 1))
         return exact
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> SecretaryFacts:
         rounds = np.flatnonzero(np.diff(self.limits, prepend=-1)) + 1
         return {"limits": {"rounds": rounds, "values": self.limits[rounds - 1]}}
 
@@ -94,10 +94,10 @@ class Cutoff(Comparing, kind="cutoff"):
     def rule(self, rounds: int) -> Array:
         return theory.cutoff_limits(rounds, self.start)
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> SecretaryFacts:
         chances = theory.cutoff_chances(len(self.limits))
         firsts = np.unique(np.linspace(1, len(chances), 200).round().astype(int))
-        cutoffs = {"firsts": firsts, "chances": chances[firsts - 1]}
+        cutoffs: Cutoffs = {"firsts": firsts, "chances": chances[firsts - 1]}
         return {**super().facts(), "first": self.start, "cutoffs": cutoffs}
 
 
@@ -134,7 +134,7 @@ class KnownDistribution(Search, kind="known_distribution"):
             return {}
         return {"value": np.array([theory.expected_value(self.thresholds, candidates.split)])}
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> SecretaryFacts:
         before_last = len(self.thresholds) - 1
         rounds = np.unique(np.linspace(1, before_last, min(before_last, 200)).round().astype(int))
         return {"thresholds": {"rounds": rounds, "values": self.thresholds[rounds - 1]}}

@@ -1,0 +1,86 @@
+"""How a bandit's report begins: as a study of regret, of trial designs, or of a real test."""
+
+from collections.abc import Sequence
+
+from abm.core.words import counted
+from abm.facts.bandit import BanditFacts
+from abm.reports.bandit.arms import saving, unit_of
+from abm.reports.bandit.pooled import no_gain
+from abm.results.answers import compared, listed, setting, stated, varied
+from abm.results.blocks import Opening, goals, opening
+from abm.results.cell import Cell, by_world
+from abm.results.pooled import Pool, pools
+from abm.results.text import cell_names, shorten
+
+goals(
+    "bandit",
+    lowest=["regret", "worse_pulls", "false_winner"],
+    highest=["reward", "best_arm", "saved"],
+)
+
+
+def _setup(cells: Sequence[Cell]) -> str:
+    facts = [group[0].read(BanditFacts) for group in by_world(cells)]
+    count = varied([each["problem"]["arms"] for each in facts])
+    kinds = [cell.setup["arms"]["kind"] for cell in cells]
+    kinds = [kind.title() if kind in ("bernoulli", "gaussian") else kind for kind in kinds]
+    arms = f"{count} {listed(kinds, 'or')} arms"
+    if all("observed" in each["arms"] for each in facts):
+        arms = f"{count} arms from a table of results"
+    consumers = [cell.setup["consumer"]["kind"] for cell in cells]
+    rounds = f"In each of {setting(cells, 'rounds')} rounds, a planner"
+    if set(consumers) == {"obedient"}:
+        return f"{rounds} pulls one of {arms}."
+    return f"{rounds} recommends one of {arms} to a new consumer, who is {listed(consumers, 'or')}."
+
+
+def _pooled(found: Sequence[Pool]) -> Opening:
+    best = min(found, key=lambda pool: float(pool.means["regret"].mean))
+    first, tests = best.cells[0], counted(len(best.cells), "test")
+    name = "the design" if best.name == "default" else shorten(best.name)
+    answer = (
+        f"{no_gain(first)}Over {tests}, {name} loses {'the least on average, ' * (len(found) > 1)}"
+        f"{stated(best.means['regret'])} {unit_of(first)} a test."
+    )
+    if "saved" in best.similar:
+        answer += (
+            f" In tests like these it saves {stated(best.similar['saved'])} over an even split."
+        )
+    return Opening("What would each design have cost over all these tests?", "", answer, "pooled")
+
+
+def _real_test(cells: Sequence[Cell]) -> Opening:
+    named = zip(cell_names(cells), cells, strict=True)
+    name, best = min(named, key=lambda each: float(each[1].summary["regret"].mean))
+    unit, who = unit_of(best), "The planner" if name == "default" else shorten(name)
+    answer = f"{no_gain(best)}{who} saves {stated(saving(best))} {unit} over an even split."
+    if len(cells) > 1:
+        answer += f" {compared(cells, 'regret', f'loss of {unit}')}"
+    return Opening("What would each design have saved in this test?", "", answer, "savings")
+
+
+@opening("bandit")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """The question that the planners, the consumers and the arms suggest, and its answer."""
+    facts, regret = cells[0].read(BanditFacts), compared(cells, "regret")
+    refusing = [cell for cell in cells if cell.setup["consumer"]["kind"] != "obedient"]
+    is_real = "observed" in facts["arms"] and not facts["problem"]["rotating"]
+    errors = compared(cells, "false_winner", "chance of declaring a false winner")
+    if found := pools(cells):
+        start = _pooled(found)
+    elif is_real and len(by_world(cells)) == 1:
+        start = _real_test(cells)
+    elif refusing:
+        followed = compared(refusing, "followed", "share that such consumers follow")
+        question = "How much reward is lost when consumers may refuse a recommendation?"
+        start = Opening(question, "", f"{regret}\n{followed}", "regret")
+    elif errors and not any(cell.summary["regret"].mean for cell in cells):
+        question = "How often does each design declare a winner between equal arms?"
+        start = Opening(question, "", errors, "false_winner")
+    elif errors:
+        question = "What does each design cost, and how often is its verdict wrong?"
+        start = Opening(question, "", f"{regret}\n{errors}", "designs")
+    else:
+        question = "How much reward does each planner lose while it learns which arm is best?"
+        start = Opening(question, "", regret, "regret")
+    return Opening(start.question, _setup(cells), start.answer, start.figure)
