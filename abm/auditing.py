@@ -17,6 +17,7 @@ def audit(
     *,
     worlds: int | None = None,
     tolerance: float | None = None,
+    start: int | None = None,
     overrides: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> "Findings":
@@ -24,9 +25,10 @@ def audit(
 
     Args:
         scenario, out, workers, overrides, options: As for `abm.run`.
-        worlds: The fresh worlds to measure on. By default 50,000, or the scenario's replications
-            if those are more.
-        tolerance: A comparison holds if any loss from obeying is surely smaller than this.
+        worlds: The samples to measure on where the gains are not exact. By default 50,000, or
+            the scenario's replications if those are more.
+        tolerance: The loss from obeying that the verdict "within_tolerance" rules out.
+        start: The first round to audit.
     """
     from abm.experiment.scenarios.reading import read_study
     from abm.models.bandit import Bandit
@@ -40,8 +42,8 @@ def audit(
         raise InputError(f'{cause}; use model = "bandit"', "model")
     if worlds is None and all(cell.setup.describe().get("audit") is None for cell in study.cells):
         worlds = max(WORLDS, study.replications)
-    asked = {"audit.kind": "audit", "audit.worlds": worlds, "audit.tolerance": tolerance}
-    settings = {key: value for key, value in asked.items() if value is not None}
+    asked = {"kind": "audit", "worlds": worlds, "tolerance": tolerance, "start": start}
+    settings = {f"audit.{key}": value for key, value in asked.items() if value is not None}
     results = run(scenario, out, workers, overrides={**(overrides or {}), **settings}, **options)
 
     from abm.reports.incentives.verdicts import Findings

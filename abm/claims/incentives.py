@@ -10,7 +10,7 @@ from abm.claims.claim import Claim, Known, check, simulate
 from abm.models.bandit.incentives import theory
 
 
-def _bernoulli(*shapes: tuple[int, int]) -> dict[str, Any]:
+def _bernoulli(*shapes: tuple[float, float]) -> dict[str, Any]:
     return {"kind": "bernoulli", "priors": [{"kind": "beta", "a": a, "b": b} for a, b in shapes]}
 
 
@@ -37,6 +37,14 @@ _OPTIMA = {  # agents: thresholds, regret
     1000: ([1, 2.46306, 3.56685, 4.45245, 4.69272], 3.26368),
     10**6: ([], 3.42622),
 }
+_RATIONAL = [  # planner, Beta priors, rounds, regret, share followed
+    ("thompson", ((3, 2), (1, 1)), 1000, 100, 0.6),
+    ("thompson", ((3, 2), (2, 2)), 80, 3.10191, 0.93964),
+    ("thompson", ((3.2, 2), (2, 2)), 150, 4.50442, 0.93907),
+    ("thompson", ((3.4, 2), (2, 2)), 150, 6.64562, 0.84009),
+    ("thompson", ((11, 9), (10, 10)), 80, 2.76178, 0.83684),
+    ("epsilon_greedy", ((11, 9), (10, 10)), 80, 2.081, 0.9927),
+]
 _SCEPTIC = {"kind": "rational", "exact": False}  # she takes no proof on trust
 _CALIBRATED = {"kind": "calibrated", "inner": "thompson"}
 _HIDDEN = {"kind": "hidden_exploration", "inner": "thompson"}
@@ -118,14 +126,29 @@ def refusals() -> Iterator[Claim]:
     for planner in ("ucb1", "thompson"):
         table = abm.audit(_scenario(_NOISY, 20, planner, "obedient", 2), workers=1).table
         first = table[table["verdict"] == "violated"].iloc[0]
-        known = Known(-0.1, "exact theory", "the gap between the prior means")
+        known = Known(-0.1, "exact theory", "the gap between the prior means", rounding=1e-9)
         yield Claim(f"{planner}'s first violation", known, first["gain"], first["stderr"])
+
+
+@check("bandit")
+def exact_rational_play() -> Iterator[Claim]:
+    """Regret and the share followed, with rational consumers on two Bernoulli arms."""
+    source = "the chance of every record, carried forward"
+    for planner, shapes, rounds, *values in _RATIONAL:
+        scenario = _scenario(_bernoulli(*shapes), rounds, planner, "rational", 20_000)
+        found = abm.run({**scenario, "record": []}, workers=1).cells[0].summary
+        for metric, value in zip(("regret", "followed"), values, strict=True):
+            known = Known(
+                value, "exact theory", source, rounding=5e-4 if planner != "thompson" else 5e-6
+            )
+            measured = float(found[metric].mean), float(found[metric].stderr)
+            yield Claim(f"{planner} on {shapes}: {metric}", known, *measured)
 
 
 @check("bandit")
 def calibrated_regrets() -> Iterator[Claim]:
     """Calibrated Thompson with rational consumers, over 5,000 rounds."""
-    consumer, source = {"kind": "rational", "worlds": 4000}, "a NumPy prototype"
+    consumer, source = "rational", "a NumPy prototype"
     regrets = {((3, 2), (2, 2)): 11.1, ((6, 2), (2, 2)): 9.4, ((4, 2), (3, 3), (2, 3)): 18.0}
     for shapes, regret in regrets.items():
         scenario = _scenario(_bernoulli(*shapes), 5000, _CALIBRATED, consumer, 4000)
@@ -133,7 +156,7 @@ def calibrated_regrets() -> Iterator[Claim]:
         ours = simulate("regret", scenario)
         yield Claim(f"calibrated's regret on {shapes}", known, *ours)
         free, _ = simulate("regret", {**scenario, "planner": "thompson", "consumer": "obedient"})
-        known = Known(1.15, "independent simulator", f"{source}, whose ratios are at most 1.06")
+        known = Known(1.06, "independent simulator", f"the highest ratio of {source}", stderr=0.03)
         yield Claim("the same over obeyed Thompson's", known, ours[0] / free, 0, "at most")
     hidden = {**_HIDDEN, "warmup": 20, "epsilon": 0.012}  # F / 3
     measured = simulate("regret", _scenario(_NOISY, 5000, hidden, "rational", 10_000))

@@ -14,12 +14,13 @@ def audit(
     out: Out,
     worlds: Annotated[
         int | None,
-        typer.Option(help="Fresh worlds to measure on: 50,000, or the replications if more."),
+        typer.Option(help="Samples to measure on: 50,000, or the replications if more."),
     ] = None,
     tolerance: Annotated[
         float | None,
-        typer.Option(help="The loss that 'holds' rules out: a tenth of the widest prior's sd."),
+        typer.Option(help="The largest loss to tolerate: a tenth of the widest prior's sd."),
     ] = None,
+    start: Annotated[int | None, typer.Option(help="The first round to audit.")] = None,
     workers: Workers = "auto",
     address: Address = None,
     batch_size: BatchSize = None,
@@ -37,6 +38,7 @@ def audit(
             workers,  # type: ignore[arg-type]
             worlds=worlds,
             tolerance=tolerance,
+            start=start,
             overrides=overrides,
             address=address,
             batch_size=batch_size,

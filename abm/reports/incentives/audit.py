@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from abm.facts.incentives import AuditFacts
 from abm.reports.incentives.verdicts import comparisons, sentences
-from abm.results.blocks import Block, Picture, Text, section
+from abm.results.blocks import Block, Opening, Picture, Text, opening, section
 from abm.results.cell import Cell
 from abm.results.panels import titled_panels
 from abm.results.style import COLOURS, GREY, grouped_digits, new_figure
@@ -19,16 +20,28 @@ MOST_ARMS = 6
 _COLOURS = [colour for colour in COLOURS if colour != COLOURS[1]]  # that one marks violations
 
 
+@opening("incentives.verdicts")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """Whether it pays to obey."""
+    audited = [cell for cell in cells if "audit" in cell.facts]
+    answer = " ".join(sentences(audited))
+    if len(audited) > 2:
+        failed = sum("violated" in set(comparisons(cell)["verdict"]) for cell in audited)
+        answer = f"Obeying is shown to lose in {failed:,} of {len(audited):,} cases."
+    question = "Does it pay to follow the planner's recommendations?"
+    return Opening(question, "", answer, figure="audit")
+
+
 @section("incentives.verdicts", overview=True)
 def verdicts(cells: Sequence[Cell]) -> Iterator[Block]:
     """A sentence for each audited cell."""
     cells = [cell for cell in cells if "audit" in cell.facts][:MOST_SENTENCES]
-    about = cells[0].facts["audit"]
+    about = cells[0].read(AuditFacts)["audit"]
     yield Text(
-        f"The gain from obeying was measured on {about['worlds']:,} fresh worlds. A planner that "
-        f"is incentive compatible is accused in at most {about['level']:.0%} of audits, however "
-        "many rounds and arms there are. A comparison holds if any loss is surely below the "
-        "stated amount. audit.csv has every comparison.",
+        "A planner is Bayesian incentive compatible (BIC) if the gain from obeying is never below "
+        f"0. Where a gain is not exact, it was measured on {about['worlds']:,} fresh samples. A "
+        f"planner that is incentive compatible is accused in at most {about['level']:.0%} of "
+        "audits, however many rounds and arms there are. audit.csv has every comparison.",
         "The audit: does it pay to obey?",
     )
     yield from map(Text, sentences(cells))
@@ -38,7 +51,7 @@ def _panel(ax: Axes, rows: pd.DataFrame, arms: Sequence[int], rounds: int) -> No
     ax.axhline(0, color=GREY, lw=0.8)
     worst = rows.sort_values("gain").drop_duplicates(["round", "recommended"])
     for arm, colour in zip(arms, _COLOURS, strict=False):
-        own = worst[(worst["recommended"] == arm) & (worst["worlds"] >= 30)].set_index("round")
+        own = worst[(worst["recommended"] == arm) & worst["shown"]].set_index("round")
         own = own.reindex(range(1, rounds + 1))
         reach = 1.96 * own["stderr"]
         ends = own["gain"] - reach, own["gain"] + reach
@@ -58,7 +71,10 @@ def gains(cells: Sequence[Cell]) -> Iterator[Block]:
     """The gain from obeying each recommendation, against its best alternative."""
     cells = [cell for cell in cells if "audit" in cell.facts]
     tables = [comparisons(cell) for cell in cells]
-    told = pd.concat(tables).groupby("recommended")["worlds"].sum()
+    for table, cell in zip(tables, cells, strict=True):
+        samples = table["chance"] * cell.facts["audit"]["worlds"]
+        table["shown"] = (samples >= 30) | (table["stderr"] == 0)
+    told = pd.concat(tables).groupby("recommended")["chance"].sum()
     arms, columns = sorted(told.nlargest(MOST_ARMS).index), min(2, len(cells))
     figure = new_figure(0.9 + 1.8 * math.ceil(len(cells) / columns))
     panels = titled_panels(figure, cell_names(cells), columns, "Round", "Gain from obeying")
@@ -71,7 +87,7 @@ def gains(cells: Sequence[Cell]) -> Iterator[Block]:
     figure.legend(handles=keys, loc="outside upper center", ncols=min(4, len(keys)))
     caption = (
         "The expected mean of the recommended arm less that of the best alternative, given the "
-        "recommendation, where at least 30 worlds received it. Bands are 95% intervals for each "
-        "round alone; the crosses allow for the number of comparisons."
+        "recommendation, where it is exact or at least 30 samples received it. Bands are 95% "
+        "intervals for each round alone; the crosses allow for the number of comparisons."
     )
     yield Picture("audit", "The gain from obeying", caption, figure)

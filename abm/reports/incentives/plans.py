@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.style import grouped_digits, legend, line, new_figure
@@ -11,11 +10,6 @@ from abm.results.text import cell_names, number, plus_minus
 
 MOST_THRESHOLDS = 12
 MOST_LINES = 8
-_BASES = {
-    "proof": "exact: obeying is proved best",
-    "record": "exact: from the published outcomes",
-    "ensemble": "from an ensemble",
-}
 
 
 def _having(cells: Sequence[Cell], fact: str) -> list[tuple[str, Cell, Any]]:
@@ -97,36 +91,3 @@ def calibration(cells: Sequence[Cell]) -> Iterator[Block]:
         * (len(every) > MOST_LINES)
     )
     yield Picture("calibration", "How much exploration obedience allows", caption, figure)
-
-
-@section("incentives.refusals")
-def refusals(cells: Sequence[Cell]) -> Iterator[Block]:
-    """Whether rational consumers obey, and what they know."""
-    rational = _having(cells, "beliefs")
-    if any(cell.summary["followed"].mean < 1 for _, cell, _ in rational):
-        figure = new_figure()
-        plots.curves(figure.subplots(), cells, "followed")
-        caption = "The share of all recommendations up to each round, with 95% bands."
-        yield Picture("followed", "Recommendations followed", caption, figure)
-    rows = [
-        (
-            name,
-            _BASES[beliefs["basis"]],
-            f"{cell.summary['followed'].mean:.3%}",
-            "" if beliefs["basis"] == "record" else f"{beliefs['rounds']:,}",
-            "".join(f"{round:,}" for round in beliefs["first"]),
-            f"{beliefs['accepted']:.2g}" if beliefs["basis"] == "ensemble" else "",
-            f"{100 * beliefs['close']:.2g}%" if beliefs.get("close") else "",
-        )
-        for name, cell, beliefs in rational
-    ]
-    header = ["Variant", "Beliefs", "Followed", "Rounds with refusals", "The first"]
-    header += ["Unclear loss", "Close calls"]
-    caption = (
-        "The unclear loss adds up, over all rounds, what an ensemble estimates that consumers lost "
-        "by giving a recommendation the benefit of the doubt. Close calls are the share of choices "
-        "that led by under two of its standard errors. Where there are any, this report's "
-        "intervals leave out the ensemble's error, and even a few can decide when an arm is tried. "
-        "Check such a result with another seed or more consumer.worlds."
-    )
-    yield Table("Rational consumers", caption, header, rows, left=2)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from abm.core.words import counted
+from abm.facts.incentives import AuditFacts
+from abm.results.answers import listed
 from abm.results.cell import Cell
 from abm.results.export import to_csv
 from abm.results.text import cell_names, number
@@ -18,29 +20,44 @@ COLUMNS = ["round", "recommended", "alternative", "gain", "stderr", "verdict"]
 
 
 def comparisons(cell: Cell) -> pd.DataFrame:
-    """A row for each round, recommended arm and alternative, and the `worlds` that were told so."""
-    return pd.DataFrame(cell.facts["audit"]["rows"])
+    """A row for each round, recommended arm and alternative, with the recommendation's `chance`."""
+    audit = cell.read(AuditFacts)["audit"]
+    rows = pd.DataFrame(audit["rows"])
+    if "exact" not in audit:  # version 0.2 counted worlds, and its "holds" allowed the tolerance
+        rows["chance"] = rows["worlds"] / audit["worlds"]
+        rows["verdict"] = rows["verdict"].replace("holds", "within_tolerance")
+    return rows
 
 
 def sentence(name: str, cell: Cell) -> str:
     """The verdict on one cell, in plain words."""
-    rows, tolerance = comparisons(cell), cell.facts["audit"]["tolerance"]
-    violated, unsure = (rows[rows["verdict"] == each] for each in ("violated", "inconclusive"))
-    if len(violated):
+    rows, audit = comparisons(cell), cell.read(AuditFacts)["audit"]
+    start, tolerance, count = (
+        audit.get("start", 1),
+        audit["tolerance"],
+        rows["verdict"].value_counts(),
+    )
+    audited, span = cell.rounds - start + 1, f" from round {start:,} on" * (start > 1)
+    if "violated" in count:
+        violated = rows[rows["verdict"] == "violated"]
         first = violated.sort_values(["round", "gain"]).iloc[0]
         return (
-            f"{name} is not incentive compatible: obeying loses in "
-            f"{violated['round'].nunique():,} of {counted(cell.rounds, 'round')}, first in round "
+            f"{name} is not incentive compatible{span}: obeying loses in "
+            f"{violated['round'].nunique():,} of {counted(audited, 'round')}, first in round "
             f"{first['round']:,}, when a consumer who is told to take arm {first['recommended']} "
-            f"would gain {number(-first['gain'], first['stderr'])} by taking arm "
-            f"{first['alternative']}."
+            f"would gain {number(-first['gain'], first['stderr'] or -first['gain'] / 100)} by "
+            f"taking arm {first['alternative']}."
         )
-    if len(unsure):
-        return (
-            f"{name} shows no violation: {len(rows) - len(unsure):,} of {len(rows):,} comparisons "
-            f"hold to within {tolerance:.2g}, and the other {len(unsure):,} would need more worlds."
-        )
-    return f"{name} is incentive compatible to within {tolerance:.2g} in every round."
+    if count.get("holds", 0) == len(rows):
+        how = "exactly " if audit.get("exact") == audited else ""
+        return f"{name} is incentive compatible{span}: every gain is shown {how}to be at least 0."
+    parts = {
+        "holds": "shown to be at least 0",
+        "within_tolerance": f"shown only to be above −{tolerance:.2g}",
+        "inconclusive": "in need of more worlds",
+    }
+    found = listed([f"{count[key]:,} {words}" for key, words in parts.items() if key in count])
+    return f"{name} shows no violation{span}. Of {counted(len(rows), 'gain')}, it has {found}."
 
 
 def sentences(cells: Sequence[Cell]) -> list[str]:

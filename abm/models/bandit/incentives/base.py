@@ -9,6 +9,7 @@ import numpy as np
 from abm.core.arrays import Floats, Ints
 from abm.core.choice import pick_highest
 from abm.core.compiled import lean_kernel
+from abm.core.distributions import Distribution
 from abm.core.errors import InputError, placed
 from abm.core.streams import Streams
 from abm.models.bandit.arms.payment import flip_coins
@@ -36,7 +37,7 @@ class IncentivePolicy(BayesianPolicy):
     def hold(self, problem: Problem) -> None:
         """Take on a problem."""
         self.held = dataclasses.replace(problem, priors=self.believed(problem))
-        self.is_right = same_priors(self.held, problem)
+        self.is_right = same_priors(self.held.priors, problem.priors)
 
     def prepare(self, problem: Problem, streams: Streams) -> None:
         self.hold(problem)
@@ -133,7 +134,7 @@ def checked(arm: Ints, arms: int, size: int) -> Ints:
     return arm
 
 
-def same_priors(one: Problem, other: Problem) -> bool:
-    """Whether two problems have the same priors."""
-    ours, theirs = ([prior.describe() for prior in each.priors or ()] for each in (one, other))
+def same_priors(one: Sequence[Distribution] | None, other: Sequence[Distribution] | None) -> bool:
+    """Whether two lists of priors are the same."""
+    ours, theirs = ([prior.describe() for prior in each or ()] for each in (one, other))
     return ours == theirs

@@ -148,10 +148,17 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
                 f"{plan.safe:.6g}, so consumers may have reason to refuse it."
             )
         elif self.epsilon is None and len(plan.order) > 1 and not plan.safe:
-            name = (
-                name if self.warmup is not None else f"In {counted(rounds, 'round')}, {self.kind}"
+            cause = (
+                f"in {counted(rounds, 'round')}" if self.warmup is None else "after that warm-up"
             )
-            found.append(f"{name} has no safe epsilon above 0, and never hears its inner planner.")
+            found.append(
+                f"{self.kind if self.warmup is None else name} cannot explore: on these priors no "
+                f"epsilon above 0 is safe {cause}, so it is plain greedy. Use calibrated, or "
+                f"{'more rounds' if self.warmup is None else 'a longer warmup'}."
+            )
         elif last.start >= rounds:
-            found.append(f"{name} is still warming up after {counted(rounds, 'round')}.")
+            found.append(
+                f"{name} is still warming up after {counted(rounds, 'round')}, and never follows "
+                "its inner planner. Use calibrated, or more rounds."
+            )
         return found

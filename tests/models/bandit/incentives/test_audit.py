@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 import abm
 from abm import InputError, audit
-from abm.models.bandit.incentives.ledger import Ledger, evidence
+from abm.models.bandit.incentives.betting import evidence
+from abm.models.bandit.planners import Policy
 from abm.reports.incentives.price import growth, price
+from benchmarks.exact_play import undeclared
 from tests.models.bandit.incentives.cases import (
     CALIBRATED,
     HIDDEN,
@@ -24,26 +26,13 @@ from tests.models.bandit.incentives.cases import (
 from tests.support import SIGMAS, bandit, command
 
 
-def test_the_ledger_matches_sums_made_afresh():
-    rng = np.random.default_rng(1)
-    means = rng.normal(size=(3, 200))
-    ledger = Ledger(means, np.arange(6, dtype=np.int32) % 3)
-    messages = np.zeros(200, np.int32)
-    for changed in (200, 5, 180, 40, 0, 70):
-        messages[:changed] = rng.integers(6, size=changed)
-        book = ledger.post(messages)
-    for message, page in enumerate(book):
-        gains = (means[message % 3] - means)[:, messages == message]
-        np.testing.assert_allclose(page.T, [(gains**n).sum(axis=1) for n in range(3)], atol=1e-9)
-
-
 @given(st.lists(st.floats(-3, 1), min_size=1, max_size=60))
 def test_evidence_never_exceeds_what_a_fair_mixture_of_bets_wins(gains):
     """The mixture's wealth has mean at most 1 if the gain's is at least 0, so this inequality and
     Markov's give the audit's error rate. The shares are exact nodes for Beta(1/2, 1/2)."""
     gains, shares = np.array(gains), (1 + np.cos(np.pi * (np.arange(64) + 0.5) / 64)) / 2
     wealth = (1 - shares[:, None] * gains).prod(axis=1).mean()
-    found = evidence(float(len(gains)), gains.sum(), (gains**2).sum(), 1.0, 3.0)
+    found = evidence(float(len(gains)), gains.sum(), (gains**2).sum(), 1.0)
     assert found <= np.log(2 * np.sqrt(len(gains) + 1) * wealth) + 1e-9
 
 
@@ -51,26 +40,49 @@ def test_gains_match_their_closed_forms():
     """With full transparency, agent 2 is told arm 1 when R1 < 0, and then expects R1 = −1/2."""
     rows = audited(TWO, 2, "full_transparency")
     assert rows[["round", "recommended"]].to_numpy().tolist() == [[1, 0], [2, 0], [2, 1]]
-    assert (abs(rows["gain"] - [2, 2.5, 0.5]) < SIGMAS * rows["stderr"]).all()
-    assert rows["stderr"][0] == pytest.approx(np.sqrt((36 + 100) / 12 / 50_000), rel=0.02)
+    assert (abs(rows["gain"] - [2, 2.5, 0.5]) <= SIGMAS * rows["stderr"] + 1e-9).all()
+    assert rows["stderr"][1] == pytest.approx(5 / np.sqrt(12 * 50_000 * 5 / 6), rel=0.02)
     assert set(rows["verdict"]) == {"holds"}
+
+
+class Alternate(Policy):
+    """Tries each arm twice, and then draws from the posteriors."""
+
+    def start(self, problem, streams):
+        super().start(problem, streams)
+        self.inner = Policy.build("thompson")
+        self.inner.start(problem, streams)
+
+    def choice_probabilities(self, pulls, totals, round):
+        if round > 4:
+            return self.inner.choice_probabilities(pulls, totals, round)
+        return np.eye(2)[:, [round % 2] * pulls.shape[1]]
+
+
+def test_an_exact_audit_finds_a_loss_far_below_the_tolerance():
+    rows = audited(NOISY, 5, Alternate, start=5)
+    assert rows["round"].tolist() == [5, 5]
+    assert rows["gain"][1] == pytest.approx(-0.00275, abs=5e-6)
+    assert rows["verdict"].tolist() == ["holds", "violated"]
+    assert not rows["stderr"].any()
 
 
 def test_verdicts_follow_the_tolerance_and_the_worlds():
     def verdict(**keys):  # obeying arm 1 loses 0.01
         table = arms("bernoulli", beta(2.04, 1.96), beta(2, 2))
-        return audited(table, 1, "random", **keys)["verdict"][1]
+        return audited(table, 30, undeclared("random"), start=30, **keys)["verdict"][1]
 
     assert verdict(worlds=1000) == "inconclusive"
-    assert verdict(worlds=1000, tolerance=0.2) == "holds"
-    assert verdict(worlds=300_000, tolerance=0.2) == "violated"
+    assert verdict(worlds=1000, tolerance=0.2) == "within_tolerance"
+    assert verdict(worlds=100_000, tolerance=0.2) == "violated"
 
 
 def test_a_rare_large_gain_does_not_lead_to_false_accusations():
-    """Arm 1 is a fair lottery. A third of these audits see no win, and so no spread at all."""
+    """Arm 1 is a fair lottery. Many of these audits see no win."""
     lottery = arms("deterministic", discrete([0], [1]), discrete([-1, 199], [199, 1]))
-    audits = [audited(lottery, 1, "random", seed=seed, worlds=400) for seed in range(100)]
-    assert sum(rows["gain"][1] == -1 for rows in audits) > 20
+    planner = undeclared("random")
+    audits = [audited(lottery, 12, planner, seed=seed, worlds=400, start=12) for seed in range(100)]
+    assert sum(rows["gain"][1] < -0.9 for rows in audits) > 20
     assert sum("violated" in set(rows["verdict"]) for rows in audits) <= 1
 
 
@@ -94,9 +106,10 @@ class Stubborn:
 
 
 def test_python_audits_a_users_planner():
-    findings = audit(bandit(arms=NOISY, rounds=3, planner=Stubborn), workers=1, worlds=3000)
-    assert findings.table["verdict"].tolist() == ["violated"] * 3
-    assert "obeying loses in 3 of 3 rounds, first in round 1" in repr(findings)
+    scenario = bandit(arms=NOISY, rounds=3, planner=Stubborn)
+    findings = audit(scenario, workers=1, worlds=3000, start=2)
+    assert findings.table["verdict"].tolist() == ["violated"] * 2
+    assert "from round 2 on: obeying loses in 2 of 2 rounds, first in round 2" in repr(findings)
 
 
 def test_a_single_arm_has_nothing_to_compare():
@@ -152,6 +165,7 @@ def test_the_report_fits_growth_to_a_sweep_of_horizons():
     [
         (bandit(), "an audit needs priors"),
         (bandit(arms={**NOISY, "delay": 3}), "seen at once"),
+        (bandit(arms=NOISY, audit={"start": 201}), "audit.start: is after the last round"),
         (bandit(arms=NOISY, rounds=10**7), "audit fewer rounds"),
         ({"model": "ulam", "rounds": 9, "game": {"size": 4, "lies": 0}}, 'use model = "bandit"'),
     ],

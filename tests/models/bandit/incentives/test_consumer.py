@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+import abm
 from abm import InputError
+from abm.core.progress import cut_short, following
 from abm.core.streams import uniforms
+from abm.models.bandit.incentives import FullTransparency
 from abm.models.bandit.planners import Policy
 from tests.models.bandit.incentives.cases import (
     CALIBRATED,
@@ -107,7 +110,7 @@ def test_public_recommendations_tell_her_more_than_the_last_one():
     hers = [uniform(-1, 5), discrete([-2, 6], [1, 3])]
     consumer = {"kind": "rational", "priors": hers, "share": 0.2, "worlds": 200_000}
     setup = bandit(TWO, 3, "public_recommendation", consumer).prepared()
-    assert setup.consumer.responses[2, [0, 2]].tolist() == [1, 0]
+    assert setup.consumer.grounds.found.table[2, 0, [0, 2]].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("epsilon", [0.3, 1e-3])
@@ -120,18 +123,11 @@ def test_she_never_tries_an_unexplorable_arm_however_rarely_it_is_named(epsilon)
     assert "Arm 1 can never be explored" in setup.notes()[0]
 
 
-def test_she_follows_a_message_that_she_never_imagined():
-    planner = {"kind": "epsilon_greedy", "epsilon": 1e-3}
-    _, told, pulled = history(bandit(NOISY, 1, planner, {"kind": "rational", "worlds": 100}), 10**4)
-    assert told.any()
-    assert (pulled == told).all()
-
-
 def test_a_loss_that_shrinks_is_still_refused():
     """Thompson's arm 2 loses 0.11 at first and then ever less, but 200,000 worlds show that it
     always loses. Obeying it once would have it tried in every world that is told to."""
     five = arms("bernoulli", beta(5, 4), beta(3, 3), beta(4, 5), beta(2, 3), beta(1, 2))
-    assert history(bandit(five, 300, "thompson", "rational"), 200)[2].max() == 1
+    assert history(bandit(five, 120, "thompson", "rational"), 200)[2].max() == 1
 
 
 @pytest.mark.parametrize(
@@ -165,33 +161,62 @@ class Dabbler(Policy):
         return (uniforms(self.keys, round) < 1e-3 * (round > 1)).astype(np.int32)
 
 
-def test_losses_that_are_too_rare_to_be_clear_are_added_up():
-    rigid = arms("bernoulli", beta(900, 100), beta(100, 900))
+def test_a_loss_that_is_too_rare_for_the_samples_gives_a_range():
+    """Nobody should ever try arm 1, which is worth 0.5 against 0.6."""
+    parts = {"arms": NOISY, "planner": Dabbler, "rounds": 40, "replications": 4000}
+    consumer = {"kind": "rational", "worlds": 2000}
+    cell = abm.run({"model": "bandit", **parts, "consumer": consumer}, workers=1).cells[0]
+    followed = cell.summary["followed"]
+    assert followed.is_range
+    assert followed.low < 1 - 39 / 40_000 < followed.high
+    assert cell.facts["beliefs"]["unsettled"] > 0
 
-    def beliefs(worlds):
-        setup = bandit(rigid, 101, Dabbler, {"kind": "rational", "worlds": worlds})
-        return setup.prepared().facts()["beliefs"]
 
-    assert beliefs(4000)["accepted"] == pytest.approx(0.08, abs=4 * 0.08 / 400**0.5)
-    assert beliefs(100_000)["accepted"] == 0
+def test_a_subclass_that_changes_the_advice_is_not_trusted():
+    class Worse(FullTransparency):
+        def recommend(self, round):
+            return np.ones_like(self.choice)
+
+    _, told, pulled = history(bandit(NOISY, 5, Worse, {"kind": "rational", "worlds": 2000}), 50)
+    assert told.all()
+    assert not pulled.any()
+
+
+def test_choice_probabilities_that_are_not_probabilities_are_an_error():
+    class Careless(Policy):
+        def choice_probabilities(self, pulls, totals, round):
+            return np.ones(pulls.shape)
+
+    with pytest.raises(abm.RunError, match="must sum to 1"):
+        bandit(NOISY, 5, Careless, "rational").prepared()
+
+
+def test_a_trial_of_the_preparation_stops_early_and_can_be_played():
+    setup, tasks = bandit(NOISY, 3000, Dabbler, "rational"), set()
+    with cut_short(0.0) as trial, following(lambda task, share: tasks.add(task), every=0):
+        setup.prepared()
+    assert trial.skipped > 0
+    assert tasks == {"Sampling beliefs"}
+    assert finals(setup, 2)["followed"].min() > 0.9
 
 
 def test_tight_constraints_are_not_mistaken_for_losses():
     for seed in range(30):
         consumer = {"kind": "rational", "exact": False, "worlds": 2000}
-        assert (
-            not bandit(TWO, 20, "threshold", consumer, seed=seed).prepared().consumer.refuses.any()
-        )
+        facts = bandit(TWO, 20, "threshold", consumer, seed=seed).prepared().facts()
+        assert facts["beliefs"]["rounds"] == 0
+        assert "ensembles" not in facts
 
 
-def test_beliefs_are_exact_only_where_obedience_is_proved():
+def test_her_grounds_follow_what_the_planner_declares():
     def basis(table, planner, **consumer):
         setup = bandit(table, 5, planner, {"kind": "rational", "worlds": 100, **consumer})
         return setup.prepared().facts()["beliefs"]["basis"]
 
     assert basis(TWO, "threshold") == basis(TWO, "threshold", priors=TWO["priors"]) == "proof"
-    assert basis(TWO, {"kind": "threshold", "priors": TWO["priors"][::-1]}) == "ensemble"
-    assert basis(NOISY, CALIBRATED) == basis(NOISY, "greedy") == "ensemble"
+    assert basis(TWO, {"kind": "threshold", "priors": TWO["priors"][::-1]}) == "sampled"
+    assert basis(NOISY, "full_transparency", priors=NOISY["priors"][::-1]) == "record"
+    assert basis(NOISY, CALIBRATED, exact=False) == basis(COINS, "ucb1") == "exact"
 
 
 def test_she_conforms_and_ignores_the_number_of_replications():

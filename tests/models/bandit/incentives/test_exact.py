@@ -1,75 +1,107 @@
-"""The ensemble's consumer against exact ones, on two Bernoulli arms with beta priors."""
+"""Rational consumers against separate exact solvers."""
 
 import math
-from collections import defaultdict
 
 import numpy as np
 import pytest
-from scipy import stats
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate, special, stats
 
 import abm
-from tests.models.bandit.incentives.cases import NOISY, arms, bandit, beta, history
+from abm.core.distributions import Beta, Distribution
+from abm.models.bandit.highest import chance_highest
+from abm.models.bandit.incentives.beliefs.choice import estimate
+from abm.models.bandit.problem import Problem
+from benchmarks.exact_play import epsilon_greedy, solve, thompson, ucb1, undeclared
+from tests.models.bandit.incentives.cases import arms, bandit, beta, discrete, history, uniform
 from tests.support import assert_mean, finals
 
-GRID = (np.arange(400) + 0.5) / 400
+SHAPES = st.floats(0.3, 60)
 
 
-def second_leads(scores):
-    return (1 + np.sign(round(scores[1] - scores[0], 12))) / 2
+def betas(*shapes):
+    return arms("bernoulli", *(beta(*shape) for shape in shapes))
 
 
-def ucb1(counts, shapes):
-    pulls = counts.sum(1)
-    if not pulls.all():
-        return second_leads(-pulls)
-    return second_leads(counts[:, 0] / pulls + np.sqrt(2 * math.log(pulls.sum()) / pulls))
+@given(st.lists(st.tuples(SHAPES, SHAPES), min_size=2, max_size=4), st.integers(0, 2000))
+def test_the_chance_of_the_highest_draw_matches_adaptive_quadrature(shapes, seen):
+    pulls = np.array([[seen // (arm + 1) ** 3] for arm in range(len(shapes))], np.int32)
+    problem, priors = (
+        Problem(len(shapes), 1, "bernoulli", 0, 1),
+        [Beta(a=a, b=b) for a, b in shapes],
+    )
+    a, b = (np.array(shapes) + np.hstack([pulls // 2, pulls - pulls // 2])).T
+    expected, _ = integrate.quad(
+        lambda u: special.betainc(a[1:], b[1:], special.betaincinv(a[0], b[0], u)).prod(),
+        *(0, 1),
+        points=[1e-7, 1e-4, 0.02, 0.98, 1 - 1e-4, 1 - 1e-7],
+        limit=200,
+    )
+    found = chance_highest(priors, problem, pulls, pulls // 2 * 1.0)
+    assert found[0, 0] == pytest.approx(expected, abs=1e-7)
 
 
-def epsilon_greedy(counts, shapes):
-    return 0.05 + 0.9 * second_leads(shapes[:, 0] / shapes.sum(1))
-
-
-def thompson(counts, shapes):
-    first, second = GRID ** (shapes[:, :1] - 1) * (1 - GRID) ** (shapes[:, 1:] - 1)
-    return (first.cumsum() - first / 2) @ second / first.sum() / second.sum()
-
-
-def solve(priors, planner, share, rounds):
-    """The expected reward and share followed, by recursion over the successes and failures.
-
-    `planner` gives the chance that arm 1 is recommended."""
-    states, reward, followed = {(0, 0, 0, 0): 1.0}, 0.0, 0.0
-    for _ in range(rounds):
-        counts = np.reshape(list(states), (-1, 2, 2))
-        shapes = counts + priors
-        means = shapes[..., 0] / shapes.sum(2)
-        second = np.array(list(map(planner, counts, shapes)))
-        told = np.array([1 - second, second]) * list(states.values())
-        worth = told @ means
-        best = (worth + 1e-12 * np.eye(2)).argmax(1)
-        acts = share * np.eye(2)[best] + (1 - share) * np.eye(2)
-        reward, followed = reward + (acts * worth).sum(), followed + told.sum(1) @ acts.diagonal()
-        before, states = states, defaultdict(float)
-        for state, pulled, mean in zip(before, told.T @ acts, means, strict=True):
-            chances = np.column_stack([pulled * mean, pulled * (1 - mean)]).ravel()
-            for place in np.flatnonzero(chances):
-                states[tuple(n + (i == place) for i, n in enumerate(state))] += chances[place]
-    return reward, followed / rounds
+def test_draws_that_tie_at_an_atom_share_the_chance():
+    tables = discrete([0, 0.5, 1], [1, 2, 2]), discrete([0.5], [1]), uniform(0.3, 0.8)
+    priors, none = [Distribution.build(table) for table in tables], np.zeros((3, 1), np.int32)
+    found = chance_highest(priors, Problem(3, 1, "bernoulli", 0, 1), none, none * 1.0)
+    assert found[:, 0] == pytest.approx([0.4 + 0.4 * 0.4 / 2, 0.4 * 0.4, 0.6 * 0.6])
 
 
 @pytest.mark.parametrize("share", [1, 0.5])
 @pytest.mark.parametrize("planner", [ucb1, epsilon_greedy, thompson])
-@pytest.mark.parametrize("priors", [[(3, 2), (2, 2)], [(1, 2), (2, 1)]])
+@pytest.mark.parametrize("priors", [[(3, 2), (2, 2)], [(1, 2), (2, 1), (2, 1.5)]])
 def test_she_earns_and_follows_what_an_exact_consumer_does(priors, planner, share):
-    consumer = {"kind": "rational", "share": share, "worlds": 100_000}
-    table = arms("bernoulli", *(beta(*shape) for shape in priors))
-    setup = bandit(table, 10, planner.__name__, consumer)
-    found, close = finals(setup, 20_000), setup.facts()["beliefs"]["close"]
-    reward, followed = solve(priors, planner, share, 10)
-    assert_mean(found["reward"], reward)
-    assert_mean(found["followed"], followed, close / 2)
-    # Only here is an exact gain, 0.0014, too small for the ensemble. The next smallest is 0.011.
-    assert (close > 0) == ((priors[0], planner, share) == ((3, 2), thompson, 0.5))
+    setup = bandit(betas(*priors), 10, planner.__name__, {"kind": "rational", "share": share})
+    found = finals(setup, 10_000)
+    assert setup.facts()["beliefs"]["basis"] == "exact"
+    for metric, value in solve(priors, planner, share, 10).items():
+        assert_mean(found[metric], value, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("planner", "priors", "rounds", "first"),
+    [
+        ("thompson", [(3, 2), (1, 1)], 1000, 1001),
+        ("thompson", [(3, 2), (2, 2)], 80, 14),
+        ("thompson", [(3.2, 2), (2, 2)], 150, 27),
+        ("thompson", [(3.4, 2), (2, 2)], 150, 73),
+        ("thompson", [(11, 9), (10, 10)], 80, 36),
+        ("epsilon_greedy", [(11, 9), (10, 10)], 80, 6),
+    ],
+)
+def test_the_second_arm_is_first_tried_in_the_exact_round(planner, priors, rounds, first):
+    """Even a small ensemble does not move it: the stretch before it is never sampled in doubt."""
+    for seed in range(3):
+        consumer = {"kind": "rational", "worlds": 2000}
+        setup = bandit(betas(*priors), rounds, planner, consumer, seed=seed).prepared()
+        trying = np.append(setup.consumer.grounds.found.table[:, :, 1].any(axis=1), True)
+        assert trying.argmax() + 1 == first
+
+
+def test_where_samples_cannot_settle_the_first_try_the_range_holds_the_truth(tmp_path):
+    """On these priors obeying arm 1 always loses, by ever less, so the regret is T / 10."""
+    parts = {"arms": betas((3, 2), (1, 1)), "planner": undeclared("thompson"), "rounds": 200}
+    consumer = {"kind": "rational", "worlds": 4000}
+    scenario = {"model": "bandit", **parts, "consumer": consumer, "replications": 4000}
+    regret = abm.run(scenario, tmp_path, workers=1).cells[0].summary["regret"]
+    assert regret.is_range
+    assert regret.low < 10
+    assert 20 < regret.high < 24
+    assert "results are a range" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_margins_are_those_of_the_estimates():
+    rng, errors = np.random.default_rng(1), []
+    values, margins = np.zeros((2, 2, 1))
+    for _ in range(400):
+        means = rng.normal(size=(1, 2000))
+        messages = (means[0] + rng.normal(size=2000) > 0).astype(np.int32)
+        estimate(messages, means, np.array([[0.0], [1e-9]]), 1.0, values, margins)
+        errors.append((values[1, 0] - 1 / math.sqrt(math.pi)) / margins[1, 0])
+    assert_mean(errors, 0)
+    assert_mean(np.square(errors), 1)
 
 
 def first_obeyed(a, b, epsilon):
@@ -84,30 +116,14 @@ def first_obeyed(a, b, epsilon):
     return math.inf
 
 
-def test_hidden_exploration_above_its_safe_bound_is_refused_however_rare():
+def test_a_rare_loss_is_refused_by_the_doubting_side():
     assert first_obeyed(30, 10, 0.001) > 60
     planner = {"kind": "hidden_exploration", "inner": "random", "warmup": 2, "epsilon": 0.001}
-    setup = bandit(arms("bernoulli", beta(30, 10), beta(2, 2)), 60, planner, "rational")
-    _, told, pulled = history(setup, 2000)
-    assert told.any()
-    assert not pulled.any()
+    _, told, pulled = history(bandit(betas((30, 10), (2, 2)), 60, planner, "rational"), 2000)
+    assert told[:, 1::2].any()
+    assert not pulled[:, 1::2].any()
 
 
 def test_a_loss_that_fades_slowly_is_not_obeyed_early():
-    table, firsts = arms("bernoulli", beta(15, 10), beta(2, 2)), []
-    for seed in range(20):
-        consumer = {"kind": "rational", "worlds": 5000}
-        setup = bandit(table, 160, "epsilon_greedy", consumer, seed=seed)
-        firsts.append(setup.prepared().facts()["beliefs"]["rounds"] + 1)
-    assert_mean(firsts, first_obeyed(15, 10, 0.1))
-
-
-def test_close_calls_are_reported(tmp_path):
-    """On equal priors, a random recommendation gains exactly 0 once the arms have been tried."""
-    equal = arms("bernoulli", beta(2, 2), beta(2, 2))
-    assert bandit(NOISY, 10, "ucb1", "rational").prepared().facts()["beliefs"]["close"] == 0
-    scenario = {"model": "bandit", "rounds": 10, "arms": equal, "planner": "random"}
-    results = abm.run({**scenario, "consumer": "rational"}, out=tmp_path / "run", workers=1)
-    close = results.cells[0].facts["beliefs"]["close"]
-    assert 0.7 < close <= 0.9
-    assert f">{100 * close:.2g}%<" in (tmp_path / "run" / "report.html").read_text()
+    setup = bandit(betas((15, 10), (2, 2)), 160, "epsilon_greedy", "rational")
+    assert setup.prepared().facts()["beliefs"]["rounds"] + 1 == first_obeyed(15, 10, 0.1)

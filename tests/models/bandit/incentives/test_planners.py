@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize
 
 from abm import InputError
 from abm.models.bandit.incentives import theory
-from abm.models.bandit.incentives.calibrated import most_followed
+from abm.models.bandit.incentives.calibration import most_followed
 from tests.models.bandit.incentives.cases import (
     CALIBRATED,
     HIDDEN,
@@ -147,7 +150,7 @@ def test_a_given_epsilon_gets_the_shortest_safe_warmup():
 @pytest.mark.parametrize(
     ("planner", "note"),
     [
-        ({**HIDDEN, "warmup": 1}, "no safe epsilon"),
+        ({**HIDDEN, "warmup": 1}, "cannot explore"),
         ({**HIDDEN, "warmup": 50}, "still warming up"),
         ({"kind": "batched_threshold", "block": 1}, None),
         ({"kind": "batched_threshold", "block": 30}, "never explores arm 1"),
@@ -164,6 +167,26 @@ def test_following_one_arm_uses_up_the_slack_of_another():
     slack = np.array([[0, 5], [2, 0]])
     assert most_followed(slack, changes, np.array([3, 1])) == pytest.approx([1, 0.5])
     assert most_followed(slack, changes, np.array([1, 3])) == pytest.approx([0, 1])
+
+
+@given(st.integers(0, 10**6), st.integers(2, 6))
+def test_the_chances_are_those_of_a_library_solver(seed, count):
+    rng = np.random.default_rng(seed)
+    slack = rng.integers(0, 3, (count, count)) * 1.0
+    changes, wanted = rng.integers(-3, 2, (count,) * 3) * 1.0, rng.integers(1, 4, count) * 1.0
+    found, rows = most_followed(slack, changes, wanted), changes.reshape(count, -1).T
+    best = optimize.linprog(-wanted, -rows, slack.ravel(), bounds=(0, 1))
+    assert wanted @ found == pytest.approx(-best.fun, abs=1e-8)
+    assert (slack.ravel() + rows @ found).min() > -1e-9
+
+
+def test_replications_are_spread_over_independent_fits_where_the_samples_matter():
+    table = arms("gaussian", normal(1, 1), normal(0, 1))
+    setup = bandit(table, 12, {**CALIBRATED, "worlds": 1000})
+    assert_conforms(setup, 25)
+    assert setup.facts()["ensembles"]["count"] == 10
+    assert len(set(setup.planner.chances[2, :, 1])) == 10
+    assert "ensembles" not in bandit(NOISY, 12, CALIBRATED).prepared().facts()
 
 
 def test_calibration_keeps_its_reserve_on_fresh_worlds():

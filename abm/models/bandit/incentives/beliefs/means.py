@@ -1,0 +1,39 @@
+"""What the priors say of the arms' means before anything is seen."""
+
+import numpy as np
+
+from abm.core.arrays import Floats
+from abm.core.errors import InputError
+from abm.models.bandit.incentives.theory.reach import priors_of
+from abm.models.bandit.posteriors import Beliefs
+from abm.models.bandit.problem import Problem
+
+_ROUNDING = 1e-9  # of the means' range: the most that sums over the records can be off
+_TAIL = 1e-12
+
+
+def prior_means(problem: Problem) -> Floats:
+    """Each arm's prior mean."""
+    return np.array([prior.expectation() for prior in priors_of(problem)], float)
+
+
+def ranges(problem: Problem) -> Floats:
+    """The least and the greatest mean of each arm, as two rows. A prior is taken to end where
+    10⁻¹² of it is left."""
+    levels = np.array([_TAIL, 1 - _TAIL])
+    return np.array([prior.quantile(levels) for prior in priors_of(problem)], float).T.copy()
+
+
+def negligible(problem: Problem) -> float:
+    """A gain that is no larger than this counts as a tie."""
+    ends = ranges(problem)
+    return float(_ROUNDING * max(np.ptp(ends), 1e-3 * abs(ends).max()))
+
+
+def has_posterior(problem: Problem) -> bool:
+    """Whether the posterior means can be worked out."""
+    try:
+        Beliefs(problem.priors, problem)
+    except InputError:
+        return False
+    return True
