@@ -63,6 +63,7 @@ def solve(
 ) -> dict[str, float]:
     """The expected regret and share followed."""
     shapes, arms = np.array(priors, float), len(priors)
+    weights: Array
     counts, weights, reward, followed = np.zeros((1, arms, 2), int), np.ones(1), 0.0, 0.0
     digits = (rounds + 1) ** np.arange(2 * arms)
     for _ in range(rounds):
