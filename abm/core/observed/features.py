@@ -26,7 +26,7 @@ def is_numeric(table: Table, column: Column) -> bool:
     "Yes" and "no" are numbers only beside other numbers, and not beside other words.
     """
     cells, mark = table.columns[column], table.marks(column)[0]
-    if not np.isnan(cells.plain(mark)).any():
+    if not cells.words(mark)[1]:
         return True
     numbers = ~np.isnan(cells.parsed(mark))
     words = np.count_nonzero(~numbers & ~lacks_number(table, column))
@@ -47,7 +47,7 @@ def _numbers(table: Table, column: Column) -> Floats:
     except InputError as error:
         fix = "If the column holds categories, list it under categorical too."
         raise InputError(f"{error.message.removesuffix('.')}. {fix}") from None
-    signed = np.isnan(table.columns[column].plain(".")).any()
+    signed = table.columns[column].words()[1]
     return values * exchange_rates(table, column, by_sign=True) if signed else values
 
 

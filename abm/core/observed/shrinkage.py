@@ -22,7 +22,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import special
 
 from abm.core.arrays import Array, Floats
 from abm.core.streams import Streams, uniforms
@@ -93,6 +92,8 @@ class Observed:
 
 def _equal_arms_p_value(tests: Sequence[Observed]) -> float:
     """Cochran's Q test that, within each of these tests, all the arms have one mean."""
+    from scipy import special
+
     freedom, squares = sum(len(test.values) - 1 for test in tests), 0.0
     for test in tests:
         centre = np.average(test.values, weights=1 / test.variances)
@@ -107,6 +108,8 @@ class Population:
     """
 
     def __init__(self, tests: Sequence[Observed]) -> None:
+        from scipy import special
+
         self.size = len(tests)
         self.p_value = _equal_arms_p_value(tests)
         errors = [math.sqrt(test.variances[test.unsure].min()) for test in tests]
@@ -129,6 +132,8 @@ class Population:
 
     def likelihood(self, test: Observed) -> Floats:
         """How well each case explains a test, up to a factor."""
+        from scipy import special
+
         pieces = min(3 * _POINTS, 1 + len(test.values) // 1000)
         between, shift = (np.array_split(each, pieces) for each in self.cases(len(test.values)))
         logs = (test.fit(*each)[2] for each in zip(between, shift, strict=True))
@@ -167,6 +172,8 @@ class Posterior:
 
     def draw(self, streams: Streams) -> Floats:
         """Means as (arm, replication). What tests have in common depends on no role's streams."""
+        from scipy import special
+
         population, test, size = self.population, self.test, len(self.test.values)
         shared = Streams(streams.seed, streams.replications).role("population of tests")
         priors = population.priors()[_pick(population.chances, shared)]

@@ -1,5 +1,6 @@
 """Rows that only add up other rows."""
 
+import functools
 import json
 import re
 from collections.abc import Sequence
@@ -80,7 +81,7 @@ def _matching(table: Table, labels: Sequence[Column], test: re.Pattern[str], who
 def _suspects(table: Table, labels: Sequence[Column]) -> tuple[Array, Array]:
     """The rows that a label calls a total, and those together with the rows that lack a label."""
     named = _matching(table, labels, _MENTIONS_TOTAL, whole=False)
-    return named, np.any([named, *map(table.blank, labels)], axis=0)
+    return named, functools.reduce(np.logical_or, map(table.blank, labels), named)
 
 
 def find_totals(
@@ -102,11 +103,11 @@ def find_totals(
 def _readings(table: Table, numbers: Sequence[Column]) -> list[Floats]:
     """The columns as (row, column), with each decimal mark that may be meant, and 0 for a gap."""
     columns = [table.columns[column] for column in numbers]
-    marks = table.marks(numbers[0])
-    if table.separator != ";" and not any(np.isnan(x.plain(marks[0])).any() for x in columns):
-        marks = marks[:1]
+    marks = table.marks(numbers[0], whole=len(numbers) > 1)
     stacks = [np.column_stack([cells.parsed(mark) for cells in columns]) for mark in marks]
-    return [np.where(np.isnan(stack), 0, stack) for stack in stacks]
+    for stack in stacks:
+        stack[np.isnan(stack)] = 0
+    return stacks
 
 
 def _agree(values: Floats, sums: Floats, within: float = 2e-4) -> Array:
@@ -116,9 +117,11 @@ def _agree(values: Floats, sums: Floats, within: float = 2e-4) -> Array:
 
 def _grand_total(values: Floats, labelled: Array, least: int) -> Array:
     suspects, rows = labelled & (len(values) > 2), np.flatnonzero(values.any(axis=1))
+    total = values.sum(axis=0)
     for row in rows[[0, -1]] if len(rows) > least else ():
-        suspects[row] |= (values == values[row]).all(axis=1).sum() == 1  # as ±1 would not be
-    suspects[suspects] = _agree(values[suspects], values.sum(axis=0) - values[suspects])
+        if _agree(values[[row]], total - values[[row]])[0]:
+            suspects[row] |= (values == values[row]).all(axis=1).sum() == 1  # as ±1 would not be
+    suspects[suspects] = _agree(values[suspects], total - values[suspects])
     return np.asarray(suspects & (suspects.sum() == 1))
 
 

@@ -59,12 +59,12 @@ def _stored(column: Any) -> Cells:
     kind = getattr(column.type, "value_type", None) if pa.types.is_dictionary(column.type) else None
     kind = kind or column.type
     if re.fullmatch(r"(large_)?string(_view)?|date.*", str(kind)):
-        return Cells(column.cast(pa.large_string()).combine_chunks())
+        return Cells(column.cast(pa.large_string()))
     if pa.types.is_timestamp(kind):  # Python's own dates end with the year 9999
         texts = column.cast(kind).cast(pa.large_string())
-        return Cells(pa.compute.replace_substring_regex(texts, r"\.0+\b", "").combine_chunks())
+        return Cells(pa.compute.replace_substring_regex(texts, r"\.0+\b", ""))
     if re.fullmatch(r"u?int\d+|float|double|bool", str(kind)):
-        return Cells(column.cast(kind).combine_chunks())
+        return Cells(column.cast(kind))
     return Cells.of(column.to_pylist())
 
 

@@ -58,7 +58,7 @@ def find_layout(
 def _by_name(reading: Reading, top: Top, wanted: set[str]) -> Layout:
     found = []
     for number, cells in top:
-        matched = len(wanted & set(map(spelling, cells)))
+        matched = len(wanted & set(map(spelling, cells))) if 2 * len(cells) >= len(wanted) else 0
         if matched == len(wanted) > 0:
             return Layout((True, 0, 0), reading, number, cells)
         filled = sum(
@@ -100,25 +100,30 @@ def collect(layout: Layout, positions: Sequence[int]) -> tuple[Array, list[Cells
     """The rows' numbers and these columns, without empty rows and repeats of the header."""
     _, reading, above, header = layout
     rows, columns = reading.body(above, len(header), positions)
-    idle = _idle(np.arange(len(rows)), columns, [header[each] for each in positions])
+    idle = _idle(columns, [header[each] for each in positions])
     if len(idle) and len(positions) < len(header):  # the other columns may show that they are data
-        idle = _idle(idle, reading.body(above, len(header), range(len(header)))[1], header)
+        idle = idle[
+            _idle(
+                [x.take(idle) for x in reading.body(above, len(header), range(len(header)))[1]],
+                header,
+            )
+        ]
     if not len(idle):
         return rows, columns
     kept = np.delete(np.arange(len(rows)), idle)
     return rows[kept], [cells.take(kept) for cells in columns]
 
 
-def _idle(rows: Array, columns: list[Cells], names: Sequence[str]) -> Array:
-    empty = repeated = rows
-    for cells, name in zip(columns, names, strict=True):
-        empty, repeated = _equal(cells, empty, ""), _equal(cells, repeated, name.strip())
-    return np.union1d(empty, repeated)
-
-
-def _equal(cells: Cells, rows: Array, text: str) -> Array:
-    cells = cells if len(rows) == len(cells.values) else cells.take(rows)
-    return np.asarray(rows[cells.holds(lambda cell: cell.strip() == text)])
+def _idle(columns: list[Cells], names: Sequence[str]) -> Array:
+    """The rows in which every column is blank, or every column holds its name."""
+    found = np.zeros(len(columns[0].values), bool)
+    for texts in [""] * len(names), names:
+        rows = ~found
+        for cells, text in zip(columns, texts, strict=True):
+            if rows.any():
+                rows &= cells.holds(lambda cell, text=text: cell.strip() == text.strip())  # type: ignore[misc]
+        found |= rows
+    return np.flatnonzero(found)
 
 
 def check_cells(table: Table, reading: Reading) -> list[str]:

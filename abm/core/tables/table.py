@@ -78,9 +78,11 @@ class Table:
             raise self.error((codes == index[""]).argmax(), f"column {column!r} is blank; {fix}")
         return list(index), codes
 
-    def marks(self, column: str | int) -> Sequence[str]:
+    def marks(self, column: str | int, whole: bool = False) -> Sequence[str]:
         """The decimal marks worth trying: not one that suits fewer of the first rows."""
-        first = self.columns[column].take(np.arange(min(len(self), 100)))
+        if not (self.decimal or whole or self.separator == ";" or self.columns[column].words()[1]):
+            return "."
+        first = self.columns[column].take(slice(100))
         misses = {mark: np.isnan(first.parsed(mark)).sum() for mark in self.decimal or ".,"}
         return [mark for mark, count in misses.items() if count == min(misses.values())]
 
@@ -91,14 +93,13 @@ class Table:
         file is refused, but 1.234 is a fraction unless semicolons separate the columns.
         """
         cells, tried = self.columns[column], []
-        for mark in self.marks(column):
+        for mark in self.marks(column, whole):
             values = cells.parsed(mark)
             if self.blank_value is not None:
-                values[cells.holds(_is_gap)] = self.blank_value
-            bad = np.isnan(values) | (whole and (values < 0) | (values != np.floor(values)))
+                values = np.where(cells.holds(_is_gap), self.blank_value, values)
+            bad = (values < 0) | (values != np.floor(values)) if whole else np.isnan(values)
             tried.append((values, bad))
-            plain = mark == "." and self.separator != ";" and not np.isnan(cells.plain(mark)).any()
-            if plain and not bad.any():
+            if mark == "." and self.separator != ";" and not (cells.words()[1] or bad.any()):
                 return values
         fitting = [values for values, bad in tried if not bad.any()]
         if not fitting:

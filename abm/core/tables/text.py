@@ -19,8 +19,8 @@ import pyarrow.csv
 
 from abm.core.arrays import Array
 from abm.core.errors import InputError
+from abm.core.tables import table as limits
 from abm.core.tables.cells import Cells
-from abm.core.tables.table import check_size
 
 _CODE_PAGES = [f"cp{page}" for page in (*range(1250, 1258), 932, 949, 950)] + ["gb18030"]
 
@@ -36,13 +36,15 @@ def _only_member(path: Path) -> Any:
 def read_text(path: Path, encoding: str | None) -> tuple[bytes, list[str]]:
     """The file in UTF-8, and the encodings that it may be in if that is a guess, ours first."""
     openers: Any = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
-    blocks, size, lines = [], 0, 0
-    with openers.get(path.suffix.lower(), pa.input_stream)(path) as file:
-        while block := file.read(2**24):
-            blocks.append(block)
-            size, lines = size + len(block), lines + int((np.frombuffer(block, "B") == 10).sum())
-            check_size(path.name, size, lines - 101)  # the header is in the first hundred
-    data = b"".join(blocks)
+    if opener := (openers | {".zst": pa.input_stream}).get(path.suffix.lower()):
+        with opener(path) as file:
+            data = file.read(limits.MOST_BYTES + 1)
+    else:
+        data = path.read_bytes()
+    many = data.count(b"\n", 0, 2**20) * max(len(data) / 2**20, 1) > limits.MOST_ROWS / 2
+    limits.check_size(path.name, len(data), many and data.count(b"\n") - 101)  # less the header's
+    if not encoding and data.isascii():
+        return data, []
     with contextlib.suppress(UnicodeError):
         return data.decode(encoding or "utf-8").removeprefix("\ufeff").encode(), []
     from charset_normalizer import from_bytes
@@ -107,7 +109,7 @@ class Delimited:
             order = np.argsort(np.append(np.delete(np.arange(len(rows)), places), places))
             evened = self._parse(text.encode(), 0, width, wanted, [])
             table = pa.concat_tables([table, evened]).take(order)
-        return rows, [Cells(column.combine_chunks()) for column in table.columns]
+        return rows, list(map(Cells, table.columns))
 
     def _evened(self, row: Any, number: int) -> str:
         """A row with blank cells added to its end, or taken from it."""
@@ -140,7 +142,7 @@ class Delimited:
             ),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
-                column_types=dict.fromkeys(names, pa.large_string()),
+                column_types=dict.fromkeys(names, pa.string()),
                 include_columns=[names[position] for position in wanted],
             ),
         )
