@@ -181,6 +181,8 @@ def test_blank_and_accountants_zeros(read):
     assert by_name(read(rows, REWARDS, blank=0)) == {"A": 10.5, "B": 15.5}
     with pytest.raises(InputError, match="row 6"):
         read(f"{rows} B,#DIV/0!", REWARDS, blank=0)
+    with pytest.raises(InputError, match="row 6: 'Source: us' has no numbers"):
+        read(f"{rows} Source:~us", REWARDS, blank=0)
     assert by_name(read("arm,x A,~$-~~ A,$21.00 B,$(5.00) B,$31", REWARDS)) == {"A": 10.5, "B": 13}
 
 

@@ -58,6 +58,7 @@ def without_totals(
     rows, table = table.rows[found], table.where(~found)
     if table.totals is None and numbers:
         _ask_about_summaries(table, labels, numbers[0])
+        _ask_about_footer(table, labels[:1], numbers)
     if len(rows) > 1:
         first = f"the first is row {rows[0]}"
         return table.noting(f"{len(rows):,} rows are totals, and were left out; {first}.")
@@ -148,6 +149,15 @@ def _ask_about_summaries(table: Table, labels: Sequence[Column], column: Column)
         label = next(c for c in labels if _IS_SUMMARY.fullmatch(tidy(table.text(c, row))))
         names = table.where(named).labels(label, blanks=True)[0]
         raise _question(table, row, names, "looks like a total, but the rows do not add up to it")
+
+
+def _ask_about_footer(table: Table, labels: Sequence[Column], numbers: Sequence[Column]) -> None:
+    """A line of text below the table would become an arm, if its blanks were read as numbers."""
+    for label in labels if table.blank_value is not None else ():
+        names, codes = table.labels(label, blanks=True)
+        if all(table.blank(each)[codes == codes[-1]].tolist() == [True] for each in numbers):
+            cause = "has no numbers, so it may be a remark"
+            raise _question(table, len(table) - 1, [names[codes[-1]]], cause)
 
 
 def ask_about_ends(rows: Rows) -> None:

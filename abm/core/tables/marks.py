@@ -10,7 +10,8 @@ _NO_VALUE |= {"#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!"
 
 def tidy(text: str) -> str:
     """The text without what nobody sees: padding, kinds of space, codings of accents."""
-    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
+    text = unicodedata.normalize("NFKC" if text.strip().isdecimal() else "NFC", text)
+    return " ".join(re.sub("[\0\u200b\ufeff]", "", text).split())
 
 
 def spelling(text: str) -> str:

@@ -107,7 +107,7 @@ class Table:
             need = "a whole number, 0 or more" if whole else "a number"
             fix = f"it should be {need}."
             if _is_gap(self.text(column, index)):
-                fix = "fill it in, or set blank = 0 if such cells mean 0"
+                fix = "fill it in, delete the row, or set blank = 0 if such cells mean 0"
             elif index == 0 and isinstance(column, int):
                 fix += " If this row is a header, set header = true."
             raise self.error(index, f"{self._quote(column, index)}; {fix}")

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from abm.core.errors import InputError, placed
-from abm.core.observed.totals import without_totals
+from abm.core.observed.features import is_numeric
+from abm.core.observed.totals import find_totals, without_totals
 from abm.core.tables import Column, Table, TableSource
 from abm.core.tables.marks import may_mean_no_value, spelling
 from abm.core.tables.numbers import WORDS
@@ -21,9 +22,17 @@ class Points(TableSource, family="points", kind="points"):
 
     def values(self) -> dict[str, list[Any]]:
         """Each key's values, in the order of the rows."""
-        table = without_totals(self.read(), [], [])
+        table = self.read()
+        for note in table.notes:  # of a guessed encoding, which a sweep has no way to show
+            raise InputError(f"{note} Confirm or correct that with this key", "encoding")
+        table = without_totals(table, list(table.columns), [])
         if len(table) > MOST_CELLS:
             raise InputError(f"has more rows than the limit of {MOST_CELLS:,} cells")
+        numeric = [column for column in table.columns if is_numeric(table, column)]
+        if numeric and self.totals is None:
+            for row in np.flatnonzero(find_totals(table, list(table.columns), numeric[-1:], None)):
+                fix = f"set totals = [{table.rows[row]}] to leave it out, or totals = [] to keep it"
+                raise table.error(row, f"this is a total of the other rows; {fix}")
         return {str(column): _values(table, column) for column in table.columns}
 
 
