@@ -21,6 +21,7 @@ Rates = Annotated[
     Field(min_length=1),
     BeforeValidator(listed, json_schema_input_type=Rate | list[Rate]),
 ]
+Sigma = Annotated[Real, Field(ge=0, le=3)]
 Amounts = Annotated[
     list[Positive],
     Field(min_length=1),
@@ -50,7 +51,7 @@ class Revenue(Arms, kind="revenue"):
 
     rates: Rates
     order_value: Amounts
-    sigma: Annotated[Real, Field(ge=0, le=3)] = 1.0
+    sigma: Sigma = 1.0
     cap: Positive | None = None
 
     def stated(self) -> dict[str, Outcome]:
