@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Fraction = float | str
 _SPARE = 1.5  # times a fixed test's days, which gives the always-valid designs a chance
+_FEWEST_REPLICATIONS = 100
+_COLUMNS = "arm", "trials", "successes", "reward", "control_arm"
 _ARGUMENTS = {"rates": "baseline", "rounds": "days", "path": "table"}
 
 
@@ -69,6 +71,9 @@ def plan(
         raise InputError(
             "is missing; give the lift that matters, the days you have, or both", "lift"
         )
+    if replications < _FEWEST_REPLICATIONS:
+        least = f"give at least {_FEWEST_REPLICATIONS}"
+        raise InputError(f"are too few to compare the designs; {least}", "replications")
     arms = {
         **_control(baseline, arms or {}),
         **({} if variants is None else {"variants": variants}),
@@ -108,6 +113,8 @@ def _control(baseline: Fraction | None, arms: Mapping[str, Any]) -> dict[str, An
         return {"kind": "table", **arms}
     if baseline is None:
         raise InputError("is missing; give the control's rate, as in 3%, or a table", "baseline")
+    if key := next((k for k in _COLUMNS if k in arms), None):
+        raise InputError("is for a table; give one in place of the baseline, or remove it", key)
     if "order_value" not in arms and (
         key := next((k for k in ("cap", "sigma") if k in arms), None)
     ):

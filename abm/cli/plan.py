@@ -64,7 +64,7 @@ def plan(
         "sigma": sigma,
         "cap": cap,
         "weekly": weekly and _split(weekly),
-        "delay": delay and (int(delay) if re.fullmatch("[0-9]{1,9}", delay) else _split(delay)),
+        "delay": delay and _delay(delay),
         "correlation": correlation,
         "path": table and str(table),
         "arm": arm,
@@ -107,6 +107,12 @@ def plan(
 
 def _split(text: str) -> list[str]:
     return re.split(r"\s*[,;\s]\s*", text.strip())
+
+
+def _delay(text: str) -> int | str | list[str]:
+    if len(shares := _split(text)) > 1:
+        return shares
+    return int(text) if re.fullmatch("[0-9]{1,9}", text) else text
 
 
 def _visitors(text: str) -> list[int]:

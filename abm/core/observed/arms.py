@@ -120,6 +120,10 @@ class ArmTable(TableSource):
             tests.population = Population([each for each in sound if each])
         return Posterior(tests.population, observed)
 
+    def needs_arm(self) -> bool:
+        """Whether a column must name each row's arm. Otherwise all the rows are one arm's."""
+        return not self.control
+
     def _need_test_column(self) -> None:
         if self.test_column is None:
             raise InputError("is missing; name the column that tells tests apart", "test_column")
@@ -135,7 +139,7 @@ class ArmTable(TableSource):
             raise InputError("is for rows that sum up many observations; remove it", key)
         if self.control is not None and set(self.control) != used:
             raise InputError(f"give the control's columns for {', '.join(form)}", "control")
-        if self.arm is None and not self.control:
+        if self.arm is None and self.needs_arm():
             raise InputError("is missing; add it", "arm")
         return {key: given[key] for key in form}
 

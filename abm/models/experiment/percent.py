@@ -1,6 +1,7 @@
 """Rates and lifts, written as 0.1 or as "10%". A bare 10 could mean either, and is refused."""
 
 import decimal
+import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, PlainValidator, WithJsonSchema
@@ -23,12 +24,10 @@ def fraction(written: Any) -> float:
     (0.033, 0.033, 1.5)
     """
     text = str(written).strip()
-    try:
-        number = decimal.Decimal(text.removesuffix("%"))
-        value = float(number / 100 if text.endswith("%") else number)
-    except decimal.DecimalException:
-        raise InputError(f"should be written as 2.5% or as 0.025, not {text[:40]!r}") from None
-    if not abs(value) <= MOST:
+    if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?\s*%?", text):
+        raise InputError(f"should be written as 2.5% or as 0.025, not {text[:40]!r}")
+    value = float(decimal.Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    if abs(value) > MOST:
         raise InputError(f"should be at most {percent(MOST)}, not {text[:40]}")
     if abs(value) >= 1 and not text.endswith("%") and not isinstance(written, _Large):
         meanings = f"{text} could mean {text}% or {percent(value, 10)}"

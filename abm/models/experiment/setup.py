@@ -63,7 +63,7 @@ class Experiment(Setup, kind="experiment"):
     def __post_init__(self) -> None:
         arms = self.arms
         if not any(self.traffic[: self.rounds]):
-            raise InputError(f"has no visitor in {counted(self.rounds, 'day')}", "traffic")
+            raise InputError("brings no visitor during the test; raise it", "traffic")
         calendar = Calendar(self.traffic, arms.weekly or [1], arms.arrivals())
         if (highest := calendar.peak * max(arm.rate for arm in arms.outcomes)) > 1 + 1e-12:
             cause = f"takes a rate to {percent(highest)} on the best day"
@@ -95,7 +95,7 @@ class Experiment(Setup, kind="experiment"):
         control = problem.baseline
         facts = ExperimentFacts(
             names=arms.names,
-            unit=arms.unit,
+            unit=arms.regret_unit,
             baseline=control.worth,
             lifts=[arm.worth / control.worth - 1 for arm in arms.outcomes[1:]],
             uncertain=arms.uncertain,

@@ -26,7 +26,7 @@ goals(
 def begin(cells: Sequence[Cell]) -> Opening:
     """Which design to run."""
     question = "Which design should this experiment use, and for how long?"
-    return Opening(question, situation(cells), " ".join(recommendation(cells)), figure="power")
+    return Opening(question, situation(cells), "\n\n".join(recommendation(cells)), figure="power")
 
 
 def situation(cells: Sequence[Cell]) -> str:
@@ -42,10 +42,9 @@ def situation(cells: Sequence[Cell]) -> str:
     text = (
         f"The control converts at {levels}" if rates else f"The control brings {levels} a visitor"
     )
-    variants = varied([len(each["lifts"]) for each in facts])
-    text += f", and is tested against {variants} variant{'s' * (variants != '1')}"
-    text += f" on {varied([round(each['traffic']) for each in facts])} visitors a day"
-    text += f" for at most {varied([cell.rounds for cell in cells])} days"
+    text += f", and is tested against {_several([len(x['lifts']) for x in facts], 'variant')}"
+    text += f" on {_several([round(each['traffic']) for each in facts], 'visitor')} a day"
+    text += f" for at most {_several([cell.rounds for cell in cells], 'day')}"
     lifts = sorted({lift for each in facts if (lift := max(each["lifts"])) > 0})
     if not lifts:
         return f"{text}; no variant is{' seen to be' * first['uncertain']} better."
@@ -53,6 +52,10 @@ def situation(cells: Sequence[Cell]) -> str:
     if len(lifts) > 1 or " or " in levels:
         return f"{text}{listed([percent(lift) for lift in lifts], 'or')}."
     return f"{text}{percent(lifts[0])}, to {level(first['baseline'] * (1 + lifts[0]))}."
+
+
+def _several(counts: Sequence[int], noun: str) -> str:
+    return f"{varied(counts)} {noun}{'s' * (max(counts) != 1)}"
 
 
 def recommendation(cells: Sequence[Cell]) -> list[str]:
@@ -136,7 +139,7 @@ def _expected(option: Candidate) -> str:
 def _alternatives(chosen: Candidate, enough: Sequence[Candidate]) -> list[str]:
     sentences = []
     if fixed := next((o for o in enough if o.kind == "fixed" and chosen.kind != "fixed"), None):
-        sentences.append(f"A fixed test is simpler, and takes {counted(round(fixed.days), 'day')}.")
+        sentences.append(_simpler(fixed))
     cheapest = min(enough, key=lambda option: float(option.lost.mean))
     if cheapest.lost.high < WORTH_IT * chosen.lost.low:
         unit, lifetime = chosen.facts["unit"], chosen.cell.setup["lifetime"]
@@ -148,6 +151,14 @@ def _alternatives(chosen: Candidate, enough: Sequence[Candidate]) -> list[str]:
             f"{counted(lifetime, 'more day')} with what is shipped."
         )
     return [" ".join(sentences)] if sentences else []
+
+
+def _simpler(fixed: Candidate) -> str:
+    text = f"A fixed test is simpler, and takes {counted(round(fixed.days), 'day')}"
+    for size in fixed.plan["sizes"] if fixed.plan and fixed.days < fixed.cell.rounds else ():
+        if math.isclose(size["lift"], max(fixed.facts["lifts"])):
+            text += f"; over all {fixed.cell.rounds:,} its power would be {_share(size['power'])}"
+    return f"{text}."
 
 
 def _too_short(options: Sequence[Candidate], wanted: float) -> list[str]:
@@ -176,5 +187,5 @@ def _mean_days(option: Candidate) -> str:
     return f"{option.cell.summary['decided_round'].mean:,.1f} days"
 
 
-def _share(share: Floats) -> str:
+def _share(share: Floats | float) -> str:
     return f"{share:.0%}" if 0.1 <= share < 0.99 else f"{share:.1%}"

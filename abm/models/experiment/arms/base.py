@@ -59,6 +59,8 @@ class Arms(WithFractions, family="arms"):
 
     #: Whether the true means differ between replications.
     uncertain = False
+    #: The key to which an error in the arms' means is put down.
+    main_key = "rates"
 
     def stated(self) -> dict[str, Outcome]:
         """The arms that the kind's own keys give, by name, with the control first."""
@@ -68,9 +70,9 @@ class Arms(WithFractions, family="arms"):
         arms = self.stated()
         name, control = next(iter(arms.items()))
         if control.mean <= 0:
-            raise InputError("a lift is relative, so the control's mean must be above 0")
+            raise InputError("a lift is relative, so the control must be above 0", self.main_key)
         if control.mean_square <= control.mean**2 * (1 + 1e-9):
-            raise InputError("the control's results never vary, so there is nothing to test")
+            raise InputError("the control never varies, so there is nothing to test", self.main_key)
         if self.lift is not None:
             if self.lift > control.largest_lift:
                 raise InputError(f"takes a rate of {percent(control.rate)} past 100%", "lift")
@@ -82,7 +84,8 @@ class Arms(WithFractions, family="arms"):
                 "counts copies of the control; add their lift, or remove it", "variants"
             )
         if not 2 <= len(arms) <= MOST_VARIANTS + 1:
-            raise InputError(f"give a control and 1 to {MOST_VARIANTS} variants, or add lift")
+            fix = f"give a control and 1 to {MOST_VARIANTS} variants, or add lift"
+            raise InputError(fix, self.main_key)
         self.names, self.outcomes = list(arms), list(arms.values())
         check_sums_to_one(math.fsum(self.delay or [1]), "delay")
 
@@ -97,7 +100,7 @@ class Arms(WithFractions, family="arms"):
         return Truth(*np.array(columns, float).T[:, :, None].repeat(len(streams), axis=2))
 
     @property
-    def unit(self) -> str:
+    def regret_unit(self) -> str:
         """What the regret is counted in."""
         return "revenue" if self.outcomes[0].values else "conversions"
 

@@ -27,12 +27,15 @@ class Table(ArmTable, Arms, kind="table"):
     The control is `control_arm`, or else the arm that is named like one, or else the first. Rows of
     rewards are resampled. A mean and variance become orders whose logarithm has the standard
     deviation `sigma`, at the rate that fits both. Without `lift`, each replication draws the true
-    means from their posterior, unless `truth` is "observed".
+    means from their posterior, unless `truth` is "observed". With `lift`, the table may be
+    one history, with no column of arms.
     """
 
     control_arm: str | int | None = None
     sigma: Sigma = 1.0
     cap: Positive | None = None
+
+    main_key = "path"
 
     def stated(self) -> dict[str, Outcome]:
         results = self.results()
@@ -48,6 +51,9 @@ class Table(ArmTable, Arms, kind="table"):
             own = self._outcome(results, arm) if self.lift is None else baseline
             arms[results.names[arm]] = own if own.rate else replace(baseline, rate=0)
         return arms
+
+    def needs_arm(self) -> bool:
+        return self.lift is None and super().needs_arm()
 
     def _control(self, names: list[str]) -> int:
         spelt = [spelling(name) for name in names]
@@ -90,7 +96,8 @@ class Table(ArmTable, Arms, kind="table"):
     def notes(self) -> Sequence[str]:
         control, name = repr(self.names[0][:60]), self.path.name
         if self.lift is not None:
-            truth = f"The baseline is the results of {control} in {name}."
+            whose = "all the rows" if self.arm is None and not self.control else control
+            truth = f"The baseline is taken from {whose} in {name}."
         elif self._posterior:
             truth = f"The control is {control}. True means are drawn from the posterior of {name}."
         else:

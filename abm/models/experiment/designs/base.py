@@ -86,7 +86,7 @@ class Design(WithFractions, family="design"):
     chance of shipping one of equal arms. `lift` is the relative effect that is planned for.
     """
 
-    alpha: Annotated[Fraction, between(1e-9, 0.5)] = 0.05
+    alpha: Annotated[Fraction, between(1e-6, 0.5)] = 0.05
     lift: Annotated[Fraction, between(0, MOST, ends=False)] | None = None
 
     def fit(self, problem: Problem) -> None:
