@@ -30,7 +30,8 @@ def opening_of(cells: Sequence[Cell], first: Opening | None = None) -> Opening:
     for begin in [*(OPENINGS[name] for name in names if name in OPENINGS), _general]:
         if not all(found.values()):
             found = {key: found[key] or text for key, text in vars(begin(cells)).items()}
-    return Opening(**found)
+    start, said, rest = found["answer"].partition("(95% interval ")  # once is enough
+    return Opening(**found | {"answer": start + said + rest.replace("(95% interval ", "(")})
 
 
 def _general(cells: Sequence[Cell]) -> Opening:
@@ -80,6 +81,15 @@ def stated(value: Estimate, percent: bool = False) -> str:
     return mean if low == high else f"{mean} (95% interval {low} to {high})"
 
 
+def spoken_names(cells: Sequence[Cell]) -> list[str]:
+    """Cells' names for a sentence, such as "greedy with sd = 2", which a list can hold."""
+    names = []
+    for cell, name in zip(cells, cell_names(cells), strict=True):
+        variant = cell.shown("variant")
+        names.append(shorten(name.replace(f"{variant}, ", f"{variant} with ", 1), 100))
+    return names
+
+
 def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
     """Which cell is best in a metric's last value, and how surely. `label` words the metric.
 
@@ -92,7 +102,7 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
     own = about["label"]  # lower-cased, unless it is a name such as "Gini" or "ROI per visit"
     label = label or (own if own == metric or own[:2].isupper() else own[:1].lower() + own[1:])
     percent = about["scale"] != "real"
-    names = {cell: shorten(name, 80) for cell, name in zip(cells, cell_names(cells), strict=True)}
+    names = dict(zip(cells, spoken_names(cells), strict=True))
     ranked = sorted(cells, key=lambda cell: float(cell.summary[metric].mean))
 
     def value(cell: Cell) -> str:
@@ -109,14 +119,15 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
         return spans
     if len(groups) > 1:
         contests = [group for group in groups if len({cell.variant for cell in group}) > 1]
-        return f"{_tally(contests, metric, label, best)} {spans}" if contests else spans
+        overall = spans.replace(f"The {label}", "Overall it", 1)
+        return f"{_tally(contests, metric, label, best)} {overall}" if contests else spans
     first, *rest = groups[0]
     ties = [cell for cell in rest if not _differ(cell, first, metric, len(cells))]
     words = f"The {label} is {best} for {names[first]}: {value(first)}."
     if any(cell.summary[metric].is_range for cell in [first, *ties]) and ties:
         return spans
     if len(ties) == len(rest):
-        return f"{spans} These replications show no clear difference from the {best}."
+        return f"{spans} With these replications, none differs clearly from the {best}."
     if ties:
         words += (
             f" These replications cannot tell it from {listed([names[c] for c in ties], 'or')}."
@@ -152,4 +163,4 @@ def _tally(groups: Sequence[Sequence[Cell]], metric: str, label: str, best: str)
     words = [f"The {label} is clearly {best} for {shorten(name)} in {count:,} of {settings}"]
     words += [f"for {shorten(name)} in {count:,}" for name, count in others]
     close = len(groups) - wins.total()
-    return f"{listed(words)}." + f" In {close:,}, it is too close to call." * bool(close)
+    return f"{listed(words)}." + f" In {close:,}, no variant is clearly first." * bool(close)

@@ -31,23 +31,23 @@ def entry(cell: Cell, metric: str, percent: bool = True) -> str:
     return plus_minus(found, percent)
 
 
-def _caption(results: "Results", most: int) -> str:
+def _caption(results: "Results", shown: Sequence[Cell]) -> str:
     count, cells = results.scenario["replications"], [c for c in results.cells if c.replications]
     over = f", over {counted(count, 'replication')}" * results.complete
     caption = f"Means in the last round, ± one standard error{over}."
     caption = caption if count > 1 else "Values in the last round of the one replication."
-    if any(has_rare_runs(cell, metric) for cell in cells[:most] for metric in cell.metrics):
+    if any(has_rare_runs(cell, metric) for cell in shown for metric in cell.metrics):
         caption += (
             " A planner that stops exploring may settle on a worse arm in runs too rare to be "
             "seen here. Brackets give 95% intervals that allow for it."
         )
-    if any(cell.sampling.unsettled for cell in cells[:most]):
+    if any(cell.sampling.unsettled for cell in shown):
         caption += (
             " A range is given where sampling could not settle what rational consumers do; a "
             "larger consumer.worlds narrows it."
         )
-    cut = f" These are the first {most} of {len(cells):,} cells; summary.csv has them all."
-    return caption + cut * (len(cells) > most)
+    cut = f" These are the first {len(shown)} of {len(cells):,} cells; summary.csv has them all."
+    return caption + cut * (len(cells) > len(shown))
 
 
 def final_table(results: "Results", most: int) -> Table:
@@ -63,7 +63,7 @@ def final_table(results: "Results", most: int) -> Table:
         for cell in cells
     ]
     header = [*keys, *results.metrics, *counts]
-    return Table("Results", _caption(results, most), header, rows, left=len(keys))
+    return Table("Results", _caption(results, cells), header, rows, left=len(keys))
 
 
 def _best(metric: str, cells: Sequence[Cell], best: Best | None) -> set[Cell]:
@@ -125,7 +125,8 @@ def naming_keys(results: "Results", cells: Sequence[Cell]) -> list[str]:
 def results_table(results: "Results", most: int) -> Table:
     """The report's table of the first `most` cells. A metric that never varies gets no column."""
     every = [cell for cell in results.cells if cell.replications]
-    cells, metrics, constant = every[:most], list[str](), []
+    cells = [cell for group in by_world(every) for cell in group][:most]
+    metrics, constant = list[str](), []
     for metric, about in results.metrics.items():
         values = [entry(cell, metric) for cell in cells if metric in cell.metrics]
         shown = set(values)
@@ -139,7 +140,7 @@ def results_table(results: "Results", most: int) -> Table:
         header.append("Replications")
         rows = [[*row, f"{cell.replications:,}"] for row, cell in zip(rows, cells, strict=True)]
     bold = table.bold if len(cells) == len(every) else frozenset()
-    caption = _caption(results, most)
+    caption = _caption(results, cells)
     if bold:
         caption += f" Bold marks the best mean{' of each setting' * (len(by_world(cells)) > 1)}."
     caption += f" The same in every row: {'; '.join(constant)}." * bool(constant)

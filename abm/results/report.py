@@ -24,7 +24,7 @@ from abm.results.sweep import sweep
 from abm.results.text import column_groups, shorten
 
 MOST_ROWS = 100
-TABLE_WIDTH = 150  # characters that fit across a printed page, since errors can wrap
+TABLE_WIDTH = 112  # characters that fit across the page
 MOST_GROUPS = 4
 MOST_TOGETHER = 12
 MOST_SCENARIO_CHARACTERS = 20_000
@@ -33,13 +33,14 @@ MOST_SCENARIO_CHARACTERS = 20_000
 @dataclasses.dataclass(eq=False)
 class _Entry:
     """A block on the page. A picture has its file's `name` and its PNG, and a table has `parts`,
-    which are groups of columns that fit the page."""
+    which are groups of columns that fit the page. A `wide` one has errors below the means."""
 
     title: str
     block: Block
     name: str = ""
     image: str = ""
     parts: Sequence[Sequence[int]] = ()
+    wide: bool = False
 
 
 def write_report(results: Results) -> Path:
@@ -77,10 +78,12 @@ def _entry(block: Block, prefix: str, results: Results) -> _Entry:
         return _Entry(block.title, block, name, image)
     if isinstance(block, Text):
         return _Entry(block.title, block)
-    parts = column_groups(block.header, block.rows, block.left, TABLE_WIDTH, wraps_at=12)
+    stacked = [[max(re.split(r" (?=±|\()", text), key=len) for text in row] for row in block.rows]
+    parts = column_groups(block.header, stacked, block.left, TABLE_WIDTH, wraps_at=10)
+    wide = len(column_groups(block.header, block.rows, block.left, TABLE_WIDTH, wraps_at=14)) > 1
     if block.left and all(row[0] == "default" for row in block.rows):
         parts = [part[1:] for part in parts]
-    return _Entry(block.title, block, parts=parts)
+    return _Entry(block.title, block, parts=parts, wide=wide)
 
 
 def _take_lead(chapters: Sequence[tuple[str, list[_Entry]]], wanted: str) -> _Entry | None:
@@ -102,14 +105,22 @@ def _chapters(
     results: Results, cells: Sequence[Cell]
 ) -> Iterator[tuple[str, str, Iterable[Block]]]:
     """Each chapter's heading, the prefix of its figures' names, and its blocks."""
-    worlds, sampled = by_world(cells), "saltelli" in results.manifest
-    yield "", "", _overview(results, cells, 0 if sampled else len(worlds))
-    for number, group in enumerate([] if sampled else _evenly(worlds, MOST_GROUPS), 1):
+    worlds = by_world(cells)
+    shown = _evenly(worlds, MOST_GROUPS if len(worlds) <= 2 * MOST_GROUPS else 2)
+    shown = [] if "saltelli" in results.manifest else shown  # its points are arbitrary
+    yield "", "", _overview(results, cells)
+    if 0 < len(shown) < len(worlds):
+        yield (
+            "",
+            "",
+            [Text(f"Of the study's {len(worlds):,} settings, {len(shown)} follow in detail.")],
+        )
+    for number, group in enumerate(shown, 1):
         heading, prefix = (_heading(group), f"{number}-") if len(worlds) > 1 else ("", "")
         yield heading, prefix, _details(group)
 
 
-def _overview(results: Results, cells: Sequence[Cell], worlds: int) -> Iterator[Block]:
+def _overview(results: Results, cells: Sequence[Cell]) -> Iterator[Block]:
     table = results_table(results, MOST_ROWS if len(cells) <= MOST_ROWS else 10)
     yield from sobol.blocks(results)
     if leads := len(cells) <= 3 * MOST_TOGETHER:  # a long table would push the rest out of sight
@@ -119,8 +130,6 @@ def _overview(results: Results, cells: Sequence[Cell], worlds: int) -> Iterator[
         yield from sweep(cells, next(iter(cells[0].metrics)))
     if not leads:
         yield table
-    if worlds > MOST_GROUPS:
-        yield Text(f"The study has {worlds:,} settings. {MOST_GROUPS} of them follow in detail.")
 
 
 def _details(group: Sequence[Cell]) -> Iterator[Block]:

@@ -6,11 +6,11 @@ from abm.core.words import counted
 from abm.facts.bandit import BanditFacts
 from abm.reports.bandit.arms import saving, unit_of
 from abm.reports.bandit.pooled import no_gain
-from abm.results.answers import compared, listed, setting, stated, varied
+from abm.results.answers import compared, listed, setting, spoken_names, stated, varied
 from abm.results.blocks import Opening, goals, opening
 from abm.results.cell import Cell, by_world
 from abm.results.pooled import Pool, pools
-from abm.results.text import cell_names, shorten
+from abm.results.text import shorten
 
 goals(
     "bandit",
@@ -39,8 +39,8 @@ def _pooled(found: Sequence[Pool]) -> Opening:
     first, tests = best.cells[0], counted(len(best.cells), "test")
     name = "the design" if best.name == "default" else shorten(best.name)
     answer = (
-        f"{no_gain(first)}Over {tests}, {name} loses {'the least on average, ' * (len(found) > 1)}"
-        f"{stated(best.means['regret'])} {unit_of(first)} a test."
+        f"{no_gain(first)}Over {tests}, {name} loses {stated(best.means['regret'])} "
+        f"{unit_of(first)} a test on average{', which is the least' * (len(found) > 1)}."
     )
     if "saved" in best.similar:
         answer += (
@@ -50,9 +50,9 @@ def _pooled(found: Sequence[Pool]) -> Opening:
 
 
 def _real_test(cells: Sequence[Cell]) -> Opening:
-    named = zip(cell_names(cells), cells, strict=True)
+    named = zip(spoken_names(cells), cells, strict=True)
     name, best = min(named, key=lambda each: float(each[1].summary["regret"].mean))
-    unit, who = unit_of(best), "The planner" if name == "default" else shorten(name)
+    unit, who = unit_of(best), "The planner" if name == "default" else name
     answer = f"{no_gain(best)}{who} saves {stated(saving(best))} {unit} over an even split."
     if len(cells) > 1:
         answer += f" {compared(cells, 'regret', f'loss of {unit}')}"
@@ -71,7 +71,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
     elif is_real and len(by_world(cells)) == 1:
         start = _real_test(cells)
     elif refusing:
-        followed = compared(refusing, "followed", "share that such consumers follow")
+        followed = compared(refusing, "followed", "share of recommendations freely followed")
         question = "How much reward is lost when consumers may refuse a recommendation?"
         start = Opening(question, "", f"{regret}\n{followed}", "regret")
     elif errors and not any(cell.summary["regret"].mean for cell in cells):

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
-from abm.results.style import grouped_digits, legend, line, new_figure
-from abm.results.text import cell_names, number, plus_minus
+from abm.results.style import grouped_digits, new_figure, whole_ticks
+from abm.results.text import cell_names, number, plus_minus, wrapped
 
 MOST_THRESHOLDS = 12
-MOST_LINES = 8
 
 
 def _having(cells: Sequence[Cell], fact: str) -> list[tuple[str, Cell, Any]]:
@@ -69,25 +70,22 @@ def calibration(cells: Sequence[Cell]) -> Iterator[Block]:
     # Cells that differ only in their consumers have one plan.
     distinct = {(c.variant, repr(plan)): (c, plan) for _, c, plan in _having(cells, "calibration")}
     owners, found = zip(*distinct.values(), strict=True)
-    names = [f"{name}, " for name in cell_names(owners)] if len(owners) > 1 else [""]
-    every = [
-        (f"{name}arm {arm}", plan["rounds"], chances)
-        for name, plan in zip(names, found, strict=True)
-        for arm, chances in enumerate(plan["chances"])
-    ]
-    series = every[:MOST_LINES]
-    figure = new_figure(2.8)
-    ax = figure.subplots()
-    handles = [ax.plot(x, y, **line(index))[0] for index, (_, x, y) in enumerate(series)]
-    ax.set(
-        xscale="log", xlabel="Round", ylabel="Chance of following a proposal", ylim=(-0.02, 1.02)
-    )
-    ax.xaxis.set_major_formatter(grouped_digits())
-    legend(ax, handles, [name for name, _, _ in series])
+    heights = [0.5 + 0.17 * min(len(plan["chances"]), 16) for plan in found]
+    figure = new_figure(0.7 + sum(heights))
+    axes = figure.subplots(len(found), squeeze=False, height_ratios=heights)[:, 0]
+    for ax, name, plan in zip(axes, cell_names(owners), found, strict=True):
+        rounds, arms = np.array(plan["rounds"]), len(plan["chances"])
+        edges = np.append(rounds, rounds[-1] + 1), np.arange(arms + 1) - 0.5
+        mesh = ax.pcolormesh(*edges, plan["chances"], cmap="Blues", vmin=0, vmax=1, rasterized=True)
+        ax.set(xscale="log", ylabel="Arm", ylim=(arms - 0.5, -0.5))
+        ax.set_title(wrapped(name, 80, 1) * (len(found) > 1))
+        ax.xaxis.set_major_formatter(grouped_digits())
+        whole_ticks(ax.yaxis, 12)
+        ax.grid(False)
+    axes[-1].set_xlabel("Round")
+    figure.colorbar(mesh, ax=axes, label="Chance")
     caption = (
         "When the inner planner proposes an arm that does not look best, this is the chance that "
-        "it is recommended. It is 0 too where no world of the ensemble had such a proposal."
-        + f" These are the first {MOST_LINES} of {len(every):,} lines."
-        * (len(every) > MOST_LINES)
+        "it is recommended. It is 0 too where no sampled world had such a proposal."
     )
     yield Picture("calibration", "How much exploration obedience allows", caption, figure)

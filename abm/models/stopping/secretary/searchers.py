@@ -35,6 +35,9 @@ class Search(Reporting, family="searcher", default="cutoff"):
         """Work out the rule for each round."""
         raise NotImplementedError
 
+    def facts(self) -> SecretaryFacts:
+        return {}
+
     def set_bar(self, round: int, bar: Floats, recall: Recall) -> bool:
         """Move the bars, which start at 1, before a candidate is seen. False if none can pass."""
         raise NotImplementedError

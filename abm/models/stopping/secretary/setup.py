@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.facts import Curve
+from abm.facts.stopping import SecretaryFacts
 from abm.models.stopping.secretary.candidates import Candidates, Given, Uniform
 from abm.models.stopping.secretary.searchers import Cutoff, Search
 
@@ -63,14 +65,14 @@ class Secretary(Setup, kind="secretary"):
     def state_bytes(self) -> int:
         return 48 + 8 * self.rounds * isinstance(self.candidates, Given)
 
-    def facts(self) -> dict[str, Any]:
-        theory = {}
+    def facts(self) -> SecretaryFacts:
+        theory: dict[str, Curve] = {}
         for name, values in self.searcher.exact(self.candidates).items():
             kept = np.unique(np.linspace(len(values), 1, 11).round().astype(int))
             theory[name] = {"rounds": kept + self.rounds - len(values), "values": values[kept - 1]}
-        facts = {"theory": theory, **self.searcher.facts()}
+        facts: SecretaryFacts = {"theory": theory, **self.searcher.facts()}
         if isinstance(self.candidates, Given) and not self.candidates.shuffle:
-            facts["list"] = self.candidates.listed()
+            facts["list"] = np.asarray(self.candidates.listed())
         return facts
 
     def assemble(self, streams: Streams) -> "SecretaryModel":

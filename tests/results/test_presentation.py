@@ -1,0 +1,132 @@
+"""The report's answer, labels, plots on a user's axes, and a paper's table."""
+
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from typer.testing import CliRunner
+
+import abm
+from abm import InputError
+from abm.cli.app import app
+from abm.results.answers import compared, opening_of
+from abm.results.export import to_latex
+from abm.results.names import short_names
+
+ODD = r"[ε] 5% & $x_1$ | <b>"
+DRIVERS = {"best": None, "twin": None, "far": 6, ODD: 0}
+SCENARIO = {
+    "model": "parking",
+    "rounds": 10,
+    "replications": 400,
+    "street": {"free": 0.5, "failure_cost": 20},
+    "variants": {
+        name: {} if far is None else {"driver": {"kind": "threshold", "distance": far}}
+        for name, far in DRIVERS.items()
+    },
+    "sweep": {"street.free": [0.5, 0.7]},
+    "labels": {"cost": "Walk", "street.free": {"name": "Street", "values": ["busy", "calm"]}},
+}
+BUSY = {"street.free": 0.5}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return abm.run(SCENARIO, tmp_path_factory.mktemp("out"), 1, report=False)
+
+
+def test_an_answer_names_a_leader_only_where_there_is_one(results):
+    def answer(*variants, where=BUSY):
+        return compared(results.select(variants, where), "cost")
+
+    best, far = (cell.final("cost") for cell in results.select(["best", "far"], BUSY))
+    assert f"lowest for best: {best.mean():.2f}" in answer("far", "best")
+    assert f"leads far by {(far - best).mean():.2f}" in answer("far", "best")
+    assert "cannot tell it from twin" in answer("best", "twin", "far")
+    assert "for best in 2 of 2 settings" in answer("best", "far", where=None)
+    assert "No variant clearly" in answer("best", "twin", where=None)
+    assert "free with probability 0.5 or 0.7" in opening_of(results.cells).setup
+
+
+def test_a_papers_table_has_the_chosen_rows_and_the_best_in_bold(results):
+    records = results.records(rounds=10).groupby(["variant", "street.free"])["cost"]
+    text = records.mean().map("{:.4f}".format) + records.sem().map(" ± {:.4f}".format)
+    expected = [
+        "| Variant | Street = busy | Street = calm |",
+        "| :-- | --: | --: |",
+        f"| far | {text['far', 0.5]} | {text['far', 0.7]} |",
+        f"| best | **{text['best', 0.5]}** | **{text['best', 0.7]}** |",
+    ]
+    asked = {"variants": ["far", "best"], "across": "street.free", "digits": 4}
+    assert results.table("cost", **asked).splitlines() == expected
+    assert f"**{text['far', 0.5]}**" in results.table("cost", best="highest", **asked)
+    assert r"| \[ε\] 5% \& \$x_1\$ \| \<b\> |" in results.table()
+    words = "--metric cost --variant far --variant best --across street.free --digits 4"
+    printed = CliRunner().invoke(app, ["table", str(results.folder), *words.split()])
+    assert printed.stdout.splitlines() == expected
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_latex_compiles(results, tmp_path):
+    tables = [results.table(format="latex", error=error) for error in ("stderr", "interval")]
+    body = "\n".join([*tables, to_latex(results.summary.describe())])
+    page = r"\documentclass{article}\usepackage{booktabs}\begin{document}%s\end{document}"
+    (tmp_path / "paper.tex").write_text(page % body, "utf-8")
+    line = ["pdflatex", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-500:]
+
+
+def test_to_latex_keeps_an_index(results):
+    means = results.summary.pivot(index=["variant", "street.free"], columns="metric")[["mean"]]
+    lines = to_latex(means).splitlines()
+    assert lines[2] == r"variant & street.free & mean cost & mean failed \\"
+    assert lines[6].startswith("best & $0.5$ & $")
+    assert r"$100$ & $1.5$ \\" in to_latex(pd.Series([1.5], [100]))
+    assert to_latex(results.summary[1::2]).splitlines()[2].startswith("variant &")
+
+
+@pytest.mark.parametrize("asked", [{}, {"against": "street.free"}])
+def test_a_plot_stays_within_a_given_axis(results, asked):
+    figure = Figure(figsize=(7, 5))
+    (ax, right), (below, _) = figure.subplots(2, 2)
+    labels = {"far": "Far", "cost": "The distance walked, or the cost of finding no spot at all"}
+    results.plot(variants=["far", "best"], labels=labels, ax=ax, **asked)
+    assert ax.get_legend().get_texts()[0].get_text().startswith("Far")
+    assert ax.get_ylabel().startswith("The distance")
+    assert not any(ax.get_tightbbox().overlaps(other.bbox) for other in (right, below))
+    assert results.plot(legend=False, ax=right).get_legend() is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"labels": {"costs": "Walk"}}, "did you mean 'cost'"),
+        ({"labels": {"street.free": ["one"]}}, "give 2 different names"),
+        ({"labels": ["one"]}, "each of 4 variants"),
+        ({"where": {"street.free": 0.6}}, "never 0.6; choose from busy, calm"),
+        ({"legend": "top left"}, "unknown place"),
+    ],
+)
+def test_a_mistake_is_named(results, asked, message):
+    with pytest.raises(InputError, match=message):
+        results.plot(ax=Figure().subplots(), **asked)
+
+
+def test_new_labels_need_no_new_simulation(results, tmp_path):
+    folder = shutil.copytree(results.folder, tmp_path / "out")
+    before = {path: path.stat().st_mtime_ns for path in folder.glob("records/*")}
+    again = abm.run(SCENARIO | {"labels": {"cost": "Steps"}}, folder, 1, report=False)
+    assert "| Steps |" in again.table()
+    assert {path: path.stat().st_mtime_ns for path in folder.glob("records/*")} == before
+    with pytest.raises(InputError, match="nothing named 'cots'"):
+        abm.run(SCENARIO | {"labels": {"cots": "Steps"}})
+
+
+@pytest.mark.parametrize(
+    "values", [[0.1, 0.10000001], [1, "1"], [[0] * 50 + [n] * 50 for n in (1, 2)], [[], {}, None]]
+)
+def test_swept_values_never_share_a_name(values):
+    assert len(set(short_names(values))) == len(values)
