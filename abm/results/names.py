@@ -48,8 +48,13 @@ def short_names(values: Sequence[Any]) -> list[str]:
     ['a=6', 'a=12']
     """
     names = [swept_value(value) for value in values]
-    if len(set(names)) < len(names) and all(isinstance(value, float) for value in values):
-        return list(map(repr, values))
+    if all(isinstance(value, float) for value in values):
+        for digits in range(3, 18):  # only long decimals, such as a range's, are rounded
+            rounded = (x if float(f"{x:.6g}") == x else float(f"{x:.{digits}g}") for x in values)
+            names = [repr(x).removesuffix(".0") for x in rounded]
+            if len(set(names)) == len(names):
+                break
+        return names
     if max(map(len, names)) > 24 and len(values) > 1:
         tables = [dict(_leaves(value)) for value in values]
         shared = set.intersection(*({*table.items()} for table in tables))

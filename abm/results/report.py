@@ -109,15 +109,12 @@ def _chapters(
     shown = _evenly(worlds, MOST_GROUPS if len(worlds) <= 2 * MOST_GROUPS else 2)
     shown = [] if "saltelli" in results.manifest else shown  # its points are arbitrary
     yield "", "", _overview(results, cells)
-    if 0 < len(shown) < len(worlds):
-        yield (
-            "",
-            "",
-            [Text(f"Of the study's {len(worlds):,} settings, {len(shown)} follow in detail.")],
-        )
     for number, group in enumerate(shown, 1):
         heading, prefix = (_heading(group), f"{number}-") if len(worlds) > 1 else ("", "")
-        yield heading, prefix, _details(group)
+        blocks = list(_details(group))
+        if blocks and number == 1 and len(shown) < len(worlds):
+            yield "", "", [Text(f"Of {len(worlds):,} settings, {len(shown)} follow in detail.")]
+        yield heading, prefix, blocks
 
 
 def _overview(results: Results, cells: Sequence[Cell]) -> Iterator[Block]:

@@ -103,7 +103,7 @@ def move_legend(ax: Axes, place: str | bool) -> None:
 def confined(ax: Axes) -> Axes:
     """Fit labels and ticks to axes that the user made, which may be small.
 
-    If they would still cover a neighbour, and nothing else lays the figure out, its grid is spaced.
+    If they still spill over, and nothing else lays the figure out, its grid is spaced to fit.
     """
     width, height = (72 * pixels / ax.figure.dpi for pixels in ax.get_window_extent().size)
     for axis, length in (ax.xaxis, width), (ax.yaxis, height):
@@ -113,9 +113,10 @@ def confined(ax: Axes) -> Axes:
         locator.set_params(nbins=int(min(6, max(2, width / 50))))
     for label in ax.xaxis.label, ax.yaxis.label, *ax.get_xticklabels(), *ax.get_yticklabels():
         label.set_fontfamily([*label.get_fontfamily(), *_fallback_fonts()])
-    figure, needed = ax.figure.figure, ax.get_tightbbox()
+    figure, needed = ax.figure.figure, ax.get_tightbbox() or ax.bbox
     neighbours = [other for other in figure.axes if not other.bbox.overlaps(ax.bbox)]
-    spills = needed is not None and any(needed.overlaps(other.bbox) for other in neighbours)
+    outside = figure.bbox.padded(1).count_contains(needed.corners()) < 4
+    spills = outside or any(needed.overlaps(other.bbox) for other in neighbours)
     in_grid = all(each.get_subplotspec() for each in figure.axes)
     if spills and in_grid and figure.get_layout_engine() is None:
         TightLayoutEngine().execute(figure)

@@ -66,9 +66,9 @@ def wrapped(text: str, width: int, lines: int = 2) -> str:
     """A user's text for a figure: wrapped, cut short, and never read as mathematics."""
     wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
     width = max(2, round(width / (1 + wide / max(1, len(text)))))
-    first = textwrap.wrap(text, width) or [""]
+    first = textwrap.wrap(text.replace(" = ", "\xa0=\xa0"), width) or [""]
     kept = [*first[: lines - 1], shorten(" ".join(first[lines - 1 :]), width)]
-    return "\n".join(kept).strip().replace("$", r"\$")
+    return "\n".join(kept).strip().replace("\xa0", " ").replace("$", r"\$")
 
 
 def column_groups(
