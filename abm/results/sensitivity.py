@@ -84,7 +84,7 @@ def indices_frame(
         value, reach, noise = sobol_indices(values * (np.nan if unsettled else 1), len(design))
         labels = {key: label for key, label in first.labels.items() if key not in design}
         for key, point, width in zip(design, value.T, reach.T, strict=True):
-            numbers = [*np.transpose([point, point - width, point + width]).ravel(), noise]
+            numbers = [*np.clip([point, point - width, point + width], 0, 1).T.ravel(), noise]
             rows += [[*labels.values(), metric, key, *numbers]] if key in own else []
     others = {key: None for key in cells[0].labels if key not in design}
     return pd.DataFrame(rows, columns=[*others, "metric", "key", *_COLUMNS, "noise"])

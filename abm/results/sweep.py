@@ -30,6 +30,7 @@ MOST_LINES = 12
 MOST_KEYS = 6
 MOST_NAMES = 40  # along an axis
 MOST_PANELS = 4
+MOST_LEVELS = 4
 _CROWDED = {"ms": 1.8, "mew": 0, "alpha": 0.5, "rasterized": True}
 
 
@@ -76,6 +77,12 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
         variants[cell.shown("variant")].append(cell)
     lines, handles = len(series) <= MOST_LINES, list[Any]()
     shown = series if lines else dict(itertools.islice(variants.items(), MOST_LINES))
+    # A variant that lacks the key is a level line for each of its cells, unless they are many.
+    shown = {
+        name: g
+        for name, g in shown.items()
+        if any(c.id in where for c in g) or len(g) <= MOST_LEVELS
+    }
     turn = slice(None, None, -1 if rows else 1)
     for index, group in enumerate(shown.values()):
         placed = sorted((cell for cell in group if cell.id in where), key=lambda c: where[c.id])
@@ -83,7 +90,7 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
         y = stacked(cell.summary[metric] for cell in placed or group)
         if not placed:  # the key does not apply to this variant
             level = ax.axvline if rows else ax.axhline
-            levels = [level(mean, **look) for mean in y.mean[:50]]
+            levels = [level(mean, **look) for mean in y.mean]
             handles.append(levels[0])
         elif lines and ordered:
             handles.append(plots.band(ax, x, y, index))
@@ -91,9 +98,9 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
             handles[-1].set_markersize(4 + 1.5 * (index % 3))
         else:
             x += 0 if ordered else 0.7 * ((index + 0.5) / len(shown) - 0.5)
-            if few := len(x) <= 300:
+            if len(x) <= 100:
                 (ax.hlines if rows else ax.vlines)(x, y.low, y.high, color=look["color"], lw=0.8)
-            look = mark(index) | ({"ms": 3.5} if few else _CROWDED)
+            look = mark(index) | ({"ms": 3.5} if len(x) <= 300 else _CROWDED)
             handles += ax.plot(*(x, y.mean)[turn], **look)
     measured = ax.xaxis if rows else ax.yaxis
     measured.set_label_text(wrapped(cells[0].metrics[metric]["label"], 45))

@@ -56,7 +56,7 @@ def test_a_study_gives_the_indices_of_its_design_from_the_folder(tmp_path):
         scenario | {"sweep": sweep | {"sample": {"kind": "saltelli", "points": 16}}}, tmp_path, 1
     )
     frame = abm.load(tmp_path).sensitivity()
-    expected = sobol_indices(values(16), 3).value
+    expected = sobol_indices(values(16), 3).value.clip(0, 1)
     np.testing.assert_allclose(frame[["first_order", "total"]].T, expected, atol=1e-8)
     assert list(frame["key"]) == list(sweep)
     assert "has the largest total index" in (tmp_path / "report.html").read_text("utf-8")
