@@ -1,5 +1,6 @@
 """Names that a user gives to metrics, variants, swept keys and swept values, for display."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -51,6 +52,10 @@ def read_labels(table: Any, known: Mapping[str, int]) -> dict[str, Label]:
         ]:
             fix = f"give {known[key]:,} different names, one for each swept value"
             raise InputError(fix if known[key] else "is not swept; give one name", "labels", key)
+    shown = Counter(found[key].name or key if key in found else key for key in known)
+    for key, label in found.items():
+        if label.name and shown[label.name] > 1:
+            raise InputError(f"{label.name!r} names something else too; change one", "labels", key)
     return found
 
 

@@ -91,7 +91,7 @@ def blocks(results: Results) -> Iterator[Block]:
         table.append([row["group"], key, *texts, noise])
     header = [text for order in _ORDERS.values() for text in (order, "95% interval")]
     caption = (
-        "The last column is the noise's share of the variance. The indices are corrected for it, up to "
+        "Noise is given as a share of the variance. The indices are corrected for it, up to "
         f"{MOST_NOISE:.0%}; one replication cannot measure it. sensitivity.csv has every row."
     )
     yield Table("", caption, ["Variant", "Parameter", *header, "Simulation noise"], table, left=2)

@@ -105,6 +105,7 @@ def test_a_plot_stays_within_a_given_axis(results, asked):
     [
         ({"labels": {"costs": "Walk"}}, "did you mean 'cost'"),
         ({"labels": {"street.free": ["one"]}}, "give 2 different names"),
+        ({"labels": {"far": "best"}}, "names something else too"),
         ({"labels": ["one"]}, "each of 4 variants"),
         ({"where": {"street.free": 0.6}}, "never 0.6; choose from busy, calm"),
         ({"legend": "top left"}, "unknown place"),
