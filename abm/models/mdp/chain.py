@@ -8,16 +8,16 @@
 """
 
 import math
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import csgraph
 
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
 from abm.core.fields import check_sums_to_one
+from abm.models.mdp import elimination
 
 
 class Class(NamedTuple):
@@ -45,36 +45,36 @@ class Chain:
         _, first = np.unique(found, return_index=True)
         self.labels = np.argsort(np.argsort(first))[found]  # numbered by their lowest states
         self.classes = _classes(matrix, self.labels, np.sort(first))
-        # I - P, with each diagonal entry as the chance of leaving, which 1 - p would round away.
-        moves = matrix - sparse.diags_array(matrix.diagonal())
-        self._outflow = sparse.csr_array(sparse.diags_array(moves.sum(axis=1)) - moves)
+        self._matrix = matrix
 
     def absorption(self, start: Any) -> Floats:
         """The chance of ending in each class, from a distribution over the first state.
 
-        The chances are NaN if absorption takes so long that rounding hides them.
+        The chances are NaN if they depend on one that is too small for a float.
         """
         start = np.asarray(start, float)
         closed = np.array([each.closed for each in self.classes])
         if closed.sum() == 1:
             return closed.astype(float)
-        passing = ~closed[self.labels]
-        leaving = self._outflow[passing]
-        visits = _solve(leaving[:, passing].T, start[passing])
-        chances = np.bincount(self.labels, start - leaving.T @ visits) * closed
-        sound = abs(chances.sum() - 1) < 1e-8 and chances.min() > -1e-8
-        return np.asarray(np.abs(chances) if sound else np.where(closed, math.nan, 0))
+        # State 0 leads to the start, and each closed class becomes one state that has no exit.
+        passing, ends = ~closed[self.labels], int(closed.sum())
+        place = np.where(passing, ends + passing.cumsum(), closed.cumsum()[self.labels])
+        merge = sparse.csr_array((np.ones(len(place)), (np.arange(len(place)), place)))
+        rows = sparse.csr_array(start[None]), sparse.csr_array((ends, len(place)))
+        moves, _ = elimination.moves_of(sparse.vstack([*rows, self._matrix[passing]]) @ merge)
+        for step in elimination.reductions(moves, 1 + ends):
+            moves = step.moves
+        chances, found = np.zeros(len(closed)), moves[[0]].toarray()[0]
+        chances[closed] = math.nan if found[1 + ends :].sum() > 1e-15 else found[1 : 1 + ends]
+        return chances
 
     def stationary(self, members: Class) -> Floats:
         """The one stationary distribution of a closed class, over its states."""
         if not members.closed:
             raise InputError("only a closed class has a stationary distribution")
-        size = len(members.states)
-        if size == 1:
+        if len(members.states) == 1:
             return np.ones(1)
-        balance = self._outflow[members.states][:, members.states].T
-        equations = sparse.vstack([balance.tocsr()[:-1], np.ones((1, size))])
-        return np.maximum(_solve(equations, np.append(np.zeros(size - 1), 1)), 0)
+        return elimination.stationary(self._matrix[members.states][:, members.states])
 
     def long_run(self, start: Any) -> Floats:
         """The share of all time that is spent in each state, from a first state's distribution."""
@@ -83,11 +83,6 @@ class Chain:
             if chance:
                 shares[members.states] = chance * self.stationary(members)
         return shares
-
-
-def _solve(matrix: Any, target: Floats) -> Floats:
-    with warnings.catch_warnings(action="ignore", category=linalg.MatrixRankWarning):
-        return np.asarray(linalg.spsolve(matrix.tocsc(), target))  # NaN if it is singular
 
 
 def _classes(matrix: Any, labels: Array, roots: Array) -> list[Class]:

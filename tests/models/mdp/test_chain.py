@@ -58,9 +58,40 @@ def test_tiny_chances_of_leaving_still_decide_the_ending():
     np.testing.assert_allclose(chain.absorption([1, 0, 0]), [0, 0.25, 0.75])
 
 
-def test_an_ending_that_rounding_hides_is_not_guessed():
-    chain = Chain([[0, 1, 1e-20, 0], [1, 0, 0, 1e-20], [0, 0, 1, 0], [0, 0, 0, 1]])
-    assert np.isnan(chain.absorption([1, 0, 0, 0])[1:]).all()
+def test_an_ending_after_very_many_steps_is_exact():
+    chain = Chain([[0, 1, 1e-20, 0], [1, 0, 0, 3e-20], [0, 0, 1, 0], [0, 0, 0, 1]])
+    np.testing.assert_allclose(chain.absorption([1, 0, 0, 0]), [0, 0.25, 0.75])
+
+
+def walk(up, down):
+    matrix = np.diag(up, 1) + np.diag(down, -1)
+    return matrix + np.diag(1 - matrix.sum(axis=1))
+
+
+@pytest.mark.parametrize("depth", [10, 100])
+def test_two_deep_wells_have_the_detailed_balance_distribution(depth):
+    up = np.array([0.004] * depth + [0.4] * (depth - 1) + [0.2])
+    down = np.array([0.4] * depth + [0.004] * depth)
+    weights = np.cumprod([1, *up / down])
+    chain = Chain(walk(up, down))
+    np.testing.assert_allclose(chain.stationary(*chain.classes), weights / sum(weights), 1e-10)
+
+
+@pytest.mark.parametrize("depth", [40, 50, 70, 200])
+def test_wells_too_deep_for_a_float_are_right_or_not_guessed(depth):
+    up = np.array([1e-9] * depth + [0.4] * depth)
+    chain = Chain(walk(up, up[::-1]))
+    ends = chain.stationary(*chain.classes)[[0, -1]]
+    assert np.isnan(ends).all() or ends == pytest.approx(0.5)
+
+
+def test_a_dense_chain_of_two_weakly_joined_halves_has_its_reversible_distribution():
+    weights = np.random.default_rng(1).random((400, 400))
+    weights[:150, 150:] *= 1e-30
+    weights = np.triu(weights) + np.triu(weights).T
+    chain = Chain(weights / weights.sum(axis=1, keepdims=True))
+    expected = weights.sum(axis=1) / weights.sum()
+    np.testing.assert_allclose(chain.stationary(*chain.classes), expected, 1e-10)
 
 
 def test_bad_matrices_are_refused():
