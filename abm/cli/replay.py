@@ -33,6 +33,15 @@ def replay(
     ] = False,
     feature: Annotated[list[str] | None, _option("Numbers or categories; repeatable.")] = None,
     planner: Annotated[list[str] | None, _option(_PLANNER, "PLANNER")] = None,
+    target: Annotated[
+        list[str] | None, _option("A policy, as the arm it would choose in each row; repeatable.")
+    ] = None,
+    target_propensity: Annotated[
+        list[str] | None, _option("A policy, as its chance of each row's logged arm; repeatable.")
+    ] = None,
+    estimator: Annotated[
+        str, _option("For policies that do not learn.", "weighted|doubly_robust")
+    ] = "weighted",
     rounds: Annotated[int | None, _option("Decisions to replay; by default all.", "N")] = None,
     replications: Annotated[int, _option("Passes over the log.", "N")] = 50,
     seed: int = 0,
@@ -46,7 +55,7 @@ def replay(
         list[str] | None,
         typer.Option("--set", help="A key of the table, as in blank=0.", metavar="KEY=VALUE"),
     ] = None,
-    out: Annotated[Path | None, _option("Write replay.csv and replay.txt here.", "DIR")] = None,
+    out: Annotated[Path | None, _option("Write the tables and the verdict here.", "DIR")] = None,
 ) -> None:
     """Estimate what planners would have earned on a log of real decisions."""
     if out and out.exists() and not out.is_dir():
@@ -59,6 +68,9 @@ def replay(
         propensity=None if propensity is None else _column(propensity),
         uniform=uniform,
         features=[_column(text) for text in feature or []],
+        target=[_column(text) for text in target or []],
+        target_propensity=[_column(text) for text in target_propensity or []],
+        estimator=estimator,
         rounds=rounds,
         replications=replications,
         seed=seed,
@@ -71,6 +83,7 @@ def replay(
 
         out.mkdir(parents=True, exist_ok=True)
         (out / "replay.csv").write_text(to_csv(comparison.summary), "utf-8")
+        (out / "differences.csv").write_text(to_csv(comparison.differences), "utf-8")
         lines = [comparison.verdict, *comparison.notes, ""]
         (out / "replay.txt").write_text("\n".join(lines), "utf-8")
 
@@ -115,13 +128,23 @@ def _show(comparison: "Comparison") -> None:
     rows = []
     for row in comparison.summary.itertuples():
         error = max(abs(row.value), (row.ci_high - row.ci_low) / 4) / 100
-        value, low, high, ipw = (
-            number(x, error) for x in (row.value, row.ci_low, row.ci_high, row.ipw)
-        )
+        value, low, high = (number(x, error) for x in (row.value, row.ci_low, row.ci_high))
         interval = "n/a" if math.isnan(row.ci_low) else f"{low} to {high}"
-        size, ipw = f"{row.effective_sample_size:,.1f}", ipw * (row.method == "weighted")
-        rows.append((row.planner, row.method, value, interval, size, ipw))
-    header = "planner", "method", "mean reward", "95% interval", "effective rows", "unnormalised"
-    show_table(header, rows, left=2)
+        others = ("" if math.isnan(x) else number(x, error) for x in (row.ipw, row.dr))
+        size = f"{row.effective_sample_size:,.1f}"
+        rows.append((row.planner, row.method, value, interval, size, *others))
+    header = "planner", "method", "mean reward", "95% interval", "effective rows"
+    show_table([*header, "unnormalised", "doubly robust"], rows, left=2)
+    pairs = comparison.differences
+    if len(pairs) > 1:
+        say("")
+        leads = []
+        for pair in pairs[pairs["planner"] == pairs["planner"][0]].itertuples():
+            error = (pair.ci_high - pair.ci_low) / 4
+            gap, low, high = (
+                number(x, error) for x in (pair.difference, pair.ci_low, pair.ci_high)
+            )
+            leads.append((pair.planner, pair.less, gap, f"{low} to {high}"))
+        show_table(["planner", "less", "difference", "95% interval"], leads, left=2)
     for line in ["", comparison.verdict, *comparison.notes]:
         say(line)

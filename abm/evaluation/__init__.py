@@ -17,6 +17,9 @@ def replay(
     propensity: str | int | None = None,
     uniform: bool = False,
     features: Sequence[str | int] = (),
+    target: str | int | Sequence[str | int] = (),
+    target_propensity: str | int | Sequence[str | int] = (),
+    estimator: str = "weighted",
     rounds: int | None = None,
     replications: int = 50,
     seed: int = 0,
@@ -33,6 +36,9 @@ def replay(
         propensity: The column of the chance that the logging policy had of choosing that arm.
         uniform: In place of `propensity`, that all arms always had the same chance. It is checked.
         features: Columns of numbers or categories that contextual planners are shown.
+        target: Columns that each give a policy, as the arm that it would choose in each row.
+        target_propensity: Columns that each give a policy, as its chance of each row's logged arm.
+        estimator: "doubly_robust" makes that estimate the value of a policy that does not learn.
         rounds: The decisions that each learning planner makes. By default, all that the log allows.
         replications: Passes over the log. As many again, over resampled logs, give the interval.
         seed: Sets the planners' own chance, the thinning of the log and the resampling.
@@ -46,9 +52,15 @@ def replay(
     from abm.evaluation.comparison import Request, compare
     from abm.evaluation.log import Log
 
-    request = Request.build(
-        {"planners": planners, "rounds": rounds, "replications": replications, "seed": seed}
-    )
-    columns = {"arm": arm, "reward": reward, "propensity": propensity, "features": features}
+    sizes = {"rounds": rounds, "replications": replications, "seed": seed}
+    request = Request.build({"planners": planners, "estimator": estimator, **sizes})
+    columns: dict[str, Any] = {
+        "arm": arm,
+        "reward": reward,
+        "propensity": propensity,
+        "features": features,
+    }
+    for key, given in {"target": target, "target_propensity": target_propensity}.items():
+        columns[key] = [given] if isinstance(given, str | int) else given
     order = {"uniform": uniform, "shuffle": shuffle, "seed": seed}
     return compare(Log.build({"path": log, **columns, **order, **reading}), request)

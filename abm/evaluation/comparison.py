@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,15 @@ from abm.core.errors import InputError, placed
 from abm.core.fields import Count, Natural
 from abm.core.parts import Part, as_table, plain
 from abm.core.words import counted
-from abm.evaluation.estimates import Value, weighted
+from abm.evaluation.differences import differences
+from abm.evaluation.estimates import Evaluated, Value, weighted
 from abm.evaluation.log import Log
+from abm.evaluation.rewards import RewardModel
+from abm.evaluation.targets import Target
 from abm.models.bandit.planners import Fixed, Policy, Random, require_fit
 from abm.models.bandit.planners.base import can_handle
 from abm.models.bandit.problem import Problem
+from abm.results.text import number
 
 FEWEST_ROWS = 30  # effective ones; below this, no interval is trusted to rank a planner
 _USUAL = ("random", "epsilon_greedy", "ucb1", "thompson")
@@ -33,6 +37,7 @@ class Request(Part, family="request", kind="replay"):
     rounds: Count | None = None
     replications: Annotated[Count, Field(ge=10, le=10_000)] = 50
     seed: Natural = 0
+    estimator: Literal["weighted", "doubly_robust"] = "weighted"
 
     def __post_init__(self) -> None:
         given = self.planners or ()
@@ -59,14 +64,16 @@ def _name(policy: Policy, table: Mapping[str, Any]) -> str:
 class Comparison:
     """What a log says about some planners.
 
-    `summary` has a row for each, after one for the logged decisions themselves. `best` is the
-    planner whose interval lies above all the others', if there is one, and `verdict` says so.
+    `summary` has a row for each, after one for the logged decisions themselves, and `differences`
+    a row for each pair. `best` is the planner that is shown to beat each of the others, if there is
+    one, and `verdict` says so.
     """
 
     summary: pd.DataFrame
     best: str | None
     verdict: str
     notes: Sequence[str]
+    differences: pd.DataFrame
 
     def __repr__(self) -> str:
         return "\n".join([self.summary.to_string(index=False), "", self.verdict, *self.notes])
@@ -82,6 +89,7 @@ def _split(policy: Policy, problem: Problem) -> Floats | None:
 def compare(log: Log, request: Request) -> Comparison:
     """Weight the log's rows for each fixed planner, and replay them for each that learns."""
     usual = [*_USUAL, *(["lin_ucb"] if log.features else [])]
+    usual = [] if log.targets else usual
     policies = request.policies or {kind: Policy.build(kind) for kind in usual}
     capacity, problems = log.capacity(), {}
     if request.rounds and request.rounds > capacity:
@@ -97,31 +105,55 @@ def compare(log: Log, request: Request) -> Comparison:
                 cause = "a contextual planner is replayed through receive, since few rows match"
                 raise InputError(f'{cause}; define it, and add "delay" to handles')
 
-    values, unsound, covered = {}, [], log.coverage()
+    found, unsound, covered = {}, [], log.coverage()
+    model, robust = RewardModel(log), request.estimator == "doubly_robust"
+    expected = model.of_arms(log.arms)
     for name, policy in policies.items():
         if (split := _split(policy, problems[name])) is not None:
-            values[name] = weighted(log, split[log.arms] / log.chances)
+            predicted = model.of_split(split), expected
+            found[name] = weighted(log, split[log.arms] / log.chances, predicted, robust)
         elif rounds:
             from abm.evaluation.rejection import replayed  # only this needs Mesa and numba
 
-            values[name] = replayed(log, policy, problems[name], request.replications, request.seed)
+            found[name] = replayed(log, policy, problems[name], request.replications, request.seed)
         else:
-            values[name] = Value("replay")
+            found[name] = Evaluated(Value("replay"))
         if not covered[slice(None) if split is None else split > 0].all():
             unsound.append(name)
 
     notes = [*log.notes, *_coverage_note(log, np.flatnonzero(~covered).tolist())]
+    for column, target in log.targets.items():
+        if (name := str(column)) in found:
+            raise InputError(f"{name} names both a planner and a column; rename one", "planners")
+        known = None if target.arms is None else (model.of_arms(target.arms), expected)
+        found[name] = weighted(log, target.chances / log.chances, known, robust)
+        if doubt := _weights_note(log, name, target):
+            notes.append(doubt)
+            unsound.append(name)
+
+    values = {name: each.value for name, each in found.items()}
     if any(value.method == "replay" for value in values.values()):
         notes += _replay_note(log, rounds, capacity)
-    logged = weighted(log, np.ones(len(log.arms)), "observed")._replace(
-        ipw=math.nan, ipw_stderr=math.nan
-    )
+    logged = weighted(log, np.ones(len(log.arms))).value
+    logged = logged._replace(method="observed", ipw=math.nan, ipw_stderr=math.nan)
     summary = pd.DataFrame([logged, *values.values()])
     summary.insert(0, "planner", ["(the log)", *values])
-    return Comparison(summary, *_rank(values, unsound), notes)
+
+    def resample(terms: Floats) -> Floats:
+        from abm.evaluation.rejection import resampled_sums
+
+        return resampled_sums(terms, request.replications, request.seed)
+
+    if log.targets:  # a target is there to be compared with what was done
+        found["(the log)"] = weighted(log, np.ones(len(log.arms)))
+    pairs = differences(log, found, resample)
+    values = {name: each.value for name, each in found.items()}
+    return Comparison(summary, *_rank(values, pairs, unsound), notes, pairs)
 
 
-def _rank(values: Mapping[str, Value], unsound: Sequence[str]) -> tuple[str | None, str]:
+def _rank(
+    values: Mapping[str, Value], pairs: pd.DataFrame, unsound: Sequence[str]
+) -> tuple[str | None, str]:
     """The planner that is clearly best, if any, and a sentence that says so."""
     thin = [n for n, value in values.items() if not value.effective_sample_size >= FEWEST_ROWS]
     if thin:
@@ -130,18 +162,35 @@ def _rank(values: Mapping[str, Value], unsound: Sequence[str]) -> tuple[str | No
     if unsound:
         cause = f"it covers the arms of {_listed(unsound)} too poorly"
         return None, f"This log is too thin to rank the planners: {cause}."
-    first, *others = sorted(values, key=lambda name: -values[name].value)
-    if not others:
+    if pairs.empty:
         return None, "There is one planner, so nothing to rank."
-    if not (close := [name for name in others if values[name].ci_high >= values[first].ci_low]):
-        return first, f"{first} is best on this log: its interval lies above all the others."
-    verdict = f"the interval of {first} overlaps with {_listed(close)}"
-    if behind := [name for name in others if name not in close]:
+    first = pairs["planner"][0]
+    own = pairs[pairs["planner"] == first]
+    close, behind = (own["less"][(own["ci_low"] > 0) == clear].tolist() for clear in (False, True))
+    if not close:
+        return first, f"{first} is best on this log: it leads {_lead(own.iloc[0])}."
+    lead = f"{first} leads {_lead(own[own['less'] == close[0]].iloc[0])}"
+    if close[1:]:
+        lead += f", and is not shown to beat {_listed(close[1:])} either"
+    if behind:
         return (
             None,
-            f"This log is too thin to rank the leaders: {verdict}. It beats {_listed(behind)}.",
+            f"This log is too thin to rank the leaders: {lead}. It beats {_listed(behind)}.",
         )
-    return None, f"This log is too thin to rank the planners: {verdict}."
+    return None, f"This log is too thin to rank the planners: {lead}."
+
+
+def _lead(pair: Any) -> str:
+    """A difference in words, after "leads"."""
+    error = (pair["ci_high"] - pair["ci_low"]) / 4
+    gap, low, high = (number(pair[key], error) for key in ("difference", "ci_low", "ci_high"))
+    p_value = "" if math.isnan(pair["p_value"]) else f"; {_p_text(pair['p_value'])}"
+    return f"{pair['less']} by {gap} (95% interval {low} to {high}{p_value})"
+
+
+def _p_text(p_value: float) -> str:
+    """A p-value as journals print it."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -153,6 +202,16 @@ def _coverage_note(log: Log, poor: Sequence[int]) -> list[str]:
     causes = "they are wrong, or these arms had next to no chance for part of the log"
     note = f"The propensities of {arms} do not fit how often each was chosen: {causes}."
     return [note] if poor else []
+
+
+def _weights_note(log: Log, name: str, target: Target) -> str | None:
+    """A target's weights average 1 if the log could have made all of its choices."""
+    weights = target.chances / log.chances
+    mean, stderr = weights.mean(), math.sqrt(max((weights**2).mean(), 1) / len(weights))
+    if mean > 0 and abs(mean - 1) <= max(5 * stderr / math.sqrt(min(mean, 1)), 0.02):
+        return None
+    causes = "a propensity is wrong, or it chooses arms that had next to no chance in their rows"
+    return f"The weights of {name} average {mean:.3g}, not 1: {causes}."
 
 
 def _replay_note(log: Log, rounds: int, capacity: int) -> list[str]:

@@ -4,15 +4,17 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from abm.core.arrays import Floats
 from abm.evaluation.log import Log
-from abm.results.stats import TAIL, binomial_interval
+from abm.results.stats import binomial_interval, reach
 
 
 class Value(NamedTuple):
-    """An estimate. Where rows are weighted, `ipw` is the one that is not self-normalised."""
+    """An estimate. Where rows are weighted, `ipw` is the one that is not self-normalised.
+
+    `dr` is the doubly robust estimate, where the policy's chance of every arm is known.
+    """
 
     method: str
     value: float = math.nan
@@ -22,31 +24,94 @@ class Value(NamedTuple):
     effective_sample_size: float = 0.0
     ipw: float = math.nan
     ipw_stderr: float = math.nan
+    dr: float = math.nan
+    dr_stderr: float = math.nan
 
 
-def with_interval(log: Log, method: str, mean: float, variance: float, size: float) -> Value:
+class Evaluated(NamedTuple):
+    """An estimate with its error, which is what lets two estimates be compared.
+
+    `influence` is each row's part in the error of a weighted estimate. `resampled` is a replayed
+    planner's value on each of the resampled logs, which all planners share.
+    """
+
+    value: Value
+    influence: Floats | None = None
+    resampled: Floats | None = None
+
+
+def with_interval(
+    log: Log,
+    method: str,
+    mean: float,
+    variance: float,
+    size: float,
+    residuals: Floats,
+    skew: float = 0.0,
+) -> Value:
     """The 95% interval of a mean that rests on `size` effective rows.
 
     For rewards of 0 or 1 it is Clopper and Pearson's, at the number of rows that would give this
     variance, if that is fewer (Korn and Graubard, 1998). So no clicks do not mean certainty. For
-    others it is Student's, with a variance no less than the log's own within arms would give.
+    others it is Student's, stretched for the mean's `skew`. A few rows may lack the large rewards
+    that the whole log's `residuals` show, so neither variance nor skew is less than those give.
     """
     if log.binary:
+        mean = min(max(mean, 0.0), 1.0)
         rows = min(size, mean * (1 - mean) / variance) if 0 < mean < 1 and variance else size
         low, high = binomial_interval(np.array(mean * rows), np.array(rows))
         return Value(method, mean, math.sqrt(variance), float(low), float(high), size)
+    stderr = math.sqrt(max(variance, float(np.var(residuals)) / size))
+    if size < 2:
+        return Value(method, mean, stderr, effective_sample_size=size)
+    skews = np.clip([skew, typical_skew(residuals, size)], -1, 1)
+    below, above = (float(side.max()) * stderr for side in reach(skews, np.array(size - 1)))
+    return Value(method, mean, stderr, mean - below, mean + above, size)
+
+
+def within_arms(log: Log) -> Floats:
+    """Each reward, less its arm's mean."""
     means = np.bincount(log.arms, log.rewards) / np.bincount(log.arms)
-    variance = max(variance, float(np.var(log.rewards - means[log.arms])) / size)
-    reach = special.stdtrit(size - 1, 1 - TAIL) * math.sqrt(variance) if size >= 2 else math.nan
-    return Value(method, mean, math.sqrt(variance), mean - reach, mean + reach, size)
+    return np.asarray(log.rewards - means[log.arms])
 
 
-def weighted(log: Log, weights: Floats, method: str = "weighted") -> Value:
-    """The self-normalised estimate, and the plain one, from each row's importance weight."""
+def typical_skew(residuals: Floats, size: float) -> float:
+    """The skewness of the mean of so many of these residuals."""
+    return skew_of(residuals) * math.sqrt(len(residuals) / size)
+
+
+def skew_of(terms: Floats) -> float:
+    """The skewness of a sum of independent terms, each of which has mean 0."""
+    scaled = terms / (np.abs(terms).max() or 1.0)
+    return float((scaled**3).sum() / ((scaled**2).sum() ** 1.5 or 1.0))
+
+
+def weighted(
+    log: Log, weights: Floats, predicted: tuple[Floats, Floats] | None = None, robust: bool = False
+) -> Evaluated:
+    """The self-normalised, plain and doubly robust estimates, from each row's importance weight.
+
+    `predicted` has each row's predicted reward under the policy, and under the logged arm. The
+    doubly robust estimate (Dudík, Langford and Li, 2011) is the first, plus the weighted error of
+    the second. It is the `value` if `robust` is asked for.
+    """
     total, terms = weights.sum(), weights * log.rewards
-    mean = float(terms.sum() / total)
-    variance = float(((weights * (log.rewards - mean)) ** 2).sum() / total**2)
-    value = with_interval(log, method, mean, variance, float(total**2 / (weights**2).sum()))
-    return value._replace(
-        ipw=float(terms.mean()), ipw_stderr=float(terms.std() / len(terms) ** 0.5)
-    )
+    if not total:
+        return Evaluated(Value("weighted"))
+    mean, size = float(terms.sum() / total), float(total**2 / (weights**2).sum())
+
+    def evaluated(method: str, mean: float, influence: Floats, residuals: Floats) -> Evaluated:
+        variance, skew = float((influence**2).sum()), skew_of(influence)
+        value = with_interval(log, method, mean, variance, size, residuals, skew)
+        return Evaluated(value, influence)
+
+    found = evaluated("weighted", mean, weights * (log.rewards - mean) / total, within_arms(log))
+    others = {"ipw": float(terms.mean()), "ipw_stderr": float(terms.std() / len(terms) ** 0.5)}
+    if predicted:
+        residuals = log.rewards - predicted[1]
+        terms = predicted[0] + weights * residuals
+        mean = float(terms.mean())
+        doubly = evaluated("doubly robust", mean, (terms - mean) / len(terms), residuals)
+        others |= {"dr": doubly.value.value, "dr_stderr": doubly.value.stderr}
+        found = doubly if robust else found
+    return found._replace(value=found.value._replace(**others))  # type: ignore[arg-type]

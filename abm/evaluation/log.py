@@ -15,6 +15,7 @@ from abm.core.observed.money import CURRENCY, amounts
 from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, Table, TableSource
 from abm.core.words import counted
+from abm.evaluation.targets import chosen_arms, stated_chances
 from abm.models.bandit.arms.linear import MOST_DIMENSIONS
 from abm.models.bandit.arms.parametric import reward_range
 from abm.models.bandit.problem import Law, Problem
@@ -34,6 +35,8 @@ class Log(TableSource, family="log", kind="log"):
     uniform: bool = False
     features: list[Column] = field(default_factory=list)
     categorical: list[Column] = field(default_factory=list)
+    target: list[Column] = field(default_factory=list)
+    target_propensity: list[Column] = field(default_factory=list)
     shuffle: bool = False
     seed: Natural = 0
 
@@ -45,7 +48,11 @@ class Log(TableSource, family="log", kind="log"):
             )
         stated = [] if self.propensity is None else [self.propensity]
         check_categorical(self.features, self.categorical)
-        table = self.read(self.arm, self.reward, *stated, *self.features, telling=CURRENCY)
+        columns = [self.arm, self.reward, *stated, *self.features]
+        columns += [
+            c for c in dict.fromkeys(self.target + self.target_propensity) if c not in columns
+        ]
+        table = self.read(*columns, telling=CURRENCY)
         table = without_totals(table, [self.arm], [self.reward])
         self.notes = list(table.notes)
         if self.shuffle:
@@ -56,6 +63,8 @@ class Log(TableSource, family="log", kind="log"):
         self.chances = self._chances(table)
         self._check_order()
         self.contexts = self._contexts(table) if self.features else None
+        self.targets = {c: chosen_arms(table, c, self.names, self.arms) for c in self.target}
+        self.targets |= {c: stated_chances(table, c) for c in self.target_propensity}
 
     def _contexts(self, table: Table) -> Floats:
         """An intercept, then each number and each category's indicator, standardised."""

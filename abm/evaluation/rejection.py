@@ -9,11 +9,11 @@ meets what it would have met live.
 import numpy as np
 
 from abm.core.arrays import Array, Floats, Ints, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.core.setup import Setup
 from abm.core.streams import Streams, uniform
-from abm.evaluation.estimates import Value, with_interval
+from abm.evaluation.estimates import Evaluated, Value, with_interval, within_arms
 from abm.evaluation.log import Log
 from abm.models.bandit.agents import Planner
 from abm.models.bandit.news import News
@@ -23,7 +23,7 @@ from abm.models.bandit.problem import Problem
 _ANY = -1
 
 
-@lean_kernel
+@kernel
 def _seek(
     arms: Array, keep: Floats, wanted: Ints, keys: Keys, in_order: int, read: Array, row: Array
 ) -> None:
@@ -43,7 +43,7 @@ def _seek(
         read[r], row[r] = n, found
 
 
-@lean_kernel
+@kernel
 def _settle(
     arms: Ints, rewards: Floats, row: Array, choice: Ints, most: int, score: Floats, paid: Floats
 ) -> bool:
@@ -59,6 +59,13 @@ def _settle(
             row[r] = -1
         going |= at >= 0 and score[0, r] < most
     return going
+
+
+@kernel
+def _add_up(terms: Floats, keys: Keys, sums: Floats) -> None:
+    for r in range(len(keys)):
+        for n in range(len(terms)):
+            sums[r] += terms[np.uint32(uniform(keys[r], n) * len(terms))]
 
 
 class Replay(Setup):
@@ -128,7 +135,9 @@ class ReplayModel(BatchModel[Replay]):
         return going
 
 
-def replayed(log: Log, planner: Policy, problem: Problem, replications: int, seed: int) -> Value:
+def replayed(
+    log: Log, planner: Policy, problem: Problem, replications: int, seed: int
+) -> Evaluated:
     """The planner's mean reward over its first `problem.rounds` decisions.
 
     Passes over one log share its luck, so their spread is no measure of the error. The spread
@@ -140,7 +149,17 @@ def replayed(log: Log, planner: Policy, problem: Problem, replications: int, see
     model.run_model()
     counts, totals = model.logbook.score.reshape(2, 2, replications)
     if not counts[0].any() or np.count_nonzero(counts[1]) < 2:
-        return Value("replay")
-    resampled = totals[1][counts[1] > 0] / counts[1][counts[1] > 0]
+        return Evaluated(Value("replay"))
+    resampled = totals[1] / np.where(counts[1] > 0, counts[1], np.nan)
     mean, size = float(totals[0].sum() / counts[0].sum()), float(counts[0].mean())
-    return with_interval(log, "replay", mean, float(resampled.var(ddof=1)), size)
+    variance = float(np.nanvar(resampled, ddof=1))
+    value = with_interval(log, "replay", mean, variance, size, within_arms(log))
+    return Evaluated(value, resampled=resampled)
+
+
+def resampled_sums(terms: Floats, replications: int, seed: int) -> Floats:
+    """The sum of the rows' terms over each of the resampled logs that `replayed` reads."""
+    keys = Streams(seed, range(replications, 2 * replications)).role("log").grid(2)[0]
+    sums = np.zeros(replications)
+    _add_up(terms, keys, sums)
+    return sums

@@ -1,20 +1,22 @@
 """Questions about records, as functions of a DataFrame.
 
 Each takes records as `Results.records` returns them, perhaps filtered, and gives a row for each
-cell. Intervals are at 95%, and a single replication gives none.
+cell. Intervals are at 95%, and a single replication gives none. They allow for what the summary's
+do, which the frame carries in its `attrs`.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError, suggest
 from abm.core.folder import RECORD_COLUMNS
+from abm.results.sampling import Sampling
 from abm.results.stats import TAIL, Estimate, estimate
 
 _ESTIMATE = ["mean", "stderr", "ci_low", "ci_high", "replications"]
@@ -27,15 +29,28 @@ def _keys(records: pd.DataFrame) -> list[str]:
     return list(records.columns[: records.columns.get_loc("replication")])
 
 
-def _cells(records: pd.DataFrame, metric: str) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    """Each cell's labels, and its metric with a row for each replication and a column per round."""
+class _Cell(NamedTuple):
+    """A cell's labels, and its metric with a row for each replication and a column per round."""
+
+    labels: dict[str, Any]
+    table: pd.DataFrame
+    sampling: Sampling
+
+    def estimate(self, values: Array, scale: str = "real") -> Estimate:
+        return self.sampling.estimate([(self.table.index.to_numpy(), values)], scale)
+
+
+def _cells(records: pd.DataFrame, metric: str) -> Iterator[_Cell]:
     keys = _keys(records)
     if metric not in (metrics := list(records.columns[records.columns.get_loc("round") + 1 :])):
         raise InputError(f"unknown metric {metric!r}; {suggest(metric, metrics)}")
-    for labels, rows in records.groupby(keys, dropna=False, sort=False):
+    samplings = json.loads(records.attrs.get("sampling", "[]"))
+    for values, rows in records.groupby(keys, dropna=False, sort=False):
         table = rows.pivot(index="replication", columns="round", values=metric)
         if table.notna().any(axis=None):
-            yield dict(zip(keys, labels, strict=True)), table
+            labels = dict(zip(keys, values, strict=True))
+            own = (s for of, s in samplings if all(labels.get(k, v) == v for k, v in of.items()))
+            yield _Cell(labels, table, Sampling(**next(own, {})))
 
 
 def _row(value: Estimate) -> dict[str, Any]:
@@ -54,11 +69,17 @@ def quantiles(
     if not all(0 <= level <= 1 for level in levels):
         raise InputError("should lie from 0 to 1, as 0.5 does for the median", "levels")
     rows = []
-    for labels, table in _cells(records, metric):
-        values = np.sort(table.iloc[:, -1].dropna().to_numpy())
+    for cell in _cells(records, metric):
+        labels, last = cell.labels, cell.table.iloc[:, -1].to_numpy(float)
+        values = np.sort(last[~np.isnan(last)])
         padded = np.concatenate([[np.nan], values, [np.nan]])
         for level in levels if len(values) else ():
             low, high = binom.ppf([TAIL, 1 - TAIL], len(values), level).astype(int)
+            if cell.sampling.count and len(values) > 1:  # Woodruff's interval, for clusters
+                share = cell.estimate((last <= np.quantile(values, level)) + 0 * last)
+                reach = max(share.mean - share.low, share.high - share.mean) * len(values)
+                low = max(0, min(low, int(level * len(values) - reach)))
+                high = min(len(values), max(high, int(level * len(values) + reach)))
             ends = padded[[low, high + 1]] if len(values) > 1 else (np.nan, np.nan)
             found = {"value": np.quantile(values, level), "ci_low": ends[0], "ci_high": ends[1]}
             rows.append({**labels, "level": level, **found})
@@ -72,22 +93,25 @@ def paired(records: pd.DataFrame, metric: str, baseline: str) -> pd.DataFrame:
     have; the columns ``baseline.KEY`` say which.
     """
     cells = list(_cells(records, metric))
-    bases = [cell for cell in cells if cell[0]["variant"] == baseline]
+    bases = [cell for cell in cells if cell.labels["variant"] == baseline]
     if not bases:
-        fix = suggest(baseline, {labels["variant"] for labels, _ in cells})
+        fix = suggest(baseline, {cell.labels["variant"] for cell in cells})
         raise InputError(f"no variant {baseline!r} has {metric}; {fix}")
     rows = []
-    for (labels, table), (base, base_table) in itertools.product(cells, bases):
+    for (labels, table, own), (base, base_table, other) in itertools.product(cells, bases):
         swept = [key for key in base if key != "variant" and pd.notna(base[key])]
         agree = all(pd.isna(labels[key]) or labels[key] == base[key] for key in swept)
         if labels["variant"] != baseline and agree:
-            gaps = (table.iloc[:, -1] - base_table.iloc[:, -1]).dropna().to_numpy()
+            pair = pd.concat([table.iloc[:, -1], base_table.iloc[:, -1]], axis=1).dropna()
+            gap = own.difference(other, metric, pair.index.to_numpy(), pair.to_numpy(float).T)
             theirs = {f"baseline.{key}": base[key] for key in swept if pd.isna(labels[key])}
-            rows.append({**labels, "baseline": baseline, **theirs, **_row(estimate(gaps))})
+            rows.append({**labels, "baseline": baseline, **theirs, **_row(gap)})
     return pd.DataFrame(rows)
 
 
-def fit_exponent(rounds: Array, values: Floats) -> Estimate:
+def fit_exponent(
+    rounds: Array, values: Floats, mean_of: Callable[[Floats], Estimate] = estimate
+) -> Estimate:
     """The slope of log mean against log rounds, for `values` as (replication, round).
 
     One replication's values are correlated, so the error comes from the delta method over
@@ -99,9 +123,7 @@ def fit_exponent(rounds: Array, values: Floats) -> Estimate:
         return estimate(np.full(len(values), np.nan))
     weights = logs / (logs @ logs)
     slope = weights @ np.log(means)
-    stderr = estimate(values @ (weights / means)).stderr
-    reach = special.stdtrit(len(values) - 1, 1 - TAIL) * stderr
-    return Estimate(slope, stderr, slope - reach, slope + reach, np.array(len(values)))
+    return mean_of(slope + (values / means - 1) @ weights)
 
 
 def growth_exponent(
@@ -117,9 +139,10 @@ def growth_exponent(
         records = records[records["round"] == records["rounds"]].drop(columns="rounds")
         since = since or 1
     rows = []
-    for labels, table in _cells(records, metric):
-        table = table.loc[:, table.columns >= (since or table.columns[-1] / 10)].dropna()
-        fitted = _row(fit_exponent(table.columns.to_numpy(), table.to_numpy()))
+    for labels, whole, sampling in _cells(records, metric):
+        table = whole.loc[:, whole.columns >= (since or whole.columns[-1] / 10)].dropna()
+        mean_of = _Cell(labels, table, sampling).estimate
+        fitted = _row(fit_exponent(table.columns.to_numpy(), table.to_numpy(), mean_of))
         rows.append({**labels, "exponent": fitted.pop("mean"), **fitted})
     return pd.DataFrame(rows)
 
@@ -132,10 +155,11 @@ def time_to_convergence(records: pd.DataFrame, metric: str, level: float = 1.0) 
     and is missing if they are the majority.
     """
     rows = []
-    for labels, table in _cells(records, metric):
+    for cell in _cells(records, metric):
+        labels, table, _ = cell
         stays = np.minimum.accumulate((table.to_numpy() >= level)[:, ::-1], axis=1)[:, ::-1]
         when = np.where(stays[:, -1], table.columns.to_numpy()[stays.argmax(axis=1)], np.inf)
-        share = _row(estimate(stays[:, -1], "binary"))
+        share = _row(cell.estimate(stays[:, -1], "binary"))
         median = np.quantile(when, 0.5, method="inverted_cdf")
         found = {"median_round": median if np.isfinite(median) else np.nan}
         rows.append({**labels, **found, "converged": share.pop("mean"), **share})

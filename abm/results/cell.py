@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -155,6 +156,16 @@ class Cell:
             name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]
         }
         return {**joined, "round": parts[0]["round"]}
+
+
+def described_sampling(cells: Iterable[Cell]) -> dict[str, str]:
+    """The `attrs` from which `abm.results.analysis` learns what a frame's intervals allow for."""
+    found = [
+        ({k: v for k, v in cell.labels.items() if v is not None}, vars(cell.sampling))
+        for cell in cells
+        if cell.sampling != Sampling()
+    ]
+    return {"sampling": json.dumps(found)} if found else {}
 
 
 def by_world(cells: Iterable[Cell]) -> list[list[Cell]]:

@@ -88,9 +88,10 @@ def reach(skew: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     So that side is a score interval, as Wilson's is: it holds each mean that is within Student's
     t of the sample's, in the standard error that it would itself imply. In the exponential family
     through the sample, the variance grows by a share `skew` for each standard error of the mean.
+    Such a sample understates the skew too, so it is doubled, which makes log-normal tails covered.
     """
     t = special.stdtrit(freedom, 1 - TAIL)
-    lean = t * special.ndtri(1 - TAIL) * skew / 2
+    lean = t * special.ndtri(1 - TAIL) * skew
     long = np.abs(lean) + np.hypot(lean, t)
     return np.where(skew < 0, long, t), np.where(skew > 0, long, t)
 

@@ -138,6 +138,71 @@ def test_an_incentive_aware_planner_brings_its_own_priors(saved):
     assert abs(found.value["full_transparency"] - found.value["greedy"]) < found.stderr["greedy"]
 
 
+def test_overlapping_intervals_can_still_show_a_difference(saved):
+    from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
+
+    reward = np.concatenate([np.arange(20_000) < wins for wins in (600, 695)]).astype(int)
+    log = saved(arm=np.repeat(["a", "b"], 20_000), reward=reward)
+    planners = {arm: {"kind": "fixed", "arm": arm} for arm in "ab"}
+    result = replay(log, planners, uniform=True, shuffle=True)
+    (pair,) = result.differences.itertuples()
+    assert (result.best, pair.planner, pair.less) == ("b", "b", "a")
+    assert pair.p_value == pytest.approx(proportions_ztest([695, 600], [20_000] * 2)[1], 0.01)
+    newcombe = confint_proportions_2indep(695, 20_000, 600, 20_000, method="newcomb")
+    assert (pair.ci_low, pair.ci_high) == pytest.approx(newcombe, abs=5e-5)
+    assert "p = 0.007" in result.verdict
+
+
+def test_a_learner_and_the_arm_it_settles_on_share_their_error(saved):
+    planners = {"best": {"kind": "fixed", "arm": 2}, "learner": "thompson"}
+    result = replay(saved(**uniform_log(9000)), planners, uniform=True)
+    assert result.differences.stderr[0] < 0.6 * result.summary.stderr[1]
+
+
+def targeted_log(rows, seed=1):
+    """Arm b pays x more, so the target, which takes b where x > 0, earns 1 / 4."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, rows)
+    b = rng.random(rows) < (chance := 0.5 - 0.35 * x)
+    reward = 5 * x + b * x + rng.normal(0, 0.3, rows)
+    log = {"arm": np.where(b, "b", "a"), "reward": reward, "p": np.where(b, chance, 1 - chance)}
+    return {**log, "x": x, "new": np.where(x > 0, "B", "a"), "q": (b == (x > 0)) * 1.0}
+
+
+def test_a_target_is_a_column_of_arms_or_of_chances(saved):
+    log = targeted_log(4000)
+    result = replay(saved(**log), propensity="p", target="new", target_propensity="q")
+    weights = log["q"] / log["p"]
+    expected = weights @ log["reward"] / weights.sum()
+    assert result.summary.planner.tolist() == ["(the log)", "new", "q"]
+    assert result.summary.value[1:].tolist() == pytest.approx([expected] * 2)
+    assert "(the log)" in result.differences["less"].tolist()
+
+
+def test_doubly_robust_needs_only_the_model_or_the_propensities_to_be_right(saved):
+    log = targeted_log(4000)
+    how = {"propensity": "p", "target": "new", "estimator": "doubly_robust"}
+    both = rows(replay(saved(**log), features=["x"], **how)).loc["new"]
+    no_model = rows(replay(saved(**log), **how)).loc["new"]
+    wrong = saved(**{**log, "p": 0.5 + log["x"] / 100})
+    no_propensities = rows(replay(wrong, features=["x"], **how)).loc["new"]
+    for row in (both, no_model, no_propensities):
+        assert row.value == row.dr
+        assert abs(row.dr - 0.25) < 4 * row.dr_stderr
+    assert both.dr_stderr < 0.7 * both.ipw_stderr
+
+
+def test_a_bad_target_is_named(saved):
+    log = targeted_log(4000)
+    with pytest.raises(InputError, match=r"row 2: column 'p' .* as a target propensity"):
+        replay(saved(**log), propensity="p", target="p")
+    with pytest.raises(InputError, match=r"column 'x' .* from 0 to 1"):
+        replay(saved(**log), propensity="p", target_propensity="x")
+    result = replay(saved(**log, half=0.25), propensity="p", target_propensity="half")
+    assert result.best is None
+    assert "not 1" in result.notes[0]
+
+
 def test_a_thin_log_says_so(saved):
     planners = ["random", "thompson"]
     assert replay(saved(**uniform_log(3000)), planners, uniform=True).best == "thompson"
