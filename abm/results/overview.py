@@ -37,15 +37,9 @@ def _caption(results: "Results", shown: Sequence[Cell]) -> str:
     caption = f"Means in the last round, ± one standard error{over}."
     caption = caption if count > 1 else "Values in the last round of the one replication."
     if any(has_rare_runs(cell, metric) for cell in shown for metric in cell.metrics):
-        caption += (
-            " A planner that stops exploring may settle on a worse arm in runs too rare to be "
-            "seen here. Brackets give 95% intervals that allow for it."
-        )
+        caption += " Brackets give 95% intervals where runs too rare to be seen could move a mean."
     if any(cell.sampling.unsettled for cell in shown):
-        caption += (
-            " A range is given where sampling could not settle what rational consumers do; a "
-            "larger consumer.worlds narrows it."
-        )
+        caption += " A range is given where sampling could not settle what the agents choose."
     cut = f" These are the first {len(shown)} of {len(cells):,} cells; summary.csv has them all."
     return caption + cut * (len(cells) > len(shown))
 
