@@ -7,6 +7,7 @@ import sys
 import numpy as np
 
 import abm.models  # noqa: F401
+from abm.core.compiled import interpreted
 from abm.core.setup import Setup
 from abm.experiment.running.batch import play
 from abm.experiment.running.conformance import check_setup
@@ -35,11 +36,13 @@ def assert_mean(values, expected, expected_stderr=0.0):
 
 
 def assert_conforms(setup, replications=75):
-    """Records and traces are the same bits in batches of 1, 7 and all, and after pickling."""
+    """Records and traces are the same bits in batches of 1, 7 and all, and when a pickled copy
+    plays its rounds interpreted."""
     records = check_setup(setup, replications).records
-    copy = play(pickle.loads(pickle.dumps(setup)), range(1), "all").records
+    with interpreted():
+        copy = play(pickle.loads(pickle.dumps(setup)), range(3), "all").records
     for name, column in copy.items():
-        np.testing.assert_array_equal(column, records[name][: setup.rounds], name)
+        np.testing.assert_array_equal(column, records[name][: 3 * setup.rounds], name)
     return records
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from abm.core.compiled import kernel
+
 Array = NDArray[Any]
 # A kernel method is compiled for the type and the number of dimensions that its annotations give.
 Floats = Annotated[NDArray[np.float64], np.float64, 1]
@@ -15,7 +17,7 @@ FloatMatrix = Annotated[NDArray[np.float64], np.float64, 2]
 IntMatrix = Annotated[NDArray[np.int32], np.int32, 2]
 KeyMatrix = Annotated[NDArray[np.uint64], np.uint64, 2]
 
-BLOCK = 1024  # replications that a kernel settles together, in the fastest cache
+BLOCK = 256  # replications that a kernel settles together, in the fastest cache
 _LINE = 64  # bytes in a cache line
 
 
@@ -35,3 +37,12 @@ def scratch(size: int, dtype: DTypeLike) -> Array:
     It costs nothing to make, is known to overlap no other array, and must not be returned.
     """
     return np.empty(size, dtype)
+
+
+@kernel
+def copy_into(target: Array, source: Array) -> None:
+    """Copy a flat array. In a kernel this is far quicker than assigning to a slice."""
+    if len(source) != len(target):
+        raise IndexError("expected one value for each replication")
+    for i in range(len(source)):
+        target[i] = source[i]

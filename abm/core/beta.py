@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import Floats, Keys
+from abm.core.arrays import Floats, Keys, scratch
 from abm.core.compiled import kernel
 from abm.core.elementary import exp, log
 from abm.core.streams import uniform
@@ -14,12 +14,13 @@ _CAP = 400.0  # beyond this exponent, log(b + odds) grows exactly as the exponen
 
 
 @kernel
-def _attempt(a: Floats, b: Floats, keys: Keys, used: int, scratch: Floats, out: Floats) -> None:
+def _attempt(a: Floats, b: Floats, keys: Keys, used: int, out: Floats) -> None:
     """One try of algorithm BA (Cheng, 1978) for each of `out`: a draw, or -1 for a rejection.
 
     The loops are kept short so that the processor overlaps their iterations.
     """
-    exponent, bar, ratio, size = scratch[0], scratch[1], scratch[2], len(out)
+    exponent, bar = scratch(_BLOCK, np.float64), scratch(_BLOCK, np.float64)
+    ratio, size = scratch(_BLOCK, np.float64), len(out)
     for i in range(size):
         first = uniform(keys[i], used + 1)
         exponent[i] = first / (1 - first)
@@ -49,15 +50,14 @@ def fill_beta(a: Floats, b: Floats, keys: Keys, out: Floats) -> None:
     All arrays are flat, and the first three are overwritten. Rejected draws are packed together
     and tried again, so that every try is vectorised.
     """
-    block = min(_BLOCK, len(out))
-    place, tried, scratch = np.empty(block, np.uint32), np.empty(block), np.empty((3, block))
+    place, tried = scratch(_BLOCK, np.uint32), scratch(_BLOCK, np.float64)
     for start in range(0, len(out), _BLOCK):
         wins, losses, key, done = a[start:], b[start:], keys[start:], out[start:]
         left, used = min(_BLOCK, len(done)), 0
         for i in range(left):
             place[i] = i
         while left:
-            _attempt(wins, losses, key, used, scratch, tried[:left])
+            _attempt(wins, losses, key, used, tried[:left])
             kept = np.uint32(0)
             for i in range(left):
                 done[place[i]] = tried[i]

@@ -1,92 +1,108 @@
 """Choosing among options in every replication at once. Arrays are (option, replication)."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import BLOCK, Array, Floats, Ints, Keys
+from abm.core.arrays import BLOCK, Array, FloatMatrix, Ints, Keys, scratch
 from abm.core.compiled import formula, kernel
-from abm.core.streams import uniform
+from abm.core.streams import bits, uniform
 
-Maximiser = Callable[[Array, Array, Any, Keys, int, Ints], None]
-
-
-@formula
-def _divisor(x: float) -> float:
-    return float(x) if x > 0 else 1.0
-
-
-def maximiser(score: Callable[[Any, Any, Any], float], over_x: bool = False) -> Maximiser:
-    """Make a kernel that picks the option with the highest score, ties broken uniformly.
-
-    ``choose(x, y, shared, keys, position, out)`` scores option a of replication r as
-    ``score(x[a, r], y[a, r], shared)``, a `formula` that never gives NaN. With `over_x` that is
-    divided by x, where x is positive; the fractions are cross-multiplied, which is quicker.
-    """
-
-    @kernel
-    def choose(x: Array, y: Array, shared: Any, keys: Keys, position: int, out: Ints) -> None:
-        options, most = len(x), min(BLOCK, len(out))
-        held, ties = np.empty((2, most)), np.empty(most, np.int32)
-        tops, bottoms = held[0], held[1]
-        for start in range(0, len(out), BLOCK):
-            first, size = np.uint64(start), np.uint64(min(BLOCK, len(out) - start))
-            for i in range(size):
-                r = first + i
-                tops[i], ties[i], out[r] = score(x[0, r], y[0, r], shared), 1, 0
-                if over_x:
-                    bottoms[i] = _divisor(x[0, r])
-            for a in range(1, options):
-                for i in range(size):
-                    r = first + i
-                    value, top, count, leader = (
-                        score(x[a, r], y[a, r], shared),
-                        tops[i],
-                        ties[i],
-                        out[r],
-                    )
-                    divisor, bottom = (_divisor(x[a, r]), bottoms[i]) if over_x else (1.0, 1.0)
-                    ahead = value * bottom > top * divisor
-                    out[r] = a if ahead else leader
-                    ties[i] = 1 if ahead else count + (value * bottom == top * divisor)
-                    tops[i] = value if ahead else top
-                    if over_x:
-                        bottoms[i] = divisor if ahead else bottom
-            tied = np.int32(1)
-            for i in range(size):
-                tied = np.int32(tied | ties[i])
-            if tied == 1:
-                continue
-            for i in range(size):  # now how many of the tied options to pass over
-                ties[i] = int(uniform(keys[first + i], position) * ties[i])
-            for a in range(options):
-                for i in range(size):
-                    r = first + i
-                    divisor, bottom = (_divisor(x[a, r]), bottoms[i]) if over_x else (1.0, 1.0)
-                    hit = score(x[a, r], y[a, r], shared) * bottom == tops[i] * divisor
-                    skip, leader = ties[i], out[r]
-                    out[r] = a if hit & (skip == 0) else leader
-                    ties[i] = skip - hit
-
-    return choose
+_U = np.uint64
+_WIDTH = 64  # options whose ties one word can mark
 
 
 @formula
-def _itself(value: float, unused: float, shared: None) -> float:
-    return value
-
-
-_highest = maximiser(_itself)
-
-
-def pick_highest(values: Floats, keys: Keys, position: int, out: Ints) -> None:
-    """Pick the option with the highest value, ties broken uniformly."""
-    _highest(values, values, None, keys, position, out)
+def _count(word: np.uint64) -> int:
+    """The bits that are set."""
+    word -= (word >> _U(1)) & _U(0x5555555555555555)
+    word = (word & _U(0x3333333333333333)) + ((word >> _U(2)) & _U(0x3333333333333333))
+    word = (word + (word >> _U(4))) & _U(0x0F0F0F0F0F0F0F0F)
+    return np.int64((word * _U(0x0101010101010101)) >> _U(56))  # type: ignore[return-value]
 
 
 @kernel
-def pick_weighted(weights: Floats, keys: Keys, position: int, out: Ints) -> None:
+def _break_ties(marks: Keys, options: int, keys: Keys, position: int) -> None:
+    """Keep one bit of each word, drawn uniformly. The bits below it are found by bisection."""
+    rank, below = scratch(BLOCK, np.int32), scratch(BLOCK, np.uint64)
+    for i in range(len(marks)):
+        rank[i], below[i] = uniform(keys[i], position) * np.int32(_count(marks[i])), 0
+    for step in (32, 16, 8, 4, 2, 1):
+        for i in range(len(marks) if step < options else 0):
+            wider = below[i] << _U(step) | _U((1 << step) - 1)
+            below[i] = wider if _count(marks[i] & wider) <= rank[i] else below[i]
+    for i in range(len(marks)):
+        marks[i] = below[i] + _U(1)
+
+
+def argmax(score: Callable[[Any, int, Any], float]) -> Callable[[Any, int, Keys, int, Ints], None]:
+    """Make the loop that picks the option with the highest score, ties broken uniformly.
+
+    ``pick(self, options, keys, position, out)`` scores option a of replication r by the formula
+    ``score(self, a, r)``. Each score is worked out once: the leaders are marked as bits of a word.
+    With more options than a word has bits, one word is kept by reservoir sampling.
+    """
+
+    @formula
+    def pick(self: Any, options: int, keys: Keys, position: int, out: Ints) -> None:
+        tops, marks = scratch(BLOCK, np.float64), scratch(BLOCK, np.uint64)
+        best, kept = scratch(BLOCK, np.float64), scratch(BLOCK, np.uint64)
+        ties, undefined, many = scratch(BLOCK, np.int64), False, options > _WIDTH
+        for start in range(0, len(out), BLOCK):
+            first, size = _U(start), _U(min(BLOCK, len(out) - start))
+            for i in range(size if many else _U(0)):
+                best[i], ties[i] = -math.inf, 0
+            for low in range(0, options, _WIDTH):
+                for i in range(size):
+                    tops[i], marks[i] = score(self, low, first + i), 1
+                    undefined |= tops[i] != tops[i]
+                for a in range(low + 1, min(low + _WIDTH, options)):
+                    bit = _U(1) << _U(a - low)
+                    for i in range(size):
+                        value, top, mark = score(self, a, first + i), tops[i], marks[i]
+                        marks[i] = bit if value > top else (mark | bit if value == top else mark)
+                        tops[i] = value if value > top else top
+                        undefined |= value != value
+                for i in range(size if many else _U(0)):
+                    top, mark, held, offset = tops[i], marks[i], kept[i], out[first + i]
+                    count = _count(mark) if top >= best[i] else 0
+                    ties[i] = count + (0 if top > best[i] else ties[i])
+                    luck = uniform(bits(keys[first + i], position), low + 1)
+                    take = luck * np.int32(ties[i]) < np.int32(count)
+                    marks[i] = kept[i] = mark if take else held
+                    out[first + i], best[i] = low if take else offset, max(top, best[i])
+            tied = _U(0)
+            for i in range(size):
+                tied |= marks[i] & (marks[i] - _U(1))
+            if tied:
+                _break_ties(marks[:size], options, keys[start:], position)
+            for i in range(size):
+                offset = out[first + i]
+                out[first + i] = (offset if many else 0) + _count(marks[i] - _U(1))
+        if undefined:
+            raise ValueError("a score is NaN, as 0 / 0 is, so the options cannot be ranked")
+
+    return pick
+
+
+@formula
+def _entry(values: Array, a: int, r: int) -> float:
+    return np.float64(values[a, r])
+
+
+_highest_entry = argmax(_entry)
+
+
+@kernel
+def pick_highest(values: Array, keys: Keys, position: int, out: Ints) -> None:
+    """Pick the option with the highest value, ties broken uniformly."""
+    _highest_entry(values, len(values), keys, position, out)
+
+
+@kernel
+def pick_weighted(weights: FloatMatrix, keys: Keys, position: int, out: Ints) -> None:
     """Pick each option with a chance proportional to its weight."""
     options, size = weights.shape
     target, below = np.zeros(size), np.zeros(size)

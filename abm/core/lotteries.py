@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from abm.core.arrays import Array, Floats, Ints, Keys
-from abm.core.compiled import kernel
+from abm.core.compiled import formula, kernel
 from abm.core.streams import bits
 
 # A draw is a point in fixed-point arithmetic: a slot's number, and 42 bits of where in that slot.
@@ -82,6 +82,14 @@ class Lotteries:
         """Fill and return `out`: a prize of lottery ``which[r]``, or else of the first."""
         _draw(self._spans, self._cuts, self._prizes, which, keys, position, out)
         return out
+
+    @formula
+    def sample(self, which: int, key: np.uint64, position: int) -> int:
+        """One draw from lottery `which`."""
+        span, luck = self._spans[which], bits(key, position) >> np.uint64(64 - _PLACES)
+        point = luck * (span & _FRACTION) + (span & ~_FRACTION)
+        slot = point >> np.uint64(_PLACES)
+        return int(self._prizes[slot + slot + np.uint64(point >= self._cuts[slot])])
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # nothing changes it, so batches share it

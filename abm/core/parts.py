@@ -62,6 +62,10 @@ class Part:
             cls.adapters.append(cls)
         cls.kind = kind or name_of(cls)
         if kind:
+            held = cls.kinds.get(kind)  # a notebook's cell may define its own class again
+            if held and (held.__name__ != cls.__name__ or held.__module__.startswith("abm.")):
+                cause = f"{cls.__name__} takes the kind {kind!r}, which {name_of(held)} has"
+                raise InputError(f"{cause}; give it another")
             cls.kinds[kind] = cls
 
     def __post_init__(self) -> None:

@@ -53,6 +53,22 @@ class Reporting(Part):
         return []
 
 
+class Rule(Reporting):
+    """What an agent holds, in any role of any model. It acts in many replications at once.
+
+    A family of rules adds `start`, which begins a batch, and the methods of its moves. Those are
+    kernels, so a subclass that overrides one in plain Python has its rounds interpreted.
+    """
+
+    def metrics(self) -> Sequence[Metric]:
+        """Columns that this rule adds to the records."""
+        return []
+
+    def measure(self) -> Mapping[str, Any]:
+        """The present values of those columns: one for each replication, or one for all."""
+        return {}
+
+
 class Setup(Reporting, family="model"):
     """One cell of a study: a model's parts, its horizon and its seed.
 

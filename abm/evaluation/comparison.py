@@ -21,9 +21,9 @@ from abm.evaluation.estimates import Evaluated, Value, weighted
 from abm.evaluation.log import Log
 from abm.evaluation.rewards import RewardModel
 from abm.evaluation.targets import Target
-from abm.models.bandit.planners import Fixed, Policy, Random, require_fit
-from abm.models.bandit.planners.base import can_handle
-from abm.models.bandit.problem import Problem
+from abm.learners import Fixed, Policy, Random, require_fit
+from abm.learners.base import can_handle
+from abm.learners.problem import Problem
 from abm.results.text import number
 
 FEWEST_ROWS = 30  # effective ones; below this, no interval is trusted to rank a planner

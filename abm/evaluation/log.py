@@ -16,9 +16,9 @@ from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, Table, TableSource
 from abm.core.words import counted
 from abm.evaluation.targets import chosen_arms, stated_chances
+from abm.learners.problem import Law, Problem
 from abm.models.bandit.arms.linear import MOST_DIMENSIONS
 from abm.models.bandit.arms.parametric import reward_range
-from abm.models.bandit.problem import Law, Problem
 
 _LEAST_PROPENSITY = 1e-100
 _DISBELIEF = 1e-4  # the p-value below which a log is not taken to be uniformly random

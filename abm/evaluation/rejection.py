@@ -15,10 +15,10 @@ from abm.core.setup import Setup
 from abm.core.streams import Streams, uniform
 from abm.evaluation.estimates import Evaluated, Value, with_interval, within_arms
 from abm.evaluation.log import Log
+from abm.learners.feedback import Feedback
+from abm.learners.problem import Problem
 from abm.models.bandit.agents import Planner
-from abm.models.bandit.news import News
 from abm.models.bandit.planners import Policy
-from abm.models.bandit.problem import Problem
 
 _ANY = -1
 
@@ -115,7 +115,7 @@ class ReplayModel(BatchModel[Replay]):
 
     def _wait_for_the_choice(self) -> bool:
         """A choice that ignores the row can stand until a row has it, which saves asking again."""
-        logbook, choice = self.logbook, self.planner.recommend(self.round)
+        logbook, choice = self.logbook, self.planner.policy.recommend(self.round)
         if choice.view(np.uint32).max() >= self.problem.arms:
             raise IndexError(f"expected arms from 0 to {self.problem.arms - 1}")
         logbook.seek(choice)
@@ -126,12 +126,12 @@ class ReplayModel(BatchModel[Replay]):
     def _show_a_row(self) -> bool:
         logbook, policy = self.logbook, self.planner.policy
         logbook.seek(self.anything)
-        policy.context = logbook.log.contexts.take(logbook.row, axis=0).T.copy()  # type: ignore[union-attr]
+        policy.context[:] = logbook.log.contexts.take(logbook.row, axis=0).T  # type: ignore[union-attr]
         choice = policy.recommend(self.round)
         going = logbook.settle(choice, self.problem.rounds)
         who = np.flatnonzero(logbook.row >= 0).astype(np.int32)
         policy.pulled(choice)
-        policy.receive(News(who, choice[who], logbook.paid[who], self.fresh[: len(who)]))
+        policy.receive(Feedback(who, choice[who], logbook.paid[who], self.fresh[: len(who)]))
         return going
 
 

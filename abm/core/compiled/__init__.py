@@ -40,13 +40,12 @@ numba is imported at the first call, so that listing kinds and checking a scenar
 ``fastmath`` is never on: it would make results depend on the batch size.
 """
 
-from abm.core.compiled.kernels import Kernel, code_digest, formula, kernel, lean_kernel, on_compile
+from abm.core.compiled.kernels import Kernel, formula, kernel, lean_kernel, on_compile
 from abm.core.compiled.methods import Variable, interpreted, is_compiled
 
 __all__ = [
     "Kernel",
     "Variable",
-    "code_digest",
     "formula",
     "interpreted",
     "is_compiled",

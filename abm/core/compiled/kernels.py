@@ -36,11 +36,6 @@ def _file_digest(path: str) -> str:
     return digest(Path(path).read_bytes())
 
 
-def code_digest(module: str) -> str:
-    package = Path(__file__).parents[2]
-    return digest(*(_file_digest(str(path)) for path in sorted(package.rglob("*.py"))))
-
-
 class Kernel:
     """A function that is compiled at its first call."""
 

@@ -28,7 +28,8 @@ _linking = True
 
 @contextlib.contextmanager
 def interpreted() -> Iterator[None]:
-    """Objects first used in this block interpret every method that calls another kernel method."""
+    """Objects first used in this block interpret the methods that call other kernel methods,
+    apart from those that also call a formula, which are inner loops."""
     global _linking
     before, _linking = _linking, False
     try:
@@ -94,6 +95,7 @@ class _Bound:
         self.names: list[str] = []
         self.values: list[Any] = []
         self.groups: list[tuple[Any, list[Any]]] = []
+        self.unlinked = not _linking and not any(each.inline for each in kernel.family)
         self.entry: Callable[..., Any] | None = None
         with contextlib.suppress(_NeedsPython):
             self.view = self._method_view(kernel, owner)
@@ -138,7 +140,7 @@ class _Bound:
                 field = self._field(value, names, (*path, id(owner)))
             elif kind == "other" or (own is not None and name not in own):
                 continue
-            elif kind == "override" or not (_linking or declared.inline):
+            elif kind == "override" or (self.unlinked and not declared.inline):
                 raise _NeedsPython
             else:
                 field = self._method(declared, owner)

@@ -3,15 +3,16 @@
 from typing import TYPE_CHECKING, Any
 
 from abm.core.arrays import Array, Ints
-from abm.core.setup import Reporting
+from abm.core.compiled import kernel
+from abm.core.setup import Rule
 from abm.core.streams import Streams
-from abm.models.bandit.problem import Problem
+from abm.learners.problem import Problem
 
 if TYPE_CHECKING:
     from abm.models.bandit.setup import Bandit
 
 
-class Conduct(Reporting, family="consumer", default="obedient"):
+class Conduct(Rule, family="consumer", default="obedient"):
     """A consumer's rule. She knows the round, her recommendation and what the planner publishes."""
 
     def check(self, setup: "Bandit") -> None:
@@ -24,6 +25,7 @@ class Conduct(Reporting, family="consumer", default="obedient"):
         """Begin, in ``len(streams)`` replications. `public` is the planner's attribute of that
         name, which it keeps up to date, or None."""
 
+    @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
         """The arm that she pulls in each replication."""
         raise NotImplementedError
@@ -36,6 +38,7 @@ class Conduct(Reporting, family="consumer", default="obedient"):
 class Obedient(Conduct, kind="obedient"):
     """Always pull the recommended arm."""
 
+    @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
         return recommended
 

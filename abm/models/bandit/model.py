@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from abm.core.arrays import Array
+from abm.core.compiled import kernel
 from abm.core.model import BatchModel
 from abm.core.streams import Streams
-from abm.models.bandit.agents import Consumer, Nature, Planner
+from abm.models.bandit.agents import Consumer, DelayedPlanner, Nature, Planner
 from abm.models.bandit.planners import Trial
 from abm.models.bandit.setup import Bandit
 
@@ -19,25 +20,26 @@ class BanditModel(BatchModel[Bandit]):
         super().__init__(setup, streams)
         setup = self.setup
         self.nature = Nature(self, setup.arms, setup.problem)
-        self.planner = Planner(self, setup.planner, setup.problem)
-        self.consumer = Consumer(self, setup.consumer, setup.problem)
-        problem = setup.problem
-        self.steady = not (problem.moving or problem.rotating or problem.dimension)
+        role = DelayedPlanner if setup.problem.lag else Planner
+        self.planner = role(self, setup.planner, setup.problem)
+        self.consumer = Consumer(self, setup.consumer, setup.problem, self.planner, self.nature)
+        if setup.problem.dimension:
+            self.planner.policy.context = setup.arms.context()
 
+    @kernel
     def play(self) -> None:
-        if self.steady:
-            self.consumer.step()
-            return
-        self.nature.step()
+        if self.nature.unsteady:
+            self.nature.step()
+            if self.nature.rotating and self.nature.turns_over():
+                self.planner.policy.offer(self.nature.on_offer())
+        self.planner.step()
         self.consumer.step()
-        if self.nature.offers:
-            self.nature.check_on_offer(self.consumer.arm)
 
     def measure(self) -> Mapping[str, Array | float]:
         return {
             "regret": self.nature.regret,
             "reward": self.nature.earned,
-            "best_arm": self.nature.is_best(self.consumer.arm),
+            "best_arm": self.nature.is_best(self.nature.arm),
             "followed": self.consumer.conduct.followed(self.round),
             "worse_pulls": self.nature.worse,
             **self._saving(),
@@ -65,6 +67,6 @@ class BanditModel(BatchModel[Bandit]):
         }
 
     def trace(self) -> Mapping[str, Array]:
-        pulls, totals = self.nature.traced
+        pulls, totals = self.nature.traced_pulls, self.nature.traced_totals
         means = self.nature.means[:, : self.traced] + 0 * pulls
         return {"pulls": pulls, "totals": totals, "means": means}

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 from abm.core.errors import placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.learners import Policy, require_fit
 from abm.models.bandit.arms import Arms
 from abm.models.bandit.consumers import Conduct, Obedient
 from abm.models.bandit.incentives.audit import Audit
-from abm.models.bandit.planners import Policy, Trial, require_fit
+from abm.models.bandit.planners import Trial
 
 if TYPE_CHECKING:
     from abm.models.bandit.model import BanditModel
@@ -90,7 +91,12 @@ class Bandit(Setup, kind="bandit"):
         return {**own, **self.planner.facts(), **self.consumer.facts()}
 
     def notes(self) -> Sequence[str]:
-        return [*self.arms.notes(), *self.planner.notes(), *self.consumer.notes()]
+        return [
+            *self.arms.notes(),
+            *self.arms.late_notes(self.rounds),
+            *self.planner.notes(),
+            *self.consumer.notes(),
+        ]
 
     def assemble(self, streams: Streams) -> "BanditModel":
         from abm.models.bandit.model import BanditModel

@@ -13,9 +13,9 @@ from abm import InputError
 from abm.core.distributions import Distribution
 from abm.core.streams import Streams
 from abm.experiment.running.batch import play
-from abm.models.bandit.planners.kl_ucb import kl_indices
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
+from abm.learners.kl_ucb import kl_indices
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
 from tests.support import assert_mean, finals, setup_of
 
 CLASSIC = ["random", "greedy", "epsilon_greedy", "ucb1", "kl_ucb", "thompson", "exp3"]
@@ -100,7 +100,7 @@ def test_exp3_does_not_overflow():
 @given(st.integers(1, 10**9), st.floats(0, 1), st.floats(math.log(2), 21))
 def test_the_kl_index_is_the_root(pulls, share, log_time):
     wins, index = min(round(share * pulls), pulls - 1), np.empty(1)
-    kl_indices(np.array([pulls], np.int32), np.array([float(wins)]), 0.0, 1.0, log_time, index)
+    kl_indices(np.array([wins / pulls]), np.array([log_time / pulls]), index)
     p = wins / pulls
     assert -math.expm1(-index[0]) - p == pytest.approx(kl_bound(p, log_time / pulls) - p, rel=2e-5)
 
@@ -182,7 +182,7 @@ def test_posteriors_match_bayes_rule(law, table, pulls, total):
     )
     beliefs.means(*data, out)
     assert out[0, 0] == pytest.approx(moment(1) / moment(0), rel=1e-6)
-    beliefs.draw(*data, Streams(1, range(size)).grid(1), 1, out)
+    beliefs.draw(*data, Streams(1, range(size)).grid(1), 1, np.arange(size), out)
     assert_mean(out[0], moment(1) / moment(0), 1e-4)
     assert_mean(out[0] ** 2, moment(2) / moment(0), 1e-4)
 

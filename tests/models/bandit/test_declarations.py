@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from abm.learners import Policy, Thompson
 from abm.models.bandit.incentives import FullTransparency
-from abm.models.bandit.planners import Policy, Thompson
 from abm.models.bandit.setup import Bandit
 
 PRIORS = [{"kind": "beta", "a": a, "b": b} for a, b in [(3, 2), (1, 1), (1.5, 2.5)]]

@@ -9,9 +9,9 @@ from scipy import special
 
 from abm import InputError
 from abm.core.streams import Streams
-from abm.models.bandit.news import News
+from abm.learners.feedback import Feedback
+from abm.learners.problem import Problem
 from abm.models.bandit.planners import Policy
-from abm.models.bandit.problem import Problem
 from tests.support import assert_mean, finals, setup_of
 
 RATES = {"kind": "bernoulli", "means": [0.3, 0.5, 0.6]}
@@ -96,7 +96,7 @@ def test_late_exp3_weighs_a_reward_by_the_chance_at_its_pull():
         credits.append((arm, 0.1 * model.nature.reward[0] / chances[arm]))
         if len(credits) > 4:
             logs[credits[-5][0]] += credits[-5][1]
-    np.testing.assert_allclose(model.planner.policy.logs[:, 0], logs)
+    np.testing.assert_allclose(model.planner.policy.logs[0], logs)
 
 
 def first_alarm(rewards, risk):
@@ -215,7 +215,7 @@ def trained(planner, x, arm, y, replications):
     for row, pulled, paid in zip(x, arm, y, strict=True):
         policy.context = row[:, None].repeat(replications, axis=1)
         policy.pulled(pulls := np.full(replications, pulled, np.int32))
-        policy.receive(News(everyone, pulls, np.full(replications, paid), 0 * everyone))
+        policy.receive(Feedback(everyone, pulls, np.full(replications, paid), 0 * everyone))
     return policy
 
 

@@ -6,8 +6,8 @@ from scipy import stats
 
 from abm.core.distributions import Uniform
 from abm.core.streams import Streams
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
 
 ENDS = [(0.1, 0.9), (0.45, 0.5), (0.0, 0.05)]  # draws land inside mostly, seldom and hardly ever
 
@@ -23,7 +23,9 @@ def beliefs_for(law):
 def test_draws_follow_the_cut_posterior(law, uncut):
     shape = len(ENDS), 20_000
     pulls, totals, out = np.full(shape, 10, np.int32), np.full(shape, 4.0), np.empty(shape)
-    beliefs_for(law).draw(pulls, totals, Streams(1, range(shape[1])).grid(3), 11, out)
+    beliefs_for(law).draw(
+        pulls, totals, Streams(1, range(shape[1])).grid(3), 11, np.arange(shape[1]), out
+    )
     for draws, ends in zip(out, ENDS, strict=True):
         below, upto = uncut.cdf(ends)
         assert stats.kstest((uncut.cdf(draws) - below) / (upto - below), "uniform").pvalue > 1e-4

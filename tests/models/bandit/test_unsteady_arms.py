@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import abm
 from abm import InputError
 from abm.experiment.running.batch import play
-from abm.models.bandit.planners import Policy, Thompson
+from abm.learners import Policy, Thompson
 from tests.support import assert_mean, finals, setup_of
 
 RATES = {"kind": "bernoulli", "means": [0.2, 0.5, 0.7]}
@@ -77,20 +77,12 @@ def test_random_delays_have_their_law_and_lose_nothing(replications):
     assert_mean(late[:, 4], 20.5)
 
 
-def test_a_discrete_delay_has_its_chances_when_trays_overflow():
+def test_a_discrete_delay_has_its_chances():
     delay = {"kind": "discrete", "values": [0, 3, 500], "probs": [0.5, 0.3, 0.2]}
-    roomy, model = (
-        heard(200, 9, delay=delay),
-        model_of(Listener, 200, 9, kind="gaussian", delay=delay),
-    )
-    queue = model.nature.queue
-    queue.trays = queue.trays[:, :0]
-    queue._grow(4)
-    choices(model)
-    np.testing.assert_array_equal(model.planner.policy.heard, roomy)
-    assert set(roomy[:, 4]) == {0, 3}
-    assert_mean(roomy[:, 4] == 3, 3 / 8)
-    assert len(roomy) == pytest.approx(0.8 * 1800, abs=4 * 17)
+    late = heard(200, 9, delay=delay)
+    assert set(late[:, 4]) == {0, 3}
+    assert_mean(late[:, 4] == 3, 3 / 8)
+    assert len(late) == pytest.approx(0.8 * 1800, abs=4 * 17)
 
 
 def test_with_delay_50_the_first_reward_counts_in_round_52():

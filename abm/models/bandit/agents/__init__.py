@@ -2,6 +2,6 @@
 
 from abm.models.bandit.agents.consumer import Consumer
 from abm.models.bandit.agents.nature import Nature
-from abm.models.bandit.agents.planner import Planner
+from abm.models.bandit.agents.planner import DelayedPlanner, Planner
 
-__all__ = ["Consumer", "Nature", "Planner"]
+__all__ = ["Consumer", "DelayedPlanner", "Nature", "Planner"]

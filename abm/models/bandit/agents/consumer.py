@@ -2,25 +2,31 @@
 
 from typing import Any
 
-import numpy as np
-
+from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
+from abm.learners.problem import Problem
+from abm.models.bandit.agents.nature import Nature
+from abm.models.bandit.agents.planner import Planner
 from abm.models.bandit.consumers import Conduct
-from abm.models.bandit.problem import Problem
 
 
 class Consumer(BatchAgent):
     """The person whose turn it is: she hears a recommendation, pulls an arm and reports back."""
 
-    def __init__(self, model: BatchModel[Any], conduct: Conduct, problem: Problem) -> None:
+    def __init__(
+        self,
+        model: BatchModel[Any],
+        conduct: Conduct,
+        problem: Problem,
+        planner: Planner,
+        nature: Nature,
+    ) -> None:
         super().__init__(model, "consumer")
-        self.conduct = conduct
-        self.recommended = self.arm = np.zeros(len(self.streams), np.int32)
-        conduct.start(problem, self.streams, getattr(model.planner.policy, "public", None))
+        self.conduct, self.planner, self.nature = conduct, planner, nature
+        self.recommended, self.arm = planner.recommended, nature.arm  # in the latest round
+        conduct.start(problem, self.streams, getattr(planner.policy, "public", None))
 
+    @kernel
     def step(self) -> None:
-        model = self.model
-        round, planner = model.round, model.planner
-        self.recommended = told = planner.recommend(round)
-        self.arm = arm = self.conduct.choose(round, told)
-        planner.observe(arm, model.nature.pull(arm, round))
+        arm = self.conduct.choose(self.model.round, self.recommended)
+        self.planner.observe(arm, self.nature.pull(arm))

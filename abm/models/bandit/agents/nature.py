@@ -1,14 +1,23 @@
 """The agent that plays the arms."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from abm.core.arrays import Array, Floats, Ints, zeros
+from abm.core.compiled import formula, kernel
 from abm.core.model import BatchAgent, BatchModel
+from abm.learners.problem import Problem
 from abm.models.bandit.arms import Arms
-from abm.models.bandit.news import queue_for
-from abm.models.bandit.problem import Problem
+
+
+@formula
+def _mean_of(means: Array, arm: int, r: int) -> float:
+    """Replications that share their means have one list of them, which is quicker to look up."""
+    if means.ndim == 1:
+        return float(means[np.uint32(arm)])
+    return float(means[np.uint32(arm), r])
 
 
 class Nature(BatchAgent):
@@ -16,44 +25,76 @@ class Nature(BatchAgent):
 
     def __init__(self, model: BatchModel[Any], arms: Arms, problem: Problem) -> None:
         super().__init__(model, "nature")
-        self.arms = arms
-        self.pay, self.law = arms.payment()
+        size = len(self.streams)
+        self.arms, self.rewards, self.moves = (
+            arms,
+            arms.rewards(),
+            self.streams.role("moves").keys(),
+        )
         self.means = arms.true_means(self.streams.role("means"))
-        self.keys = self.streams.role("rewards").keys()
-        self.score = zeros((5, len(self.streams)))
-        self.reward: Floats
-        self.reward, self.best, self.regret, self.worse, self.earned = self.score
-        self.best[:] = self.means.max(axis=0)
-        self.traced = np.zeros((2, len(self.means), model.traced))  # pulls, and their rewards
-        self.moves = self.streams.role("moves").keys()
-        self.offers = arms.offers(problem)
-        self.on_offer: Ints | slice = slice(None)
-        if problem.lag:
-            self.queue = queue_for(arms, problem.rounds, self.streams.role("delays"))
+        self.lookup = self.means.ravel() if self.means.shape[1] == 1 else self.means
+        self.keys, self.arm = self.streams.role("rewards").keys(), zeros((size,), np.int32)
+        self.reward, self.best, self.regret, self.earned = (zeros((size,)) for _ in range(4))
+        self.worse, self.best[:] = zeros((size,), np.int32), self.means.max(axis=0)
+        self.traced_pulls, self.traced_totals = np.zeros((2, problem.arms, model.traced))
+        self.rotating = problem.rotating
+        self.unsteady = problem.moving or problem.rotating or problem.dimension > 0
+        self.arrival, self.retirement = arms.lifetimes(problem)
+        self.turnover = np.unique([*self.arrival, *self.retirement, problem.rounds + 1])
+        self.available = self.arrival == 1
 
+    @kernel
     def step(self) -> None:
-        """Set up the round, and tell the planner which arms are on offer, and the context."""
-        round, policy = self.model.round, self.model.planner.policy
-        if rotated := round in self.offers:
-            self.on_offer = self.offers[round]
-            policy.offer(self.on_offer)
-        if self.arms.move(self.means, self.moves, round) or rotated:
-            self.best[:] = self.means[self.on_offer].max(axis=0)
-        if (context := self.arms.context()) is not None:
-            policy.context = context
+        """Set up the round: the arms on offer, their means, and any context."""
+        round = self.model.round
+        if self.arms.move(self.means, self.moves, round) | self.turns_over():
+            self._find_best(round)
 
-    def pull(self, arm: Ints, round: int) -> Floats:
+    @kernel
+    def turns_over(self) -> bool:
+        """Whether this round is the first, or some arm arrives or retires in it."""
+        round = self.model.round
+        return bool(self.turnover[np.searchsorted(self.turnover, round)] == round)
+
+    @kernel
+    def on_offer(self) -> Ints:
+        """The arms that are on offer in this round."""
+        return np.nonzero(self.available)[0].astype(np.int32)
+
+    @kernel
+    def _find_best(self, round: int) -> None:
+        best, means = self.best, self.lookup
+        for r in range(len(best)):
+            best[r] = -math.inf
+        for a in range(len(means)):
+            self.available[a] = self.arrival[a] <= round < self.retirement[a]
+            for r in range(len(best) if self.available[a] else 0):
+                best[r] = max(best[r], _mean_of(means, a, r))
+
+    @kernel
+    def pull(self, arm: Ints) -> Floats:
         """What each replication's pull pays. The array is reused in the next round."""
-        if not self.pay(self.means, arm, self.keys, round, self.law, self.score, self.traced):
-            raise IndexError(f"expected {len(self.keys)} arms from 0 to {len(self.means) - 1}")
-        return self.reward
-
-    def check_on_offer(self, arm: Ints) -> None:
-        """Refuse pulls of an arm that has not arrived, or has retired."""
-        absent = np.ones(len(self.means), bool)
-        absent[self.on_offer] = False
-        if absent.take(arm).any():
-            raise IndexError(f"arm {arm[absent[arm]][0]} was pulled, and is not on offer")
+        reward, round, highest = self.reward, self.model.round, np.uint32(0)
+        for r in range(len(arm)):
+            highest = max(highest, np.uint32(arm[r]))
+        if highest >= len(self.lookup) or len(arm) != len(reward):
+            raise IndexError("a planner must give each replication one of the arms, from 0 on")
+        for r in range(len(arm) if self.rotating else 0):
+            if not self.available[arm[r]]:
+                raise IndexError("an arm was pulled that is not on offer")
+        for r in range(len(arm)):
+            reward[r] = _mean_of(self.lookup, arm[r], r)
+        for r in range(len(arm)):
+            gap = self.best[r] - reward[r]
+            reward[r] = paid = self.rewards.draw(reward[r], arm[r], self.keys[r], round)
+            self.regret[r] += gap
+            self.worse[r] += np.int32(gap > 0)
+            self.earned[r] += paid
+            self.arm[r] = arm[r]
+        for r in range(self.traced_pulls.shape[1]):
+            self.traced_pulls[arm[r], r] += 1
+            self.traced_totals[arm[r], r] += reward[r]
+        return reward
 
     def is_best(self, arm: Ints) -> Array:
         """Whether no arm on offer has a higher mean than the given one, in each replication."""
@@ -63,5 +104,5 @@ class Nature(BatchAgent):
 
     def is_only_best(self, arm: Ints) -> Array:
         """Whether every other arm on offer has a lower mean."""
-        alone = np.count_nonzero(self.means[self.on_offer] == self.best, axis=0) == 1
+        alone = np.count_nonzero(self.means[self.available] == self.best, axis=0) == 1
         return np.asarray(self.is_best(arm) & alone)

@@ -2,10 +2,14 @@
 
 from typing import Any
 
-from abm.core.arrays import Floats, Ints
+import numpy as np
+
+from abm.core.arrays import Floats, Ints, copy_into, zeros
+from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
-from abm.models.bandit.planners import Policy
-from abm.models.bandit.problem import Problem
+from abm.learners import Policy
+from abm.learners.problem import Problem
+from abm.models.bandit.delays import queue_for
 
 
 class Planner(BatchAgent):
@@ -13,13 +17,32 @@ class Planner(BatchAgent):
 
     def __init__(self, model: BatchModel[Any], policy: Policy, problem: Problem) -> None:
         super().__init__(model, "planner")
-        self.policy = policy
+        self.policy, self.recommended = policy, zeros((len(self.streams),), np.int32)
         policy.start(problem, self.streams)
-        self.recommend = policy.recommend
-        self.observe = self._observe_later if problem.lag else policy.observe
 
-    def _observe_later(self, arm: Ints, reward: Floats) -> None:
-        model = self.model
+    @kernel
+    def step(self) -> None:
+        """Choose the arms that are `recommended` in this round."""
+        copy_into(self.recommended, self.policy.recommend(self.model.round))
+
+    @kernel
+    def observe(self, arm: Ints, reward: Floats) -> None:
+        """Hear what the consumer pulled, and what it paid."""
+        self.policy.observe(arm, reward)
+
+
+class DelayedPlanner(Planner):
+    """A planner whose rewards wait in a queue."""
+
+    def __init__(self, model: BatchModel[Any], policy: Policy, problem: Problem) -> None:
+        super().__init__(model, policy, problem)
+        self.queue = queue_for(
+            model.setup.arms, problem.rounds, model.nature.streams.role("delays")
+        )
+
+    @kernel
+    def observe(self, arm: Ints, reward: Floats) -> None:
         self.policy.pulled(arm)
-        if news := model.nature.queue.pass_on(model.round, arm, reward):
-            self.policy.receive(news)
+        due = self.queue.pass_on(self.model.round, arm, reward)
+        if len(due.who):
+            self.policy.receive(due)

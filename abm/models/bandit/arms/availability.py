@@ -6,7 +6,7 @@ from abm.core.arrays import Ints
 from abm.core.errors import InputError, placed
 from abm.core.fields import Integer
 from abm.core.parts import Part
-from abm.models.bandit.problem import ArmName, Problem
+from abm.learners.problem import ArmName, Problem
 
 
 class Event(Part, family="event", kind="event"):
@@ -29,20 +29,19 @@ class Availability(Part):
     arrivals: list[Event] | None = None
     retirements: list[Event] | None = None
 
-    def offers(self, problem: Problem) -> dict[int, Ints]:
-        """The arms on offer from each round in which they change. Empty if all always are."""
+    def lifetimes(self, problem: Problem) -> tuple[Ints, Ints]:
+        """For each arm, the first round in which it is on offer, and the first after that in which
+        it is not."""
         first = self._rounds("arrivals", problem, 1)
         gone = self._rounds("retirements", problem, problem.rounds + 1)
         for arm in np.flatnonzero(gone <= first).tolist():
             cause = f"arm {arm} retires in round {gone[arm]:,}, so it is never on offer"
             raise InputError(f"{cause}; retire it after round {first[arm]:,}", "retirements")
-        rounds = sorted({1, *first.tolist(), *gone.tolist()} - {problem.rounds + 1})
-        offers = {t: np.flatnonzero((first <= t) & (t < gone)).astype(np.int32) for t in rounds}
-        for round, arms in offers.items():
-            if not len(arms):
+        for round in sorted({1, *gone[gone <= problem.rounds].tolist()}):
+            if not ((first <= round) & (round < gone)).any():
                 key = "retirements" if round > 1 else "arrivals"
                 raise InputError(f"no arm is on offer in round {round:,}; keep at least one", key)
-        return offers if len(offers) > 1 else {}
+        return first, gone
 
     def _rounds(self, key: str, problem: Problem, default: int) -> Ints:
         rounds, named = np.full(problem.arms, default, np.int32), set()

@@ -1,17 +1,15 @@
 """What every kind of arms provides."""
 
 import dataclasses
-from typing import Any
 
-from abm.core.arrays import Floats, Keys
+from abm.core.arrays import FloatMatrix, Floats, Keys
+from abm.core.compiled import kernel
 from abm.core.setup import Reporting
 from abm.core.streams import Streams
+from abm.learners.problem import Problem
 from abm.models.bandit.arms.availability import Availability
-from abm.models.bandit.arms.payment import Pull
+from abm.models.bandit.arms.rewards import Rewards
 from abm.models.bandit.arms.timing import Timing
-from abm.models.bandit.problem import Problem
-
-MOST_ARMS = 100_000
 
 
 class Arms(Timing, Availability, Reporting, family="arms"):
@@ -24,11 +22,12 @@ class Arms(Timing, Availability, Reporting, family="arms"):
     def posed(self, rounds: int) -> Problem:
         """The `problem`, with when its rewards are seen and its arms are on offer."""
         problem = self.problem(rounds)
+        first, gone = self.lifetimes(problem)
         return dataclasses.replace(
             problem,
             lag=self.lag(rounds),
             overtaking=not isinstance(self.delay, int),
-            rotating=bool(self.offers(problem)),
+            rotating=bool(first.max() > 1 or gone.min() <= rounds),
         )
 
     def luck(self, streams: Streams) -> Streams:
@@ -43,16 +42,17 @@ class Arms(Timing, Availability, Reporting, family="arms"):
         """The means, as (arm, replication), or as (arm, 1) if all replications share them."""
         raise NotImplementedError
 
-    def move(self, means: Floats, keys: Keys, round: int) -> bool:
+    @kernel
+    def move(self, means: FloatMatrix, keys: Keys, round: int) -> bool:
         """Make `means` those of this round, and say whether they moved."""
         return False
 
-    def context(self) -> Floats | None:
-        """What the planner is shown in this round, as (dimension, replication)."""
-        return None
+    def context(self) -> FloatMatrix:
+        """The array in which `move` puts each round's context, as (dimension, replication)."""
+        raise NotImplementedError
 
-    def payment(self) -> tuple[Pull, Any]:
-        """The kernel for these arms' law of rewards, and the parameters that it needs."""
+    def rewards(self) -> Rewards:
+        """How a pull's reward scatters around the mean."""
         raise NotImplementedError
 
     def state_bytes(self) -> int:

@@ -6,20 +6,20 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Floats, Keys
-from abm.core.compiled import kernel, lean_kernel
+from abm.core.arrays import FloatMatrix, Floats, Keys
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Count, Positive, Real
 from abm.core.streams import Streams, bits, normal
-from abm.models.bandit.arms.base import MOST_ARMS, Arms
-from abm.models.bandit.arms.payment import Pull, pull_noisy
-from abm.models.bandit.problem import Problem
+from abm.learners.problem import MOST_ARMS, Problem
+from abm.models.bandit.arms.base import Arms
+from abm.models.bandit.arms.rewards import NormalRewards, Rewards
 
 MOST_DIMENSIONS = 500
 MOST_WEIGHTS = 1_000_000
 
 
-@lean_kernel
+@kernel
 def _fill_normal(keys: Keys, round: int, out: Floats) -> None:
     for i in range(len(out)):
         for r in range(len(keys)):
@@ -84,7 +84,8 @@ class Linear(Arms, kind="linear"):
             _fill_normal(streams.keys(), 0, self._weights.reshape(-1, size))
         return np.zeros((count, size))
 
-    def move(self, means: Floats, keys: Keys, round: int) -> bool:
+    @kernel
+    def move(self, means: FloatMatrix, keys: Keys, round: int) -> bool:
         _fill_normal(keys, round, self._context)
         _project(self._weights, self._context, means)
         return True
@@ -92,8 +93,8 @@ class Linear(Arms, kind="linear"):
     def context(self) -> Floats:
         return self._context
 
-    def payment(self) -> tuple[Pull, Any]:
-        return pull_noisy, float(self.sd)
+    def rewards(self) -> Rewards:
+        return NormalRewards(self.sd)
 
     def state_bytes(self) -> int:
         count, dimension = self._shape

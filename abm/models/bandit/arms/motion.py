@@ -1,17 +1,19 @@
 """Means that change at given rounds, or drift."""
 
-import bisect
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from abm.core.arrays import Floats, Keys
-from abm.core.compiled import lean_kernel
+import numpy as np
+
+from abm.core.arrays import Array, FloatMatrix, Floats, Keys
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Count, Integer, Real
 from abm.core.parts import Part
 from abm.core.streams import bits, normal
+from abm.learners.problem import Problem
 from abm.models.bandit.arms.availability import check_round
-from abm.models.bandit.problem import Problem
 
 
 class Change(Part, family="change", kind="change"):
@@ -41,19 +43,35 @@ def check_changes(changes: Sequence[Change], problem: Problem) -> None:
                 raise InputError(cause, "changes", index, "means", arm)
 
 
-def apply_changes(changes: Sequence[Change], means: Floats, round: int) -> bool:
+class Schedule(NamedTuple):
+    """The changes: the first and last round of each, and its means as a row."""
+
+    starts: Array
+    ends: Array
+    targets: FloatMatrix
+
+
+def schedule_of(changes: Sequence[Change], arms: int) -> Schedule:
+    """The changes as arrays."""
+    starts = np.array([change.round for change in changes], int)
+    ends = np.array([change.round + change.over - 1 for change in changes], int)
+    return Schedule(starts, ends, np.array([c.means for c in changes], float).reshape(-1, arms))
+
+
+@kernel
+def apply_changes(changes: Schedule, means: FloatMatrix, round: int) -> bool:
     """Take this round's step of any change that is under way, and say whether one is."""
-    begun = bisect.bisect(changes, round, key=lambda change: change.round)
-    if not begun or (left := changes[begun - 1].round + changes[begun - 1].over - round) < 1:
+    at = np.searchsorted(changes.ends, round)
+    if at == len(changes.ends) or changes.starts[at] > round:
         return False
-    rows = means.T
-    rows -= changes[begun - 1].means
-    rows *= (left - 1) / left
-    rows += changes[begun - 1].means
+    left = changes.ends[at] - round
+    for a, target in enumerate(changes.targets[at]):
+        for r in range(means.shape[1]):
+            means[a, r] = (means[a, r] - target) * (left / (left + 1)) + target
     return True
 
 
-@lean_kernel
+@kernel
 def wander(means: Floats, sd: float, low: float, high: float, keys: Keys, round: int) -> None:
     """Add a normal step to every mean, reflected at `low` and `high` if they are finite."""
     period = 2 * (high - low)

@@ -6,18 +6,18 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Floats, Keys
-from abm.core.distributions import Distribution
+from abm.core.arrays import FloatMatrix, Floats, Keys
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import NonNegative, Positive, Probability, Real
 from abm.core.streams import Streams
-from abm.models.bandit.arms.base import MOST_ARMS, Arms
-from abm.models.bandit.arms.motion import Change, apply_changes, check_changes, wander
-from abm.models.bandit.arms.payment import Pull, pull_coin, pull_exact, pull_noisy
-from abm.models.bandit.problem import Law, Problem
+from abm.learners.priors import Priors, check_rates
+from abm.learners.problem import MOST_ARMS, Law, Problem
+from abm.models.bandit.arms.base import Arms
+from abm.models.bandit.arms.motion import Change, apply_changes, check_changes, schedule_of, wander
+from abm.models.bandit.arms.rewards import BernoulliRewards, NormalRewards, Rewards
 
 _ARMS = Field(min_length=1, max_length=MOST_ARMS)
-Priors = Annotated[list[Distribution], _ARMS]
 
 
 class Parametric(Arms):
@@ -42,10 +42,11 @@ class Parametric(Arms):
         keys = streams.keys()
         return np.stack([prior.draw(keys, arm) for arm, prior in enumerate(self.priors)])
 
-    def move(self, means: Floats, keys: Keys, round: int) -> bool:
+    @kernel
+    def move(self, means: FloatMatrix, keys: Keys, round: int) -> bool:
         if self.drift and round > 1:
-            wander(means, self.drift, *self._range, keys, round)
-        return apply_changes(self.changes or (), means, round) or self.drift > 0
+            wander(means, self.drift, self._low, self._high, keys, round)
+        return apply_changes(self._schedule, means, round) or self.drift > 0
 
     def state_bytes(self) -> int:
         return 8 * len(self.priors or (self.drift and self.means) or ())
@@ -57,17 +58,9 @@ class Parametric(Arms):
         arms, moving = len(self.priors or self.means or ()), bool(self.changes or self.drift)
         problem = Problem(arms, rounds, law, low, high, sd, self.priors, moving=moving)
         check_changes(self.changes or (), problem)
-        self._range = float(low), float(high)
+        self._low, self._high = problem.low, problem.high
+        self._schedule = schedule_of(self.changes or (), arms)
         return problem
-
-
-def check_rates(priors: Priors) -> None:
-    """Refuse priors that allow a success rate outside [0, 1]."""
-    for arm, prior in enumerate(priors):
-        low, high = prior.support()
-        if low < 0 or high > 1:
-            fix = "use a beta prior, or another that stays within [0, 1]"
-            raise InputError(f"a success rate cannot follow this; {fix}", "priors", arm)
 
 
 class Bernoulli(Parametric, kind="bernoulli"):
@@ -82,8 +75,8 @@ class Bernoulli(Parametric, kind="bernoulli"):
     def problem(self, rounds: int) -> Problem:
         return self._problem(rounds, "bernoulli", 0, 1)
 
-    def payment(self) -> tuple[Pull, Any]:
-        return pull_coin, None
+    def rewards(self) -> Rewards:
+        return BernoulliRewards()
 
 
 class Gaussian(Parametric, kind="gaussian"):
@@ -94,8 +87,8 @@ class Gaussian(Parametric, kind="gaussian"):
     def problem(self, rounds: int) -> Problem:
         return self._problem(rounds, "gaussian", -math.inf, math.inf, self.sd)
 
-    def payment(self) -> tuple[Pull, Any]:
-        return pull_noisy, float(self.sd)
+    def rewards(self) -> Rewards:
+        return NormalRewards(self.sd)
 
 
 def reward_range(least: float, greatest: float) -> tuple[float, float]:
@@ -113,5 +106,5 @@ class Deterministic(Parametric, kind="deterministic"):
         ends = [*ends, *(mean for change in self.changes or () for mean in change.means)]
         return self._problem(rounds, "deterministic", *reward_range(min(ends), max(ends)))
 
-    def payment(self) -> tuple[Pull, Any]:
-        return pull_exact, None
+    def rewards(self) -> Rewards:
+        return Rewards()

@@ -10,11 +10,16 @@ import numpy as np
 from abm.core.arrays import Floats
 from abm.core.observed.arms import ArmTable
 from abm.core.streams import Streams
+from abm.learners.problem import Problem
 from abm.models.bandit.arms.base import Arms
 from abm.models.bandit.arms.parametric import reward_range
-from abm.models.bandit.arms.payment import Pull, pull_coin, pull_resampled, pull_unequal
+from abm.models.bandit.arms.rewards import (
+    BernoulliRewards,
+    ResampledRewards,
+    Rewards,
+    UnequalNormalRewards,
+)
 from abm.models.bandit.arms.samples import split_samples
-from abm.models.bandit.problem import Problem
 
 
 class TableArms(ArmTable, Arms, kind="table"):
@@ -65,12 +70,12 @@ class TableArms(ArmTable, Arms, kind="table"):
             return means
         return np.clip(means, self._samples.means[:, :1], self._samples.means[:, 1:])
 
-    def payment(self) -> tuple[Pull, Any]:
+    def rewards(self) -> Rewards:
         if self._results.binary:
-            return pull_coin, None
+            return BernoulliRewards()
         if not self._samples:
-            return pull_unequal, np.sqrt(self._results.variances)
-        return pull_resampled, self._samples
+            return UnequalNormalRewards(np.sqrt(self._results.variances))
+        return ResampledRewards(self._samples)
 
     def state_bytes(self) -> int:
         return 8 * len(self.names) * bool(self._posterior)

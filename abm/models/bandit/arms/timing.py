@@ -64,3 +64,12 @@ class Timing(Part):
             limit = f"{lag:,} rewards would be waiting, above the limit of {MOST_LAG:,}"
             raise InputError(f"{limit}; lower this", key)
         return lag
+
+    def late_notes(self, rounds: int) -> list[str]:
+        """A warning if no reward can arrive before the last choice."""
+        shortest = self.delay.support()[0] if isinstance(self.delay, Distribution) else self.delay
+        first = -(-(int(shortest) + 1) // self.batch) * self.batch
+        if first == 1 or first < rounds:
+            return []
+        cause = f"The first reward arrives after round {first:,}, and the run ends with {rounds:,}"
+        return [f"{cause}, so no planner can learn. Lower the delay or batch, or raise rounds."]

@@ -11,15 +11,14 @@ from abm.core.choice import pick_highest
 from abm.core.compiled import lean_kernel
 from abm.core.distributions import Distribution
 from abm.core.errors import InputError, placed
-from abm.core.streams import Streams
-from abm.models.bandit.arms.payment import flip_coins
+from abm.core.streams import Streams, uniforms
+from abm.learners.base import Policy
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
+from abm.learners.tallies import BayesianPolicy
+from abm.learners.thompson import Thompson
 from abm.models.bandit.incentives.theory import require
 from abm.models.bandit.incentives.theory.reach import blockers, priors_of, reasons
-from abm.models.bandit.planners.base import Policy
-from abm.models.bandit.planners.tallies import BayesianPolicy
-from abm.models.bandit.planners.thompson import Thompson
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
 
 MOST_ARMS = 50  # under a wrapper
 
@@ -27,6 +26,7 @@ MOST_ARMS = 50  # under a wrapper
 class IncentivePolicy(BayesianPolicy):
     """A planner that aims to be obeyed. `held` is the problem with the priors that it holds."""
 
+    handles = ()
     needs: ClassVar[dict[str, bool]] = {}  # see `require`
 
     def check(self, problem: Problem) -> None:
@@ -105,7 +105,7 @@ class Wrapper(IncentivePolicy):
         if self.any_blocked:
             refused, expected = self.blocked[proposal], self.prior_means[proposal]
             if self.held.law == "bernoulli":
-                flip_coins(self.decoys, self.observed, expected)
+                expected = 1.0 * (uniforms(self.decoys, self.observed) < expected)
             arm, reward = np.where(refused, proposal, arm), np.where(refused, expected, reward)
         self.inner.observe(arm, reward)
 

@@ -11,7 +11,8 @@ from abm.core.compiled import kernel
 from abm.core.fields import Probability
 from abm.core.progress import tracked
 from abm.core.streams import Streams, uniform
-from abm.models.bandit.highest import share_ties
+from abm.learners.highest import share_ties
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import Wrapper
 from abm.models.bandit.incentives.beliefs.means import negligible, ranges
 from abm.models.bandit.incentives.beliefs.records import records_for
@@ -23,7 +24,6 @@ from abm.models.bandit.incentives.calibration import (
     allowed_chances,
 )
 from abm.models.bandit.incentives.theory.reach import blockers
-from abm.models.bandit.problem import Problem
 
 FITS = 10  # independent ones, where the chances depend on the samples
 _AMPLE = 200  # samples that hear a recommendation, from which they can take over

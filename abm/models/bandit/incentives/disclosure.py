@@ -13,10 +13,10 @@ from abm.core.arrays import Floats, Ints
 from abm.core.distributions import Discrete
 from abm.core.fields import Count
 from abm.core.streams import Streams
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import IncentivePolicy
 from abm.models.bandit.incentives.theory.partition import Duel
 from abm.models.bandit.incentives.theory.reach import priors_of, ranking
-from abm.models.bandit.problem import Problem
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from abm.core.compiled import lean_kernel
 from abm.core.fields import Natural, Probability
 from abm.core.streams import Streams, uniforms
 from abm.core.words import counted
+from abm.learners.problem import Problem
+from abm.learners.tallies import tally
 from abm.models.bandit.incentives.base import Wrapper
 from abm.models.bandit.incentives.theory.safety import MOST_WARMUP, Safety, Stages
-from abm.models.bandit.planners.tallies import tally
-from abm.models.bandit.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
             if self.stage.arm is None:
                 self.inform(self.wish, self.kept_arm, self.kept_reward)
             else:
-                tally(*self.samples, self.kept_arm, self.kept_reward)
+                tally(*self.samples, self.who, self.kept_arm, self.kept_reward)
 
     def facts(self) -> dict[str, Any]:
         bounds = [1.0, *self.plan.entries, self.plan.last]

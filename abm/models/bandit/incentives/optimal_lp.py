@@ -8,9 +8,9 @@ import numpy as np
 from abm.core.arrays import Floats, Ints, Keys
 from abm.core.compiled import lean_kernel
 from abm.core.streams import Streams, uniform
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import IncentivePolicy
 from abm.models.bandit.incentives.theory.programme import Programme, supports
-from abm.models.bandit.problem import Problem
 
 
 @lean_kernel

@@ -10,7 +10,9 @@ from abm.core.arrays import Array, Ints
 from abm.core.errors import InputError
 from abm.core.fields import NonNegative, Probability
 from abm.core.streams import Streams
-from abm.models.bandit.arms.parametric import Priors, check_rates
+from abm.learners.posteriors import Beliefs
+from abm.learners.priors import Priors, check_rates
+from abm.learners.problem import Problem
 from abm.models.bandit.consumers import Conduct
 from abm.models.bandit.incentives.base import same_priors
 from abm.models.bandit.incentives.beliefs.grounds import (
@@ -23,8 +25,6 @@ from abm.models.bandit.incentives.beliefs.inference import Inference
 from abm.models.bandit.incentives.beliefs.samples import Worlds, check_size
 from abm.models.bandit.incentives.theory import require
 from abm.models.bandit.incentives.theory.reach import reasons
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
 
 if TYPE_CHECKING:
     from abm.models.bandit.setup import Bandit

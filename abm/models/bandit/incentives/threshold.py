@@ -11,10 +11,10 @@ from abm.core.compiled import lean_kernel
 from abm.core.fields import Count
 from abm.core.streams import Streams, uniform
 from abm.core.words import counted
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import IncentivePolicy
 from abm.models.bandit.incentives.theory.partition import Partition, optimal_partition
 from abm.models.bandit.incentives.theory.reach import blockers
-from abm.models.bandit.problem import Problem
 
 _MOST_SHOWN = 1000  # thresholds that are stored for the report
 

@@ -10,11 +10,11 @@ from abm.core.errors import InputError
 from abm.core.fields import Count, Positive, Probability, Real
 from abm.core.setup import Rounds
 from abm.core.words import counted
-from abm.models.bandit.planners.base import require_tails
+from abm.learners.base import require_tails
+from abm.learners.problem import Problem
 from abm.models.bandit.planners.fixed_sample import FixedSample
 from abm.models.bandit.planners.sample_size import critical_value, sample_size
 from abm.models.bandit.planners.trial import Level
-from abm.models.bandit.problem import Problem
 
 
 class AbTest(FixedSample, kind="ab_test"):

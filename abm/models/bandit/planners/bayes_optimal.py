@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, Keys
-from abm.core.compiled import kernel, lean_kernel
+from abm.core.arrays import Array, Floats, Ints
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams, uniform
-from abm.models.bandit.planners.tallies import BayesianPolicy
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
+from abm.learners.tallies import BayesianPolicy
 
 MOST_PATIENTS = 400
 _EITHER = 2
@@ -61,22 +61,13 @@ def _solve(rounds: int, posterior_means: bytes) -> tuple[float, Array, Array]:
     return _induct(chances, starts, moves), starts, moves
 
 
-@lean_kernel
-def _follow(
-    starts: Array, moves: Array, pulls: Ints, totals: Floats, keys: Keys, round: int, choice: Ints
-) -> None:
-    for r in range(len(choice)):
-        n, m = pulls[0, r], pulls[1, r]
-        state = starts[n + m, n] + int(totals[0, r]) * (m + 1) + int(totals[1, r])
-        move = (moves[state >> 2] >> 2 * (state & 3)) & 3
-        choice[r] = int(uniform(keys[r], round) < 0.5) if move == _EITHER else move
-
-
 class BayesOptimal(BayesianPolicy, kind="bayes_optimal"):
     """Allocate two Bernoulli arms so as to expect the most successes over the horizon, exactly.
 
     Without priors, both rates are uniform. The horizon may be at most 400 rounds.
     """
+
+    handles = ()
 
     def check(self, problem: Problem) -> None:
         if problem.arms != 2 or problem.law != "bernoulli":
@@ -103,8 +94,14 @@ class BayesOptimal(BayesianPolicy, kind="bayes_optimal"):
         super().start(problem, streams)
         _, self.starts, self.moves = self._solution(problem)
 
+    @kernel
     def recommend(self, round: int) -> Ints:
-        _follow(self.starts, self.moves, self.pulls, self.totals, self.keys, round, self.choice)
+        pulls, totals, choice = self.pulls, self.totals, self.choice
+        for r in range(len(choice)):
+            n, m = int(pulls[0, r]), int(pulls[1, r])
+            state = self.starts[n + m, n] + int(totals[0, r]) * (m + 1) + int(totals[1, r])
+            move = (self.moves[state >> 2] >> 2 * (state & 3)) & 3
+            choice[r] = int(uniform(self.keys[r], round) < 0.5) if move == _EITHER else move
         return self.choice
 
     def facts(self) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from abm.core.arrays import Floats, Ints, Keys
 from abm.core.compiled import lean_kernel
 from abm.core.streams import Streams, uniform
 from abm.core.words import counted
-from abm.models.bandit.news import News
+from abm.learners.feedback import Feedback
+from abm.learners.problem import Problem
 from abm.models.bandit.planners.trial import Trial
-from abm.models.bandit.problem import Problem
 
 _NEVER = 2**31 - 1
 
@@ -24,7 +24,7 @@ def _take_turns(first: Ints, shift: int, arms: int, winner: Ints, choice: Ints) 
 
 
 @lean_kernel
-def _count(sums: Floats, owed: Ints, news: News, origin: float) -> bool:
+def _count(sums: Floats, owed: Ints, news: Feedback, origin: float) -> bool:
     """Add to each arm's count, total and squares. True if some replication is due for a look."""
     due = False
     for i in range(len(news.who)):
@@ -120,7 +120,7 @@ class FixedSample(Trial):
         _take_turns(self.first, round % arms, arms, self.winner, self.choice)
         return self.choice
 
-    def receive(self, news: News) -> None:
+    def receive(self, news: Feedback) -> None:
         if self.open and _count(self.sums, self.owed, news, self.origin):
             state = self.owed, self.stage, self.winner, self.decided
             rule = self.schedule, self.bar, float(self.known_sd)

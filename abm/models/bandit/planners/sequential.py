@@ -21,10 +21,10 @@ from abm.core.compiled import formula, kernel, lean_kernel
 from abm.core.elementary import exp
 from abm.core.errors import InputError
 from abm.core.streams import Streams
-from abm.models.bandit.news import News
-from abm.models.bandit.planners.base import require_tails
+from abm.learners.base import require_tails
+from abm.learners.feedback import Feedback
+from abm.learners.problem import Problem
 from abm.models.bandit.planners.trial import Level, Trial
-from abm.models.bandit.problem import Problem
 
 MOST_COMPARED = 1000
 _HALVINGS = 0.5 ** np.arange(12)
@@ -115,7 +115,7 @@ def _drop(sums: Floats, variances: Floats, places: Ints, after: Ints) -> int:
 
 @lean_kernel
 def _weigh(
-    news: News,
+    news: Feedback,
     round: int,
     sums: Floats,
     variances: Floats,
@@ -184,7 +184,7 @@ class SequentialTest(Trial, kind="sequential_test"):
         _next_turn(self.after, self.choice)
         return self.choice
 
-    def receive(self, news: News) -> None:
+    def receive(self, news: Feedback) -> None:
         state = self.sums, self.variances, self.places, self.after, self.turns
         _weigh(news, self.observed, *state, self.winner, self.decided, self.bets, self.rule)
 

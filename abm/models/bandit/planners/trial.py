@@ -10,13 +10,13 @@ from abm.core.errors import InputError
 from abm.core.fields import Real
 from abm.core.setup import Metric
 from abm.core.streams import Streams, uniforms
-from abm.models.bandit.planners.tallies import NewsPolicy
-from abm.models.bandit.problem import Problem
+from abm.learners.problem import Problem
+from abm.learners.tallies import TallyPolicy
 
 Level = Annotated[Real, Field(ge=1e-12, le=0.5)]
 
 
-class Trial(NewsPolicy):
+class Trial(TallyPolicy):
     """A design that lets the arms take turns, from a random `first`, and may declare a winner.
 
     `winner` is the arm that it has committed to, or -1. `decided` is the round at whose end it

@@ -10,9 +10,9 @@ from scipy import integrate, special, stats
 
 import abm
 from abm.core.distributions import Beta, Distribution
-from abm.models.bandit.highest import chance_highest
+from abm.learners.highest import chance_highest
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.beliefs.choice import estimate
-from abm.models.bandit.problem import Problem
 from benchmarks.exact_play import epsilon_greedy, solve, thompson, ucb1, undeclared
 from tests.models.bandit.incentives.cases import arms, bandit, beta, discrete, history, uniform
 from tests.support import assert_mean, finals

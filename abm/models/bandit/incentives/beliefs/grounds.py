@@ -7,11 +7,11 @@ import numpy as np
 from abm.core.arrays import Ints
 from abm.core.choice import pick_highest
 from abm.core.streams import Streams, uniforms
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import checked
 from abm.models.bandit.incentives.beliefs.choice import respond
 from abm.models.bandit.incentives.beliefs.inference import Responses, messages_of
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
 
 
 class Grounds:

@@ -11,13 +11,13 @@ import numpy as np
 from abm.core.arrays import Ints
 from abm.core.progress import tracked
 from abm.core.streams import Streams
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.beliefs.choice import best_responses, estimate, respond
 from abm.models.bandit.incentives.beliefs.means import negligible, ranges
 from abm.models.bandit.incentives.beliefs.records import pull_chances, records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples
 from abm.models.bandit.incentives.theory.reach import blockers, ranking
 from abm.models.bandit.planners import Policy
-from abm.models.bandit.problem import Problem
 
 TRUSTING, DOUBTING = 0, 1
 _PILOT = 8  # the first try has this many times fewer samples

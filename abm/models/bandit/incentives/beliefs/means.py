@@ -4,9 +4,9 @@ import numpy as np
 
 from abm.core.arrays import Floats
 from abm.core.errors import InputError
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.reach import priors_of
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
 
 _ROUNDING = 1e-9  # of the means' range: the most that sums over the records can be off
 _TAIL = 1e-12

@@ -10,11 +10,11 @@ from abm.core.compiled import kernel
 from abm.core.distributions import Discrete
 from abm.core.errors import RunError
 from abm.core.streams import Streams, bits
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.beliefs.means import has_posterior, prior_means
 from abm.models.bandit.incentives.theory.reach import priors_of
 from abm.models.bandit.planners import Policy
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
 
 _UNDERFLOW = 1e-280
 

@@ -12,12 +12,12 @@ from abm.core.distributions import Uniform
 from abm.core.errors import InputError
 from abm.core.fields import Count
 from abm.core.streams import Streams, normal, uniform
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import checked
 from abm.models.bandit.incentives.beliefs.means import has_posterior, prior_means
 from abm.models.bandit.incentives.theory.reach import priors_of
 from abm.models.bandit.planners import Policy
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
 
 MOST_BYTES = 2 * 10**9
 MOST_ENTRIES = 10**8  # in a table with a row for each round

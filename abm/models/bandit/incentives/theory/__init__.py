@@ -13,12 +13,12 @@ import math
 from typing import Any
 
 from abm.core.errors import InputError, placed
+from abm.learners.problem import Problem
 from abm.models.bandit.arms import Arms
 from abm.models.bandit.incentives.theory.partition import Duel, Partition, optimal_partition
 from abm.models.bandit.incentives.theory.programme import Programme
 from abm.models.bandit.incentives.theory.reach import blockers, ranking
 from abm.models.bandit.incentives.theory.safety import Safety
-from abm.models.bandit.problem import Problem
 
 
 def require(problem: Problem, name: str, two: bool = False, deterministic: bool = False) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from abm.core.arrays import Floats
 from abm.core.distributions import Beta, Discrete, Distribution, Normal
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.laws import Law
-from abm.models.bandit.posteriors import Beliefs
-from abm.models.bandit.problem import Problem
 
 _GRID = 8192  # values of a Gaussian sample's average
 _REACH = 9  # standard errors that the grid spans beyond the prior

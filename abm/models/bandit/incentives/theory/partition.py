@@ -14,10 +14,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from abm.core.arrays import Array, Floats
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast
 from abm.models.bandit.incentives.theory.laws import Law, running
 from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, ranking, rounding
-from abm.models.bandit.problem import Problem
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ import numpy as np
 from abm.core.arrays import Array, Floats
 from abm.core.distributions import Discrete
 from abm.core.errors import InputError, RunError
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.laws import running
 from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of
-from abm.models.bandit.problem import Problem
 
 MOST_CHOICES = 5_000  # states times arms
 MOST_VARIABLES = 100_000  # choices times the rounds of the opening

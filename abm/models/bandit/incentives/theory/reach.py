@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from abm.core.distributions import Discrete, Distribution
 from abm.core.words import counted
-from abm.models.bandit.problem import Problem
+from abm.learners.problem import Problem
 
 TIE = 1e-12  # values this close, relative to their size, differ by rounding alone
 

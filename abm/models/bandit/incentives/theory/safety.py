@@ -15,10 +15,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from abm.core.arrays import Floats
+from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast, posterior_means
 from abm.models.bandit.incentives.theory.laws import Law
 from abm.models.bandit.incentives.theory.reach import blockers, priors_of, ranking, rounding
-from abm.models.bandit.problem import Problem
 
 MOST_WARMUP = 100_000
 _DRAWS = 2**16  # worlds behind the one bound that has no closed form

@@ -1,0 +1,80 @@
+"""Taking the arm that looks best, always or nearly always (Sutton and Barto, "Reinforcement
+learning: an introduction", chapter 2)."""
+
+from abm.core.arrays import Array, FloatMatrix, Floats, Ints
+from abm.core.compiled import Variable, kernel
+from abm.core.fields import Probability
+from abm.core.streams import Streams
+from abm.learners.base import CONTEXT_FREE
+from abm.learners.highest import share_ties
+from abm.learners.index import Arm, IndexPolicy
+from abm.learners.posteriors import Beliefs
+from abm.learners.problem import Problem
+from abm.learners.tallies import BayesianPolicy
+
+
+class _NoPriors:
+    @kernel
+    def means(self, pulls: FloatMatrix, totals: FloatMatrix, out: FloatMatrix) -> None:
+        """Leave the average rewards that are there."""
+
+
+class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
+    """Recommend the arm with the highest estimate.
+
+    With priors, the estimate is the posterior mean. Without, every arm is first tried once, in
+    random order, and the estimate is its average reward.
+    """
+
+    handles = CONTEXT_FREE
+
+    def start(self, problem: Problem, streams: Streams) -> None:
+        super().start(problem, streams)
+        priors = self.believed(problem)
+        self.beliefs = Beliefs(priors, problem) if priors else _NoPriors()
+
+    def index(self, arm: Arm, t: float) -> float:
+        return arm.mean
+
+    @kernel
+    def exploit(self, round: int) -> Ints:
+        """The arm with the highest estimate."""
+        self.beliefs.means(self.pulls, self.totals, self.means)
+        return self.pick_by_index(round)
+
+    @kernel
+    def recommend(self, round: int) -> Ints:
+        return self.exploit(round)
+
+    def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats:
+        estimates = self.indices(pulls, totals, round)
+        self.beliefs.means(pulls, totals, estimates)
+        return share_ties(estimates)
+
+
+class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
+    """As `greedy`, but with chance `epsilon` recommend any arm, the best included.
+
+    Without priors, this starts once every arm has had its first turn.
+    """
+
+    epsilon: Probability = 0.1
+
+    handles = CONTEXT_FREE
+    opening = Variable()  # the pulls before it explores
+
+    def start(self, problem: Problem, streams: Streams) -> None:
+        super().start(problem, streams)
+        self.opening = 0 if self.believed(problem) else problem.arms
+
+    @kernel
+    def recommend(self, round: int) -> Ints:
+        if not self.observed:
+            self.opening = min(self.opening, self.arms_offered)
+        self.exploit(round)
+        return self.explore(self.epsilon, self.opening, self.keys, round)
+
+    def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats:
+        epsilon = self.epsilon if self.problem.pulls_before(round) >= self.opening else 0.0
+        greedy = super().choice_probabilities(pulls, totals, round)
+        return (1 - epsilon) * greedy + epsilon / len(pulls)

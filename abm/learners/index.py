@@ -1,0 +1,170 @@
+"""Policies that take the arm with the highest index."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from abm.core.arrays import BLOCK, Array, FloatMatrix, Floats, Ints, scratch, zeros
+from abm.core.choice import argmax
+from abm.core.compiled import Kernel, formula, kernel
+from abm.core.streams import Streams
+from abm.learners.base import CONTEXT_FREE, require_tails, time_of
+from abm.learners.feedback import Feedback
+from abm.learners.highest import share_ties
+from abm.learners.problem import Problem
+from abm.learners.tallies import TallyPolicy
+
+
+class Arm(NamedTuple):
+    """What a policy has seen of one arm. `inverse_root` is 1 / √pulls, to seven digits.
+
+    It is kept up to date as rewards arrive, and so is quicker than a root in the formula.
+    """
+
+    mean: float
+    pulls: float
+    total: float
+    inverse_root: float
+
+
+@formula
+def _arm(pulls: float, total: float) -> Arm:
+    inverse_root = np.float32(1) / np.sqrt(np.float32(pulls))
+    return Arm(total / pulls if pulls > 0 else math.inf, pulls, total, np.float64(inverse_root))
+
+
+@formula
+def _score(self: "IndexPolicy", a: int, r: int) -> float:
+    arm = Arm(self.means[a, r], self.pulls[a, r], self.totals[a, r], float(self.roots[a, r]))
+    t, tried = max(float(time_of(self.times, r)), 1.0), arm.mean < math.inf
+    index = np.float64(self.index(arm, t))
+    return self.mask.apply(index if tried else math.inf, tried, a, r)
+
+
+_highest = argmax(_score)
+
+
+class ScorePolicy(TallyPolicy):
+    """A policy whose kernel `score` rates all arms at once, from the counts and the time alone."""
+
+    handles = CONTEXT_FREE
+    declared_for_any = ("score",)
+
+    def check(self, problem: Problem) -> None:
+        require_tails(problem, self.kind)
+
+    def start(self, problem: Problem, streams: Streams) -> None:
+        super().start(problem, streams)
+        self.scores, self.t = zeros(self.pulls.shape), zeros((len(streams),))
+
+    @kernel
+    def score(self, pulls: FloatMatrix, totals: FloatMatrix, t: Floats, out: FloatMatrix) -> None:
+        """Write each arm's score after each record, which took `t` pulls in all."""
+        raise NotImplementedError
+
+    @kernel
+    def recommend(self, round: int) -> Ints:
+        return self.pick_by_score(round)
+
+    @kernel
+    def pick_by_score(self, round: int) -> Ints:
+        """The arm with the highest score, ties broken uniformly."""
+        _fill_times(self.times, self.t)
+        self.score(self.pulls, self.totals, self.t, self.scores)
+        return self.pick_best(self.scores, round)
+
+    def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats | None:
+        scores, t = np.empty(pulls.shape), self.problem.pulls_before(round)
+        self.score(pulls, totals, np.full(pulls.shape[1], float(max(t, 1))), scores)
+        return share_ties(scores)
+
+
+@kernel
+def _fill_times(times: Array, out: Floats) -> None:
+    for r in range(len(out)):
+        out[r] = max(time_of(times, r), 1)
+
+
+class IndexPolicy(TallyPolicy):
+    """Try each arm once, and then take the highest `index`, ties broken uniformly.
+
+    A subclass gives the formula alone, in the Python that numba compiles. It then runs in the
+    compiled loop and under delay, and rational consumers reason about it exactly. `scale` is the
+    width of the rewards' range, or 2 sd for Gaussian rewards, which gives the same tail bound.
+
+    >>> import abm
+    >>> class Cautious(IndexPolicy):
+    ...     def index(self, arm, t):
+    ...         return arm.mean + 0.5 * math.sqrt(math.log(t)) * arm.inverse_root
+    >>> arms = {"kind": "deterministic", "means": [0, 1]}
+    >>> study = {"model": "bandit", "rounds": 30, "arms": arms, "planner": Cautious}
+    >>> float(abm.run(study).cells[0].final("regret").mean())
+    1.0
+    """
+
+    declared_for_any = ("index",)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not isinstance(cls.index, Kernel):
+            cls.index = formula(cls.index)  # type: ignore[method-assign]
+
+    def start(self, problem: Problem, streams: Streams) -> None:
+        super().start(problem, streams)
+        self.scale = 2 * problem.noise
+        self.means, self.roots = zeros(self.pulls.shape), zeros(self.pulls.shape, np.float32)
+        self.means[:] = math.inf  # of an untried arm
+
+    @formula
+    def index(self, arm: Arm, t: float) -> float:
+        """The index of an arm that has been tried, after `t` pulls in all."""
+        raise NotImplementedError
+
+    @kernel
+    def recommend(self, round: int) -> Ints:
+        return self.pick_by_index(round)
+
+    @kernel
+    def pick_by_index(self, round: int) -> Ints:
+        """An untried arm, or else the one with the highest index."""
+        self.mask.turn(self.offer_list[: self.arms_offered], round)
+        _highest(self, len(self.means), self.tie_keys, round, self.choice)
+        return self.choice
+
+    @kernel
+    def receive(self, feedback: Feedback) -> None:
+        self.count(feedback.who, feedback.arm, feedback.reward, 1.0)
+
+    @kernel
+    def count(self, who: Ints, arm: Ints, reward: Floats, weight: float) -> None:
+        """Add rewards, or with a weight of −1 remove them. Divisions are apart, to vectorise."""
+        pulls, totals, size = self.pulls.ravel(), self.totals.ravel(), self.pulls.shape[1]
+        means, roots, places = self.means.ravel(), self.roots.ravel(), scratch(BLOCK, np.uint64)
+        counts, sums = scratch(BLOCK, np.float64), scratch(BLOCK, np.float64)
+        for start in range(0, len(who), BLOCK):
+            first, length = np.uint64(start), np.uint64(min(BLOCK, len(who) - start))
+            for i in range(length):
+                places[i] = arm[first + i] * size + who[first + i]
+            for i in range(length):
+                at = places[i]
+                pulls[at] = counts[i] = pulls[at] + weight
+                totals[at] = sums[i] = totals[at] + weight * reward[first + i]
+            for i in range(length):
+                seen = _arm(counts[i], sums[i])
+                sums[i], counts[i] = seen.mean, seen.inverse_root
+            for i in range(length):
+                means[places[i]], roots[places[i]] = sums[i], counts[i]
+
+    @kernel
+    def indices(self, pulls: FloatMatrix, totals: FloatMatrix, t: float) -> FloatMatrix:
+        """Each arm's index after each record, which is infinite for an untried arm."""
+        out = np.empty(pulls.shape)
+        for a in range(len(pulls)):
+            for r in range(pulls.shape[1]):
+                index = self.index(_arm(pulls[a, r], totals[a, r]), max(t, 1.0))
+                out[a, r] = index if pulls[a, r] > 0 else math.inf
+        return out
+
+    def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats | None:
+        return share_ties(self.indices(pulls, totals, self.problem.pulls_before(round)))

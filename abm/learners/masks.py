@@ -1,0 +1,49 @@
+"""Keeping a planner to the arms on offer, and from piling onto an arm that has not reported."""
+
+import math
+
+import numpy as np
+
+from abm.core.arrays import Ints
+from abm.core.compiled import Variable, formula, kernel
+from abm.core.streams import Streams, uniforms
+
+
+class NoMask:
+    """Leaves every score as it is."""
+
+    @kernel
+    def turn(self, on_offer: Ints, round: int) -> None:
+        """Get ready for a round."""
+
+    @formula
+    def apply(self, score: float, tried: bool, arm: int, r: int) -> float:
+        """The score that counts for an arm in a replication."""
+        return score
+
+
+class ArmMask(NoMask):
+    """Gives arms that must not be chosen the score −∞, and one that must be chosen +∞.
+
+    While rewards can be late, a rule that favours untried arms would choose one again and again
+    until its first reward came. With `ration`, the arms take turns from a random start, and an arm
+    that has no reward yet is chosen in its turn only: it gets an even share of the pulls.
+    """
+
+    length = Variable(float)  # of the queue
+
+    def __init__(self, arms: int, streams: Streams, ration: bool) -> None:
+        self.starts, self.ration = uniforms(streams.keys(), 0), ration
+        self.places = np.zeros(arms)  # in the queue for a turn, or -1 if not on offer
+
+    @kernel
+    def turn(self, on_offer: Ints, round: int) -> None:
+        self.places[:], self.length, count = -1, len(on_offer), len(on_offer)
+        for place in range(count):
+            self.places[on_offer[place]] = (place - round) % count
+
+    @formula
+    def apply(self, score: float, tried: bool, arm: int, r: int) -> float:
+        place, start = self.places[arm], np.floor(self.starts[r] * self.length)
+        waiting = math.inf if start == place else -math.inf
+        return (score if tried | (not self.ration) else waiting) if place >= 0 else -math.inf
