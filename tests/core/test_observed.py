@@ -96,8 +96,8 @@ def test_a_corrected_running_total_may_fall_a_little(read):
 def test_a_changed_split_is_a_question_and_strata_answer_it(read, name):
     rows = frame(RAMP).rename(columns={"day": name})
     with pytest.raises(InputError, match=r"rows 0, 1, 2, 3: the split .* strata = "):
-        read(rows, cumulative=False)
-    within = read(rows, cumulative=False, strata=name)
+        read(rows)
+    within = read(rows, strata=name)
     assert within.means == pytest.approx([(0.25 + 5 * 0.05) / 6, (0.2 + 5 * 0.04) / 6])
     assert within.counts[1] == round(1 / (1 / 36 / 2000 + 25 / 36 / 2000))
     assert by_name(read(rows, cumulative=False, strata=[])) == {"A": 0.07, "B": 0.12}

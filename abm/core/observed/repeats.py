@@ -42,8 +42,11 @@ def ask_about_running_totals(rows: Rows, columns: list[Column]) -> None:
     series = [each for each in members_of(rows.arms) if len(each) > 1]
     growth = _growth(rows)
 
-    def grows(orders: list[Array], slack: float) -> bool:
-        """Whether rows grow along the last axis of `orders`, with at most this share of falls."""
+    def grows(orders: list[Array], slack: float, rising: float = 0.3) -> bool:
+        """Whether rows grow along the last axis, with at most `slack` falls for each rise.
+
+        The number of observations must rise in over the share `rising` of the steps.
+        """
         later, earlier = (
             growth[np.concatenate([each[..., part].ravel() for each in orders])]
             for part in (slice(1, None), slice(-1))
@@ -51,7 +54,7 @@ def ask_about_running_totals(rows: Rows, columns: list[Column]) -> None:
         up, kept = later > earlier * (1 + 1e-9), (later >= earlier * (1 - 1e-9)).all(axis=1)
         if not up.any():
             return bool(kept.all())
-        return bool(up[:, 0].mean() >= 1 / 3 and (~kept).sum() <= slack * up[:, 1].sum())
+        return bool(up[:, 0].mean() > rising and (~kept).sum() <= slack * up[:, 1].sum())
 
     layouts = [(series, 0.2)]
     for count in range(2, _MOST_SEGMENTS + 1):
@@ -60,7 +63,7 @@ def ask_about_running_totals(rows: Rows, columns: list[Column]) -> None:
             layouts.append(([each.reshape(-1, count).T for each in series], 0.05))
     if (
         any(re.search("cumul|running|to.date|^cum[_ ]", str(name), re.I) for name in columns)
-        or grows([each[np.lexsort(growth[each].T[::-1])] for each in series], 0.03)
+        or grows([each[np.lexsort(growth[each].T[::-1])] for each in series], 0.03, rising=0.5)
         or any(
             grows([x[..., ::way] for x in each], slack)
             for each, slack in layouts

@@ -60,6 +60,11 @@ def read_text(path: Path, encoding: str | None) -> tuple[bytes, list[str]]:
     return data.decode(names[0]).encode(), [] if best.bom else list(dict.fromkeys(names))
 
 
+def _count_lines(data: bytes) -> int:
+    lone = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + lone + (data[-1:] not in b"\r\n")
+
+
 @dataclass(frozen=True)
 class Delimited:
     """Text, read with one separator."""
@@ -101,7 +106,7 @@ class Delimited:
             sum(1 for _ in self.rows())  # which names the row of an open quotation mark
             raise
         rows = np.arange(first, first + len(table) + len(ragged))
-        if b'"' in data and rows[-1] != data.count(b"\n") + (data[-1:] != b"\n"):
+        if b'"' in data and rows[-1] != _count_lines(data):  # some cell holds a line break
             rows = np.array([line for line, _ in self.rows() if line > above])
         if ragged:
             places = np.array([row.number for row in ragged]) - first
