@@ -142,6 +142,7 @@ def check_cells(table: Table, reading: Reading) -> list[str]:
             if len(ways) > 1:
                 listed = [f'{way[:30]!r} with encoding = "{name}"' for way, name in ways.items()]
                 cause = f"the file is not UTF-8, and this is {', or '.join(listed[::-1])}"
-                raise table.error(int((cells.coded[1] == code).argmax()), f"{cause}; set one")
+                fix = 'set the right one, or save the file as "CSV UTF-8"'
+                raise table.error(int((cells.coded[1] == code).argmax()), f"{cause}; {fix}")
             notes.append(f"{table.path.name} is not UTF-8, and was read as {guess}: {text[:40]!r}.")
     return notes[:1]

@@ -14,6 +14,7 @@ from abm.core.parts import Part, plain
 from abm.core.setup import Setup
 from abm.experiment.reference.json_schema import properties
 from abm.experiment.scenarios.keys import family_in
+from abm.experiment.scenarios.points import Points
 from abm.experiment.scenarios.sources import read_toml, shipped
 from abm.experiment.scenarios.sweep import Range, Sample
 
@@ -88,6 +89,7 @@ def entries() -> list[Entry]:
         ("distributions", Distribution),
         ("sweep ranges", Range),
         ("sweep.sample", Sample),
+        ("sweep.points", Points),
     ):
         found += [_entry("", part, kind) for _, kind in sorted(family.kinds.items())]
     return found
