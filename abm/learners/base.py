@@ -59,6 +59,10 @@ class Policy(Declarations, Rule, family="planner"):
     def check(self, problem: Problem) -> None:
         """Raise `InputError` if this rule is not sound for the problem."""
 
+    def stops_exploring(self) -> bool:
+        """Whether it can settle on a worse arm for good. Intervals then allow for such runs."""
+        return False
+
     def prepare(self, problem: Problem, streams: Streams) -> None:
         """Work out once, and keep in attributes, what every batch must know beforehand."""
 

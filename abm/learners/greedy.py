@@ -33,6 +33,9 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
         priors = self.believed(problem)
         self.beliefs = Beliefs(priors, problem) if priors else _NoPriors()
 
+    def stops_exploring(self) -> bool:
+        return True
+
     def index(self, arm: Arm, t: float) -> float:
         return arm.mean
 
@@ -66,6 +69,9 @@ class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.opening = 0 if self.believed(problem) else problem.arms
+
+    def stops_exploring(self) -> bool:
+        return not self.epsilon
 
     @kernel
     def recommend(self, round: int) -> Ints:

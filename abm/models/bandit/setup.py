@@ -88,7 +88,18 @@ class Bandit(Setup, kind="bandit"):
     def facts(self) -> dict[str, Any]:
         own = {"arms": self.arms.facts(), "problem": vars(self.problem)}
         own |= self.audit.facts() if self.audit else {}
+        own |= {"extremes": self._extremes(own["arms"].get("means"))}
         return {**own, **self.planner.facts(), **self.consumer.facts()}
+
+    def _extremes(self, means: Sequence[float] | None) -> dict[str, list[float]]:
+        """What a run comes to if it settles on the best arm, or on the worst."""
+        chancy = self.planner.stops_exploring() and self.problem.law != "deterministic"
+        if means is None or not chancy or self.problem.moving or min(means) == max(means):
+            return {}
+        least, most = self.rounds * min(means), self.rounds * max(means)
+        ends = {"regret": [0, most - least], "reward": [least, most]}
+        even = self.rounds * sum(means) / len(means)
+        return {**ends, "worse_pulls": [0, self.rounds], "saved": [least - even, most - even]}
 
     def notes(self) -> Sequence[str]:
         return [

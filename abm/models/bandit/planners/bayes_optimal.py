@@ -69,6 +69,9 @@ class BayesOptimal(BayesianPolicy, kind="bayes_optimal"):
 
     handles = ()
 
+    def stops_exploring(self) -> bool:
+        return True
+
     def check(self, problem: Problem) -> None:
         if problem.arms != 2 or problem.law != "bernoulli":
             raise InputError(f"{self.kind} needs two bernoulli arms; use thompson", "kind")

@@ -25,6 +25,9 @@ class Trial(TallyPolicy):
 
     handles = ("delay",)
 
+    def stops_exploring(self) -> bool:
+        return True
+
     def check(self, problem: Problem) -> None:
         if problem.arms < 2:
             raise InputError(f"{self.kind} compares arms, and there is one; add another", "kind")
