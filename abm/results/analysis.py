@@ -103,7 +103,9 @@ def paired(records: pd.DataFrame, metric: str, baseline: str) -> pd.DataFrame:
         agree = all(pd.isna(labels[key]) or labels[key] == base[key] for key in swept)
         if labels["variant"] != baseline and agree:
             pair = pd.concat([table.iloc[:, -1], base_table.iloc[:, -1]], axis=1).dropna()
-            gap = own.difference(other, metric, pair.index.to_numpy(), pair.to_numpy(float).T)
+            values = pair.to_numpy(float).T
+            scale = "binary" if values.any() and np.isin(values, (0, 1)).all() else "real"
+            gap = own.difference(other, metric, pair.index.to_numpy(), values, scale)
             theirs = {f"baseline.{key}": base[key] for key in swept if pd.isna(labels[key])}
             rows.append({**labels, "baseline": baseline, **theirs, **_row(gap)})
     return pd.DataFrame(rows)

@@ -113,7 +113,8 @@ class Cell:
         """The paired difference in the last round, over the replications that both cells have."""
         numbers = np.intersect1d(self.numbers(), other.numbers())
         pair = side_by_side([self, other], metric)
-        return self.sampling.difference(other.sampling, metric, numbers, pair)
+        scale = self.metrics[metric]["scale"]
+        return self.sampling.difference(other.sampling, metric, numbers, pair, scale)
 
     def curve(self, metric: str) -> tuple[Array, Estimate]:
         """The recorded rounds, and a metric's mean at each. One shard is in memory at a time."""

@@ -68,7 +68,9 @@ class Sampling:
         share = unseen_share(found.count)
         return share * np.maximum(-low, 0), share * np.maximum(high, 0)
 
-    def difference(self, other: "Sampling", metric: str, numbers: Array, pair: Floats) -> Estimate:
+    def difference(
+        self, other: "Sampling", metric: str, numbers: Array, pair: Floats, scale: str = "real"
+    ) -> Estimate:
         """The mean of ``pair[0] - pair[1]``, of which the second row was drawn as `other` says."""
         both = self, other
         shared = Sampling(min((each.count for each in both if each.count), default=0))
@@ -78,6 +80,8 @@ class Sampling:
             ours, theirs = (s.completed(x, metric) for s, x in zip(both, alone, strict=True))
             ends = {"low": ours.low - theirs.high, "high": ours.high - theirs.low}
             return found._replace(stderr=found.stderr * math.nan, **ends)
+        if scale != "real":  # the two may differ by as much as 1 in runs too rare to be seen
+            return widened(found, *[unseen_share(found.count)] * 2)
         down, up = zip(
             *(s._unseen(x, metric, 1) for s, x in zip(both, alone, strict=True)), strict=True
         )

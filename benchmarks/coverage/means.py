@@ -38,8 +38,9 @@ def summaries(scenario: Mapping[str, Any], trials: int) -> dict[str, Intervals]:
                 found[f"{cell.id} {metric}"] = Intervals(each.low, each.high, np.nanmean(values))
     if len(cells) > 1 and (metric := next(iter(cells[0].metrics))) in cells[1].metrics:
         pair = np.array([cell.final(metric) for cell in cells[:2]])
+        scale = cells[0].metrics[metric]["scale"]
         gaps = stacked(
-            cells[0].sampling.difference(cells[1].sampling, metric, numbers, each)
+            cells[0].sampling.difference(cells[1].sampling, metric, numbers, each, scale)
             for each in np.split(pair, trials, axis=1)
         )
         found["paired"] = Intervals(gaps.low, gaps.high, np.nanmean(pair[0] - pair[1]))

@@ -9,6 +9,7 @@ from scipy import stats
 
 import abm
 from abm.results import analysis
+from abm.results.cell import described_sampling
 from abm.results.sampling import Sampling
 from abm.results.stats import estimate
 from abm.results.text import plus_minus
@@ -68,7 +69,9 @@ def test_analysis_allows_for_what_the_summary_does():
     variants = {kind: {"planner": kind} for kind in ("greedy", "random")}
     scenario = means.bandit("greedy", [0.01, 0.99], rounds=100)
     results = abm.run({**scenario, "variants": variants}, workers=1)
-    (row,) = analysis.paired(results.records(), "regret", "random").itertuples()
+    records = results.records()
+    records.attrs.update(described_sampling(results.cells))
+    (row,) = analysis.paired(records, "regret", "random").itertuples()
     gap = results.cells[0].minus(results.cells[1], "regret")
     assert (row.ci_low, row.ci_high) == pytest.approx((gap.low, gap.high))
     assert gap.high - gap.mean > 3 > gap.mean - gap.low
