@@ -129,7 +129,7 @@ class Policy(Declarations, Rule, family="planner"):
             choice[r] = self.offer_list[~choice[r]] if choice[r] < 0 else choice[r]
         return choice
 
-    @kernel
+    @formula
     def count_round(self) -> None:
         """Bring `observed` and `times` up to date."""
         self.observed += 1

@@ -2,7 +2,7 @@
 learning: an introduction", chapter 2)."""
 
 from abm.core.arrays import Array, FloatMatrix, Floats, Ints
-from abm.core.compiled import Variable, kernel
+from abm.core.compiled import Variable, formula, kernel
 from abm.core.fields import Probability
 from abm.core.streams import Streams
 from abm.learners.base import CONTEXT_FREE
@@ -32,6 +32,7 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
         super().start(problem, streams)
         priors = self.believed(problem)
         self.beliefs = Beliefs(priors, problem) if priors else _NoPriors()
+        self.has_priors = bool(priors)
 
     def stops_exploring(self) -> bool:
         return True
@@ -39,10 +40,11 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
     def index(self, arm: Arm, t: float) -> float:
         return arm.mean
 
-    @kernel
+    @formula
     def exploit(self, round: int) -> Ints:
         """The arm with the highest estimate."""
-        self.beliefs.means(self.pulls, self.totals, self.means)
+        if self.has_priors:
+            self.beliefs.means(self.pulls, self.totals, self.means)
         return self.pick_by_index(round)
 
     @kernel
@@ -68,7 +70,7 @@ class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.opening = 0 if self.believed(problem) else problem.arms
+        self.opening = 0 if self.has_priors else problem.arms
 
     def stops_exploring(self) -> bool:
         return not self.epsilon

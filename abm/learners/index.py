@@ -8,6 +8,7 @@ import numpy as np
 from abm.core.arrays import BLOCK, Array, FloatMatrix, Floats, Ints, scratch, zeros
 from abm.core.choice import argmax
 from abm.core.compiled import Kernel, formula, kernel
+from abm.core.elementary import inverse_root
 from abm.core.streams import Streams
 from abm.learners.base import CONTEXT_FREE, require_tails, time_of
 from abm.learners.feedback import Feedback
@@ -17,7 +18,7 @@ from abm.learners.tallies import TallyPolicy
 
 
 class Arm(NamedTuple):
-    """What a policy has seen of one arm. `inverse_root` is 1 / √pulls, to seven digits.
+    """What a policy has seen of one arm. `inverse_root` is 1 / √pulls, to six digits.
 
     It is kept up to date as rewards arrive, and so is quicker than a root in the formula.
     """
@@ -30,8 +31,9 @@ class Arm(NamedTuple):
 
 @formula
 def _arm(pulls: float, total: float) -> Arm:
-    inverse_root = np.float32(1) / np.sqrt(np.float32(pulls))
-    return Arm(total / pulls if pulls > 0 else math.inf, pulls, total, np.float64(inverse_root))
+    return Arm(
+        total / pulls if pulls > 0 else math.inf, pulls, total, np.float64(inverse_root(pulls))
+    )
 
 
 @formula
@@ -115,6 +117,8 @@ class IndexPolicy(TallyPolicy):
         self.scale = 2 * problem.noise
         self.means, self.roots = zeros(self.pulls.shape), zeros(self.pulls.shape, np.float32)
         self.means[:] = math.inf  # of an untried arm
+        # Among few arms, a vector pass over all of them is quicker than finding the pulled one.
+        self.sweeps = problem.arms <= 3 and not (problem.lag or problem.idle)
 
     @formula
     def index(self, arm: Arm, t: float) -> float:
@@ -136,25 +140,30 @@ class IndexPolicy(TallyPolicy):
     def receive(self, feedback: Feedback) -> None:
         self.count(feedback.who, feedback.arm, feedback.reward, 1.0)
 
-    @kernel
+    @formula
     def count(self, who: Ints, arm: Ints, reward: Floats, weight: float) -> None:
         """Add rewards, or with a weight of −1 remove them. Divisions are apart, to vectorise."""
-        pulls, totals, size = self.pulls.ravel(), self.totals.ravel(), self.pulls.shape[1]
-        means, roots, places = self.means.ravel(), self.roots.ravel(), scratch(BLOCK, np.uint64)
+        pulls, totals, means, roots = self.pulls, self.totals, self.means, self.roots
+        if self.sweeps and len(who) == pulls.shape[1]:
+            for a in range(len(pulls)):
+                for r in range(len(who)):
+                    hit, paid = arm[r] == np.int32(a), weight * reward[r]
+                    pulls[a, r] = count = pulls[a, r] + (weight if hit else 0.0)
+                    totals[a, r] = total = totals[a, r] + (paid if hit else 0.0)
+                    means[a, r], _, _, roots[a, r] = _arm(count, total)
+            return
         counts, sums = scratch(BLOCK, np.float64), scratch(BLOCK, np.float64)
         for start in range(0, len(who), BLOCK):
-            first, length = np.uint64(start), np.uint64(min(BLOCK, len(who) - start))
-            for i in range(length):
-                places[i] = arm[first + i] * size + who[first + i]
-            for i in range(length):
-                at = places[i]
+            first, size = np.uint64(start), np.uint64(min(BLOCK, len(who) - start))
+            for i in range(size):
+                at = np.uint32(arm[first + i]), np.uint32(who[first + i])
                 pulls[at] = counts[i] = pulls[at] + weight
                 totals[at] = sums[i] = totals[at] + weight * reward[first + i]
-            for i in range(length):
-                seen = _arm(counts[i], sums[i])
-                sums[i], counts[i] = seen.mean, seen.inverse_root
-            for i in range(length):
-                means[places[i]], roots[places[i]] = sums[i], counts[i]
+            for i in range(size):
+                sums[i], _, _, counts[i] = _arm(counts[i], sums[i])
+            for i in range(size):
+                at = np.uint32(arm[first + i]), np.uint32(who[first + i])
+                means[at], roots[at] = sums[i], counts[i]
 
     @kernel
     def indices(self, pulls: FloatMatrix, totals: FloatMatrix, t: float) -> FloatMatrix:

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from abm.core.arrays import Ints
-from abm.core.compiled import Variable, formula, kernel
+from abm.core.compiled import Variable, formula
 from abm.core.streams import Streams, uniforms
 
 
 class NoMask:
     """Leaves every score as it is."""
 
-    @kernel
+    @formula
     def turn(self, on_offer: Ints, round: int) -> None:
         """Get ready for a round."""
 
@@ -36,7 +36,7 @@ class ArmMask(NoMask):
         self.starts, self.ration = uniforms(streams.keys(), 0), ration
         self.places = np.zeros(arms)  # in the queue for a turn, or -1 if not on offer
 
-    @kernel
+    @formula
     def turn(self, on_offer: Ints, round: int) -> None:
         self.places[:], self.length, count = -1, len(on_offer), len(on_offer)
         for place in range(count):

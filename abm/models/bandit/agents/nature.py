@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, zeros
+from abm.core.arrays import BLOCK, Array, Floats, Ints, copy_into, scratch, zeros
 from abm.core.compiled import formula, kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.learners.problem import Problem
@@ -82,15 +82,24 @@ class Nature(BatchAgent):
         for r in range(len(arm) if self.rotating else 0):
             if not self.available[arm[r]]:
                 raise IndexError("an arm was pulled that is not on offer")
-        for r in range(len(arm)):
-            reward[r] = _mean_of(self.lookup, arm[r], r)
-        for r in range(len(arm)):
-            gap = self.best[r] - reward[r]
-            reward[r] = paid = self.rewards.draw(reward[r], arm[r], self.keys[r], round)
-            self.regret[r] += gap
-            self.worse[r] += np.int32(gap > 0)
-            self.earned[r] += paid
-            self.arm[r] = arm[r]
+        means, few = scratch(BLOCK, np.float64), len(self.lookup) <= 4  # selects beat look-ups
+        for start in range(0, len(arm), BLOCK):
+            first, size = np.uint64(start), np.uint64(min(BLOCK, len(arm) - start))
+            for a in range(len(self.lookup) if few else 0):
+                for i in range(size):
+                    mean, kept = _mean_of(self.lookup, a, first + i), means[i]
+                    means[i] = mean if arm[first + i] == np.int32(a) else kept
+            for i in range(np.uint64(0) if few else size):
+                means[i] = _mean_of(self.lookup, arm[first + i], first + i)
+            for i in range(size):
+                r = first + i
+                reward[r] = paid = self.rewards.draw(means[i], arm[r], self.keys[r], round)
+                self.earned[r] += paid
+            for i in range(size):
+                gap = self.best[first + i] - means[i]
+                self.regret[first + i] += gap
+                self.worse[first + i] += np.int32(gap > 0)
+        copy_into(self.arm, arm)
         for r in range(self.traced_pulls.shape[1]):
             self.traced_pulls[arm[r], r] += 1
             self.traced_totals[arm[r], r] += reward[r]
