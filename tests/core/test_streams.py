@@ -143,4 +143,4 @@ def test_ties_and_weights_are_followed():
 
 @given(st.integers(1, 10**9))
 def test_the_inverse_root_has_six_digits(count):
-    assert inverse_root(float(count)) == pytest.approx(count**-0.5, rel=3e-7)
+    assert elementary.inverse_root(float(count)) == pytest.approx(count**-0.5, rel=3e-7)
