@@ -78,18 +78,11 @@ class Lotteries:
             np.searchsorted(rows, np.arange(len(matrix) + 1)), matrix[rows, columns], columns
         )
 
+    @formula
     def draw(self, which: Ints | None, keys: Keys, position: int, out: Ints) -> Ints:
         """Fill and return `out`: a prize of lottery ``which[r]``, or else of the first."""
         _draw(self._spans, self._cuts, self._prizes, which, keys, position, out)
         return out
-
-    @formula
-    def sample(self, which: int, key: np.uint64, position: int) -> int:
-        """One draw from lottery `which`."""
-        span, luck = self._spans[which], bits(key, position) >> np.uint64(64 - _PLACES)
-        point = luck * (span & _FRACTION) + (span & ~_FRACTION)
-        slot = point >> np.uint64(_PLACES)
-        return int(self._prizes[slot + slot + np.uint64(point >= self._cuts[slot])])
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # nothing changes it, so batches share it

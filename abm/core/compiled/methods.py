@@ -140,7 +140,7 @@ class _Bound:
                 field = self._field(value, names, (*path, id(owner)))
             elif kind == "other" or (own is not None and name not in own):
                 continue
-            elif kind == "override" or (self.unlinked and not declared.inline):
+            elif kind == "override" or name in vars(owner):
                 raise _NeedsPython
             else:
                 field = self._method(declared, owner)
@@ -153,6 +153,8 @@ class _Bound:
             return None
         if kernel.inline:
             return self.lowering.inlined(kernel, self._method_view(kernel, owner))
+        if self.unlinked:
+            raise _NeedsPython
         other = _bound(kernel, owner, self.callers)
         if not other.entry:
             raise _NeedsPython

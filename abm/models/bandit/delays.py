@@ -81,8 +81,7 @@ class RandomQueue:
         for start in range(0, len(arm), BLOCK):
             first, size = np.uint64(start), np.uint64(min(BLOCK, len(arm) - start))
             if self.is_listed:
-                for i in range(size):
-                    places[i] = self.table.sample(0, self.keys[first + i], round)
+                self.table.draw(None, self.keys[start:], round, places[:size])
             else:
                 for i in range(size):
                     places[i] = self.low + int(uniform(self.keys[first + i], round) * self.spread)

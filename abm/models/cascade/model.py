@@ -4,44 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abm.core.arrays import Array, Ints, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import Array, Ints
+from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
-from abm.core.streams import Streams, uniform
+from abm.core.streams import Streams, uniform, uniforms
 from abm.models.cascade.setup import Cascade
-
-
-@lean_kernel
-def _hint(better: Array, accuracy: float, keys: Keys, round: int, signal: Array) -> None:
-    for r in range(len(keys)):
-        truth = better[r]
-        signal[r] = truth if uniform(keys[r], round) < accuracy else -truth
-
-
-@lean_kernel
-def _choose(
-    lead: Ints, seeing: bool, signal: Array, coin: bool, keys: Keys, round: int, choice: Array
-) -> None:
-    tied = False
-    for r in range(len(keys)):
-        odds = np.int32(lead[r] * seeing + signal[r])
-        choice[r] = np.sign(odds)
-        tied |= odds == 0
-    for r in range(len(keys) if tied else 0):
-        own, chosen, tossed = signal[r], choice[r], 1 if uniform(keys[r], round) < 0.5 else -1
-        choice[r] = chosen if chosen else tossed if coin else own
-
-
-@lean_kernel
-def _infer(choice: Array, seeing: bool, lead: Ints, outside: Ints) -> bool:
-    """Add each choice's evidence, given what its maker knew. False if none had any."""
-    telling = False
-    for r in range(len(lead)):
-        free = (abs(lead[r]) <= 1) | (not seeing)
-        lead[r] += choice[r] * free
-        outside[r] += free
-        telling |= free
-    return telling
 
 
 class Nature(BatchAgent):
@@ -50,27 +17,39 @@ class Nature(BatchAgent):
     def __init__(self, model: "CascadeModel") -> None:
         super().__init__(model, "nature")
         self.accuracy, self.keys = model.setup.signals.accuracy, self.streams.keys()
-        self.better, self.signal = np.ones((2, len(self.keys)), np.int8)
-        _hint(self.signal, 0.5, self.keys, 0, self.better)  # a fair coin
+        self.better = np.where(uniforms(self.keys, 0) < 0.5, 1, -1).astype(np.int8)
+        self.signal = np.zeros_like(self.better)
 
-    def hint(self, round: int) -> Array:
-        """The signal of this round's person."""
-        _hint(self.better, self.accuracy, self.keys, round, self.signal)
-        return self.signal
+    @kernel
+    def step(self) -> None:
+        """Draw the signal of this round's person."""
+        round = self.model.round
+        for r in range(len(self.keys)):
+            truth = self.better[r]
+            self.signal[r] = truth if uniform(self.keys[r], round) < self.accuracy else -truth
 
 
 class Person(BatchAgent):
-    """The person whose turn it is."""
+    """The person whose turn it is. She has her own `signal` and the public's `lead`."""
 
-    def __init__(self, model: "CascadeModel") -> None:
+    def __init__(self, model: "CascadeModel", signal: Array, lead: Ints) -> None:
         super().__init__(model, "person")
         self.coin, self.keys = model.setup.people.ties == "coin", self.streams.keys()
-        self.choice = np.zeros(len(self.keys), np.int8)
+        self.signal, self.lead, self.choice = signal, lead, np.zeros_like(signal)
 
-    def choose(self, lead: Ints, seeing: bool, signal: Array, round: int) -> Array:
-        """The likelier option, given her own signal and, if she is `seeing` it, the lead."""
-        _choose(lead, seeing, signal, self.coin, self.keys, round, self.choice)
-        return self.choice
+    @kernel
+    def step(self) -> None:
+        """Choose the likelier option. The first few people do not see the lead."""
+        round, choice, tied = self.model.round, self.choice, False
+        seeing = round > self.model.setup.people.unseen
+        for r in range(len(choice)):
+            odds = np.int32(self.lead[r] * seeing + self.signal[r])
+            choice[r] = np.sign(odds)
+            tied |= bool(odds == 0)
+        for r in range(len(choice) if tied else 0):
+            own, chosen = self.signal[r], choice[r]
+            tossed = 1 if uniform(self.keys[r], round) < 0.5 else -1
+            choice[r] = chosen if chosen else tossed if self.coin else own
 
 
 class Public(BatchAgent):
@@ -84,9 +63,16 @@ class Public(BatchAgent):
         super().__init__(model, "public")
         self.lead, self.before_cascade = np.zeros((2, len(self.streams)), np.int32)
 
-    def watch(self, choice: Array, seeing: bool) -> bool:
-        """Learn from a choice. False once every replication is in a cascade."""
-        return _infer(choice, seeing, self.lead, self.before_cascade)
+    @kernel
+    def step(self) -> None:
+        """Add each choice's evidence, given what its maker knew. End once none has any."""
+        seeing, telling = self.model.round > self.model.setup.people.unseen, False
+        for r in range(len(self.lead)):
+            free = (abs(self.lead[r]) <= 1) | (not seeing)
+            self.lead[r] += self.model.person.choice[r] * free
+            self.before_cascade[r] += free
+            telling |= free
+        self.model.running = telling
 
 
 class CascadeModel(BatchModel[Cascade]):
@@ -94,13 +80,14 @@ class CascadeModel(BatchModel[Cascade]):
 
     def __init__(self, setup: Cascade, streams: Streams) -> None:
         super().__init__(setup, streams)
-        self.nature, self.person, self.public = Nature(self), Person(self), Public(self)
+        self.nature, self.public = Nature(self), Public(self)
+        self.person = Person(self, self.nature.signal, self.public.lead)
 
+    @kernel
     def play(self) -> None:
-        round, seeing = self.round, self.round > self.setup.people.unseen
-        choice = self.person.choose(self.public.lead, seeing, self.nature.hint(round), round)
-        if not self.public.watch(choice, seeing):
-            self.finish()
+        self.nature.step()
+        self.person.step()
+        self.public.step()
 
     def measure(self) -> Mapping[str, Array | float]:
         correct, outside = self.person.choice == self.nature.better, self.public.before_cascade

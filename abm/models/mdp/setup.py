@@ -11,7 +11,7 @@ from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.facts.mdp import ChainFacts, Layout, MdpFacts
 from abm.models.mdp.environments import Environment
-from abm.models.mdp.learners import Learning, Optimal, Random
+from abm.models.mdp.learners import LearnerRule, Optimal, Random
 from abm.models.mdp.process import MOST_VALUES, Problem
 from abm.models.mdp.theory import evaluate, plan, policy_chain
 
@@ -26,7 +26,7 @@ class Mdp(Setup, kind="mdp"):
     """A learner acts in a Markov decision process for `rounds` steps, in episodes."""
 
     environment: Environment
-    learner: Learning
+    learner: LearnerRule
 
     world = ("environment",)
 
@@ -62,10 +62,10 @@ class Mdp(Setup, kind="mdp"):
         return [*self.environment.notes(), *self.learner.notes()]
 
     def state_bytes(self) -> int:
-        return 64 + self.learner.memory(self.problem) // 8
+        return 64 + self.problem.states * self.problem.actions
 
     def stored_bytes(self) -> int:
-        return 64 + self.learner.memory(self.problem)
+        return 12 * self.problem.states**2 * self.problem.actions
 
     def facts(self) -> MdpFacts:
         process, horizon = self.process, self.problem.horizon

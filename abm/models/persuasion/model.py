@@ -4,27 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import Array, Ints
+from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.core.streams import Streams
 from abm.models.persuasion.setup import Persuasion
-
-
-@lean_kernel
-def _pay(payoffs: Floats, actions: int, state: Ints, action: Ints, totals: Floats) -> None:
-    """Both arrays are flat, with the sender's entry and then the receiver's in turn."""
-    for r in range(len(state)):
-        case = np.uint32(2 * (state[r] * actions + action[r]))
-        sender, receiver = payoffs[case], payoffs[case + np.uint32(1)]
-        totals[2 * r] += sender
-        totals[2 * r + 1] += receiver
-
-
-@lean_kernel
-def _answer(responses: Array, signal: Ints, action: Ints) -> None:
-    for r in range(len(signal)):
-        action[r] = responses[np.uint32(signal[r])]
 
 
 class Nature(BatchAgent):
@@ -32,32 +16,36 @@ class Nature(BatchAgent):
 
     def __init__(self, model: "PersuasionModel") -> None:
         super().__init__(model, "nature")
-        tables, self.prior = model.setup.tables, model.setup.states
-        self._payoffs = np.dstack([tables.sender, tables.receiver]).ravel(), tables.sender.shape[1]
-        self.keys = self.streams.keys()
-        self.state = np.zeros(len(self.keys), np.int32)
-        self.totals = np.zeros(2 * len(self.keys))
+        tables, self.prior, self.keys = model.setup.tables, model.setup.states, self.streams.keys()
+        self.payoffs = np.dstack([tables.sender, tables.receiver]).astype(float)
+        self.state, self.totals = np.zeros(len(self.keys), np.int32), np.zeros((len(self.keys), 2))
 
-    def draw(self, round: int) -> Ints:
-        """A new state from the prior."""
-        return self.prior.draw(None, self.keys, round, self.state)
+    @kernel
+    def step(self) -> None:
+        """Draw a new state from the prior."""
+        self.prior.draw(None, self.keys, self.model.round, self.state)
 
+    @kernel
     def pay(self, action: Ints) -> None:
-        """Add what the action brings each player in the present state."""
-        _pay(*self._payoffs, self.state, action, self.totals)
+        """Add what the action brings the sender and the receiver in the present state."""
+        for r in range(len(action)):
+            state, taken = np.uint32(self.state[r]), np.uint32(action[r])
+            sender, receiver = self.payoffs[state, taken, 0], self.payoffs[state, taken, 1]
+            self.totals[r, 0] += sender
+            self.totals[r, 1] += receiver
 
 
 class Sender(BatchAgent):
     """Sees the state, and signals as his scheme says."""
 
-    def __init__(self, model: "PersuasionModel") -> None:
+    def __init__(self, model: "PersuasionModel", state: Ints) -> None:
         super().__init__(model, "sender")
         self.scheme, self.keys = model.setup.signals, self.streams.keys()
-        self.signal = np.zeros(len(self.keys), np.int32)
+        self.state, self.signal = state, np.zeros_like(state)
 
-    def send(self, state: Ints, round: int) -> Ints:
-        """The signal in each replication."""
-        return self.scheme.draw(state, self.keys, round, self.signal)
+    @kernel
+    def step(self) -> None:
+        self.scheme.draw(self.state, self.keys, self.model.round, self.signal)
 
 
 class Receiver(BatchAgent):
@@ -66,15 +54,15 @@ class Receiver(BatchAgent):
     Her best response to each signal never changes, so she works it out once.
     """
 
-    def __init__(self, model: "PersuasionModel") -> None:
+    def __init__(self, model: "PersuasionModel", signal: Ints) -> None:
         super().__init__(model, "receiver")
         self.responses = model.setup.outcome.actions
-        self.action = np.zeros(len(self.streams), np.int32)
+        self.signal, self.action = signal, np.zeros_like(signal)
 
-    def act(self, signal: Ints) -> Ints:
-        """Her action in each replication."""
-        _answer(self.responses, signal, self.action)
-        return self.action
+    @kernel
+    def step(self) -> None:
+        for r in range(len(self.signal)):
+            self.action[r] = self.responses[np.uint32(self.signal[r])]
 
 
 class PersuasionModel(BatchModel[Persuasion]):
@@ -82,12 +70,17 @@ class PersuasionModel(BatchModel[Persuasion]):
 
     def __init__(self, setup: Persuasion, streams: Streams) -> None:
         super().__init__(setup, streams)
-        self.nature, self.sender, self.receiver = Nature(self), Sender(self), Receiver(self)
+        self.nature = Nature(self)
+        self.sender = Sender(self, self.nature.state)
+        self.receiver = Receiver(self, self.sender.signal)
 
+    @kernel
     def play(self) -> None:
-        signal = self.sender.send(self.nature.draw(self.round), self.round)
-        self.nature.pay(self.receiver.act(signal))
+        self.nature.step()
+        self.sender.step()
+        self.receiver.step()
+        self.nature.pay(self.receiver.action)
 
     def measure(self) -> Mapping[str, Array | float]:
-        sender, receiver = self.nature.totals.reshape(-1, 2).T / max(1, self.round)
+        sender, receiver = self.nature.totals.T / max(1, self.round)
         return {"sender_payoff": sender, "receiver_payoff": receiver}

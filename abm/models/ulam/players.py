@@ -9,6 +9,7 @@ from pydantic import Field
 
 from abm.core.fields import Count, Natural, Probability
 from abm.core.parts import Part
+from abm.core.setup import Rule
 from abm.models.ulam.candidates import Candidates
 from abm.models.ulam.volume import Counts, bound, weight
 
@@ -20,7 +21,7 @@ class Game(Part, family="game", kind="liar"):
     lies: Annotated[Natural, Field(le=50)] = 0
 
 
-class Questioning(Part, family="questioner", default="berlekamp"):
+class QuestionerRule(Rule, family="questioner", default="berlekamp"):
     """A rule for asking."""
 
     def ask(self, counts: Counts) -> Counts:
@@ -40,14 +41,14 @@ def _balanced(counts: Counts) -> Counts:
     return tuple(question)
 
 
-class Berlekamp(Questioning, kind="berlekamp"):
+class Berlekamp(QuestionerRule, kind="berlekamp"):
     """Level by level, name as many candidates as best evens the weights of the two answers."""
 
     def ask(self, counts: Counts) -> Counts:
         return _balanced(counts)
 
 
-class Responding(Part, family="responder", default="adversarial"):
+class ResponderRule(Rule, family="responder", default="adversarial"):
     """A rule for answering."""
 
     def start(self, game: Game, key: int) -> None:
@@ -69,7 +70,7 @@ def _heavier(candidates: Candidates, question: Counts) -> bool:
     return (weight(yes, left), sum(yes)) >= (weight(no, left), sum(no))
 
 
-class Adversarial(Responding, kind="adversarial"):
+class Adversarial(ResponderRule, kind="adversarial"):
     """Fix no number, and give the answer that leaves more weight two questions short of the bound.
 
     The bound then falls by at most one with each question, whoever asks.
@@ -82,7 +83,7 @@ class Adversarial(Responding, kind="adversarial"):
         return sum(candidates.counts) == 1
 
 
-class Random(Responding, kind="random"):
+class Random(ResponderRule, kind="random"):
     """Hide a uniform number, and lie with probability `rate` while lies remain."""
 
     rate: Probability = 0.1

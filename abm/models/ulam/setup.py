@@ -8,7 +8,7 @@ from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.facts.ulam import UlamFacts
 from abm.models.ulam.candidates import Candidates
-from abm.models.ulam.players import Adversarial, Berlekamp, Game, Questioning, Responding
+from abm.models.ulam.players import Adversarial, Berlekamp, Game, QuestionerRule, ResponderRule
 from abm.models.ulam.volume import bound
 
 if TYPE_CHECKING:
@@ -19,8 +19,8 @@ class Ulam(Setup, kind="ulam"):
     """Find a hidden number by yes-or-no questions, when some answers are lies."""
 
     game: Game
-    questioner: Questioning = field(default_factory=Berlekamp)
-    responder: Responding = field(default_factory=Adversarial)
+    questioner: QuestionerRule = field(default_factory=Berlekamp)
+    responder: ResponderRule = field(default_factory=Adversarial)
 
     world = ("game",)
 

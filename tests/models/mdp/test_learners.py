@@ -7,7 +7,7 @@ from scipy import stats
 from abm import InputError
 from abm.core.errors import RunError
 from abm.core.streams import Streams
-from abm.models.mdp.learners import Learning
+from abm.models.mdp.learners import LearnerRule
 from abm.models.mdp.learners.posterior_sampling import fill_gamma
 from abm.models.mdp.process import Problem
 from tests.support import assert_conforms, assert_mean, finals, setup_of
@@ -35,7 +35,7 @@ def history(model):
     return seen
 
 
-@pytest.mark.parametrize("kind", Learning.kinds)
+@pytest.mark.parametrize("kind", LearnerRule.kinds)
 def test_learner_conforms_and_its_regret_is_the_reward_that_it_misses(kind):
     for environment in RIVER, GRID:
         regret = assert_conforms(mdp(kind, environment))["regret"].reshape(-1, 40)
@@ -53,7 +53,7 @@ def test_fixed_policies_earn_what_theory_says_even_in_mid_episode(kind):
         assert_mean(records[metric], exact["values"][-1])
 
 
-@pytest.mark.parametrize("kind", Learning.kinds)
+@pytest.mark.parametrize("kind", LearnerRule.kinds)
 def test_equal_actions_are_equally_likely(kind):
     same = {"kind": "table", "horizon": 2, "transitions": [[[1]] * 3], "rewards": [[1] * 3]}
     model = mdp(kind, same).model(9000)
@@ -137,7 +137,7 @@ def test_gamma_draws_match_scipy(shape):
 
 
 def test_posterior_sampling_draws_from_the_exact_posterior():
-    size, rule = 20_000, Learning.build({"kind": "posterior_sampling", "concentration": 1.5})
+    size, rule = 20_000, LearnerRule.build({"kind": "posterior_sampling", "concentration": 1.5})
     rule.start(Problem(3, 2, 4, 100, low=-2, high=2), Streams(1, range(size)))
     for reward, following in (-2, 0), (0, 2), (2, 2), (-1, 2):
         state, action, reached = (np.full(size, x, np.int32) for x in (1, 1, following))

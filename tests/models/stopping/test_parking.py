@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from abm import InputError
-from abm.models.stopping.parking.setup import Driving
+from abm.models.stopping.parking.setup import DriverRule
 from abm.models.stopping.parking.theory import best_threshold, threshold_costs
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
@@ -56,7 +56,7 @@ def test_each_thresholds_cost_matches_driving_down_every_street(street):
     np.testing.assert_allclose(threshold_costs(*street), expected, rtol=1e-9, atol=1e-12)
 
 
-@pytest.mark.parametrize("kind", Driving.kinds)
+@pytest.mark.parametrize("kind", DriverRule.kinds)
 @pytest.mark.parametrize("lookahead", [0, 3, 50])
 def test_driver_conforms_and_pays_what_theory_says(kind, lookahead):
     driver = {"kind": kind, "lookahead": lookahead} | (

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from abm import InputError
 from abm.models.stopping.secretary import theory
 from abm.models.stopping.secretary.candidates import Candidates
-from abm.models.stopping.secretary.searchers import Search
+from abm.models.stopping.secretary.searchers import SearcherRule
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
 DICE = {"kind": "discrete", "values": [1, 2, 5], "probs": [0.5, 0.3, 0.2]}
@@ -92,7 +92,7 @@ def test_no_thresholds_beat_those_for_a_known_distribution(values, n):
     assert theory.expected_value(theory.value_thresholds(n, split), split) == pytest.approx(best)
 
 
-@pytest.mark.parametrize("kind", Search.kinds)
+@pytest.mark.parametrize("kind", SearcherRule.kinds)
 @pytest.mark.parametrize("candidates", [*DRAWN, LISTED], ids=lambda c: c["kind"])
 def test_searcher_conforms_and_gets_what_theory_says(kind, candidates):
     searcher = {"kind": kind}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import abm
 from abm.models.ulam.candidates import Candidates
-from abm.models.ulam.players import Berlekamp, Responding
+from abm.models.ulam.players import Berlekamp, ResponderRule
 from abm.models.ulam.volume import bound, weight
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
@@ -94,7 +94,7 @@ def test_a_capped_game_ends_in_a_guess():
     assert "6 questions" in game(64, 0, rounds=4).notes()[0]
 
 
-@pytest.mark.parametrize("responder", Responding.kinds)
+@pytest.mark.parametrize("responder", ResponderRule.kinds)
 def test_responder_conforms(responder):
     asked = assert_conforms(game(1000, 2, rounds=25, responder=responder), 20)["questions"]
     assert (np.diff(asked.reshape(20, 25)) >= 0).all()

@@ -1,16 +1,16 @@
 """The learners. A new one is a module and an export here."""
 
-from abm.models.mdp.learners.base import Learning
+from abm.models.mdp.learners.base import LearnerRule
 from abm.models.mdp.learners.baselines import Optimal, Random
-from abm.models.mdp.learners.plain import PlainLearning
+from abm.models.mdp.learners.plain import PlainLearner
 from abm.models.mdp.learners.posterior_sampling import PosteriorSampling
 from abm.models.mdp.learners.temporal_difference import QLearning, Sarsa
 from abm.models.mdp.learners.ucb_vi import UcbVi
 
 __all__ = [
-    "Learning",
+    "LearnerRule",
     "Optimal",
-    "PlainLearning",
+    "PlainLearner",
     "PosteriorSampling",
     "QLearning",
     "Random",

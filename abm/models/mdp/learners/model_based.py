@@ -8,37 +8,14 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, Keys
-from abm.core.compiled import kernel, lean_kernel
+from abm.core.arrays import Array, Bools, Floats, Ints, Keys
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams, bits
-from abm.models.mdp.learners.base import Learning
+from abm.models.mdp.learners.base import LearnerRule
 from abm.models.mdp.process import Problem
 
 MOST_COUNTS = 4_000_000  # states² × actions
-
-
-@lean_kernel
-def _count(
-    state: Ints,
-    action: Ints,
-    reward: Floats,
-    following: Ints,
-    low: float,
-    scale: float,
-    counts: Ints,
-    seen: Array,
-    sums: Floats,
-) -> None:
-    actions = len(counts) // counts.shape[1]
-    for r in range(len(state)):
-        pair, t = np.uint32(state[r] * actions + action[r]), np.uint32(following[r])
-        paid = (reward[r] - low) * scale
-        counts[pair, t, r] += 1
-        seen[pair, t] = True
-        sums[0, pair, r] += 1
-        sums[1, pair, r] += paid
-        sums[2, pair, r] += paid * paid
 
 
 @kernel
@@ -98,13 +75,7 @@ def induce(
                     tops[r] = min(tops[r], most)
 
 
-@lean_kernel
-def _follow(policy: Array, state: Ints, out: Ints) -> None:
-    for r in range(len(state)):
-        out[r] = policy[np.uint32(state[r]), r]
-
-
-class ModelBased(Learning):
+class ModelBased(LearnerRule):
     """Keeps `counts` of (pair, next state, replication), and for each pair three `sums`.
 
     Those are its visits, its rewards and their squares. `seen` marks the counts that are above 0
@@ -122,23 +93,38 @@ class ModelBased(Learning):
         self.counts = np.zeros((pairs, states, size), np.int32)
         self.seen, self.sums = np.zeros((pairs, states), bool), np.zeros((3, pairs, size))
         self.policy = np.zeros((problem.horizon, states, size), np.int16)
-        self._units = problem.low, 1 / ((problem.high - problem.low) or 1)
+        self.low, self.scale = float(problem.low), 1 / ((problem.high - problem.low) or 1)
 
+    @kernel
     def replan(self, episode: int) -> None:
         """Set `policy` for an episode, which counts from 1."""
         raise NotImplementedError
 
+    @kernel
     def act(self, round: int, step: int, state: Ints) -> Ints:
         if step == 0:
             self.replan((round - 1) // self.problem.horizon + 1)
-        _follow(self.policy[step], state, self.choice)
+        return self.follow(step, state)
+
+    @kernel
+    def follow(self, step: int, state: Ints) -> Ints:
+        """The actions that the plan has for these states."""
+        for r in range(len(state)):
+            self.choice[r] = self.policy[step, np.uint32(state[r]), r]
         return self.choice
 
+    @kernel
     def observe(
-        self, state: Ints, action: Ints, reward: Floats, following: Ints, ended: Array
+        self, state: Ints, action: Ints, reward: Floats, following: Ints, ended: Bools
     ) -> None:
-        _count(state, action, reward, following, *self._units, self.counts, self.seen, self.sums)
-
-    def memory(self, problem: Problem) -> int:
-        pairs = problem.states * problem.actions
-        return pairs * (12 * problem.states + 48) + 2 * problem.horizon * problem.states
+        for r in range(len(state)):
+            pair, t = (
+                np.uint32(state[r] * self.problem.actions + action[r]),
+                np.uint32(following[r]),
+            )
+            paid = (reward[r] - self.low) * self.scale
+            self.counts[pair, t, r] += 1
+            self.seen[pair, t] = True
+            self.sums[0, pair, r] += 1
+            self.sums[1, pair, r] += paid
+            self.sums[2, pair, r] += paid * paid

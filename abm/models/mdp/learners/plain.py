@@ -3,11 +3,11 @@
 from abm.core.arrays import Array, Floats, Ints
 from abm.core.plain import Lifted
 from abm.core.streams import Streams
-from abm.models.mdp.learners.base import Learning
+from abm.models.mdp.learners.base import LearnerRule
 from abm.models.mdp.process import Problem
 
 
-class PlainLearning(Lifted, Learning, adapter=True):
+class PlainLearner(Lifted, LearnerRule, adapter=True):
     """Wraps a class with ``act(step, state)`` and ``observe(state, action, reward, next, ended)``.
 
     Its ``__init__`` may ask for `states`, `actions`, `horizon`, `rounds` and the whole `problem`.

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from abm.core.arrays import Floats, Ints, Keys
-from abm.core.compiled import formula, kernel, lean_kernel
+from abm.core.compiled import formula, kernel
 from abm.core.elementary import exp, log
 from abm.core.fields import Real
 from abm.core.streams import Streams, bits, normal, uniform
@@ -25,7 +25,7 @@ def _attempt(shape: float, x: float, luck: float) -> float:
     return d * v if accepted else -1.0
 
 
-@lean_kernel
+@kernel
 def fill_gamma(shapes: Floats, keys: Keys, position: int, scratch: Floats, out: Floats) -> None:
     """Gamma draws, each a function of its key and the position. `scratch` has two rows.
 
@@ -103,14 +103,12 @@ class PosteriorSampling(ModelBased, kind="posterior_sampling"):
         pairs, states, size = self.counts.shape
         self.chance_keys, self.reward_keys = streams.role("draws").grid(2)
         self.chances, self.rewards = np.empty((pairs * states, size)), np.empty((pairs, size))
-        self._all = np.arange(pairs + 1) * states, np.tile(np.arange(states), pairs)
+        self.starts, self.targets = np.arange(pairs + 1) * states, np.tile(np.arange(states), pairs)
 
+    @kernel
     def replan(self, episode: int) -> None:
-        prior, chances, rewards = (
-            self.concentration / self.problem.states,
-            self.chances,
-            self.rewards,
-        )
+        prior = self.concentration / self.problem.states
+        chances, rewards = self.chances, self.rewards
         _draw_chances(self.counts, prior, self.chance_keys, episode * len(chances), chances)
         _draw_rewards(self.sums, self.reward_keys, episode * len(rewards), rewards)
-        induce(*self._all, chances, rewards, None, self.keys, episode, self.policy)
+        induce(self.starts, self.targets, chances, rewards, None, self.keys, episode, self.policy)

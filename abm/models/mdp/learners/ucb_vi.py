@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from abm.core.compiled import kernel
 from abm.core.fields import NonNegative
 from abm.models.mdp.learners.model_based import ModelBased, induce
 
@@ -22,14 +23,23 @@ class UcbVi(ModelBased, kind="ucb_vi"):
 
     bonus: NonNegative = 1.0
 
+    @kernel
     def replan(self, episode: int) -> None:
-        visits, totals, squares = self.sums
         pairs, following = np.nonzero(self.seen)  # a chance of 0 adds exactly 0 to any sum
-        starts = np.searchsorted(pairs, np.arange(len(visits) + 1))
-        share = 1 / np.maximum(visits, 1)
-        means = totals * share
-        doubts = np.where(visits > 0, self.bonus * math.log(episode + 1) * share, _UNTRIED)
-        rewards = means + np.sqrt(doubts * np.maximum(squares * share - means * means, 0))
-        chances = self.counts[pairs, following] * share[pairs]
-        following = np.ascontiguousarray(following)
+        _, count, size = self.sums.shape
+        starts, budget = np.zeros(count + 1, np.int64), self.bonus * math.log(episode + 1)
+        rewards, doubts, shares = np.empty((count, size)), np.empty((count, size)), np.empty(size)
+        chances, j = np.empty((len(pairs), size)), 0
+        for pair in range(count):
+            for r in range(size):
+                shares[r] = share = 1 / max(self.sums[0, pair, r], 1)
+                mean = self.sums[1, pair, r] * share
+                doubts[pair, r] = doubt = budget * share if self.sums[0, pair, r] else _UNTRIED
+                variance = max(self.sums[2, pair, r] * share - mean * mean, 0)
+                rewards[pair, r] = mean + math.sqrt(doubt * variance)
+            while j < len(pairs) and pairs[j] == pair:
+                for r in range(size):
+                    chances[j, r] = self.counts[pair, following[j], r] * shares[r]
+                j += 1
+            starts[pair + 1] = j
         induce(starts, following, chances, rewards, doubts, self.keys, episode, self.policy)

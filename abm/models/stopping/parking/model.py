@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abm.core.arrays import Array, Ints, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import Array, Ints
+from abm.core.compiled import Variable, kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.core.streams import Streams, uniform
 from abm.models.stopping.parking.setup import Parking
@@ -13,26 +13,10 @@ from abm.models.stopping.parking.setup import Parking
 NONE = -1
 
 
-@lean_kernel
-def _reveal(free: float, keys: Keys, spot: int, nearest: Ints) -> None:
-    for r in range(len(keys)):
-        known = nearest[r]
-        nearest[r] = spot if uniform(keys[r], spot) < free else known
-
-
-@lean_kernel
-def _park(nearest: Ints, here: int, parked: Ints) -> bool:
-    searching = False
-    for r in range(len(parked)):
-        spot = parked[r]
-        spot = here if (spot == NONE) & (nearest[r] == here) else spot
-        parked[r] = spot
-        searching |= spot == NONE
-    return searching
-
-
 class Street(BatchAgent):
     """Knows which spots are free, and shows them as they come into sight."""
+
+    shown = Variable()  # the nearest spot that has been seen
 
     def __init__(self, model: "ParkingModel") -> None:
         super().__init__(model, "street")
@@ -40,10 +24,13 @@ class Street(BatchAgent):
         self.nearest = np.full(len(self.keys), NONE, np.int32)
         self.shown = model.setup.rounds
 
+    @kernel
     def look(self, here: int, lookahead: int) -> Ints:
         """Of the free spots seen so far, the nearest to the destination."""
         for spot in range(min(here, self.shown - 1), max(0, here - lookahead) - 1, -1):
-            _reveal(self.free, self.keys, spot, self.nearest)
+            for r in range(len(self.keys)):
+                known = self.nearest[r]
+                self.nearest[r] = spot if uniform(self.keys[r], spot) < self.free else known
             self.shown = spot
         return self.nearest
 
@@ -56,11 +43,17 @@ class Driver(BatchAgent):
         self.threshold, self.lookahead = model.setup.threshold, model.setup.driver.lookahead
         self.parked = np.full(len(self.streams), NONE, np.int32)
 
-    def reach(self, here: int) -> bool:
-        """Park here or drive on. False once she has parked in every replication."""
-        if here > self.threshold:
-            return True
-        return _park(self.model.street.look(here, self.lookahead), here, self.parked)
+    @kernel
+    def step(self) -> None:
+        """Park here or drive on. The game ends once she has parked in every replication."""
+        here, parked = self.model.setup.rounds - self.model.round, self.parked
+        if here <= self.threshold:
+            nearest, searching = self.model.street.look(here, self.lookahead), False
+            for r in range(len(parked)):
+                spot = parked[r]
+                parked[r] = spot = here if (spot == NONE) & (nearest[r] == here) else spot
+                searching |= spot == NONE
+            self.model.running = searching
 
 
 class ParkingModel(BatchModel[Parking]):
@@ -70,9 +63,9 @@ class ParkingModel(BatchModel[Parking]):
         super().__init__(setup, streams)
         self.street, self.driver = Street(self), Driver(self)
 
+    @kernel
     def play(self) -> None:
-        if not self.driver.reach(self.setup.rounds - self.round):
-            self.finish()
+        self.driver.step()
 
     def measure(self) -> Mapping[str, Array | float]:
         parked, past = self.driver.parked, self.round == self.setup.rounds

@@ -11,7 +11,7 @@ from abm.core.arrays import Floats
 from abm.core.errors import InputError
 from abm.core.fields import Natural, NonNegative, Probability
 from abm.core.parts import Part
-from abm.core.setup import Metric, Setup
+from abm.core.setup import Metric, Rule, Setup
 from abm.core.streams import Streams
 from abm.facts import at_the_end
 from abm.facts.stopping import ParkingFacts
@@ -32,7 +32,7 @@ class Street(Part, family="street", kind="independent"):
     failure_cost: NonNegative
 
 
-class Driving(Part, family="driver", default="optimal"):
+class DriverRule(Rule, family="driver", default="optimal"):
     """Take a free spot within some distance, unless one of the next `lookahead` is free too."""
 
     lookahead: Annotated[Natural, Field(le=MOST_LOOKAHEAD)] = 0
@@ -42,14 +42,14 @@ class Driving(Part, family="driver", default="optimal"):
         raise NotImplementedError
 
 
-class Optimal(Driving, kind="optimal"):
+class Optimal(DriverRule, kind="optimal"):
     """The threshold with the least expected cost, seeing `lookahead` spots ahead."""
 
     def threshold(self, street: Street, costs: Floats) -> int:
         return best_threshold(costs, street.failure_cost, self.lookahead)
 
 
-class Threshold(Driving, kind="threshold"):
+class Threshold(DriverRule, kind="threshold"):
     """Take a free spot within `distance`, unless one of the next `lookahead` is free too."""
 
     distance: Natural
@@ -62,7 +62,7 @@ class Parking(Setup, kind="parking"):
     """A driver passes `rounds` spots, the last at her destination, and pays the distance left."""
 
     street: Street
-    driver: Driving = field(default_factory=Optimal)
+    driver: DriverRule = field(default_factory=Optimal)
 
     world = ("street",)
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, Keys
-from abm.core.compiled import formula, kernel, lean_kernel
+from abm.core.arrays import Array, Floats, Ints
+from abm.core.compiled import formula, kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.core.streams import Streams, uniform
 from abm.models.stopping.secretary.searchers import GONE, move_bars
@@ -16,49 +16,11 @@ from abm.models.stopping.secretary.setup import Secretary
 
 
 @formula
-def _level(dealt: Floats | None, key: np.uint64, r: int, index: int) -> float:
-    if dealt is None:
+def _level(dealt: Array, key: np.uint64, r: int, index: int) -> float:
+    """`dealt` is (replication, candidate), or has no dimensions if each level is a fresh draw."""
+    if dealt.ndim == 0:
         return uniform(key, index)
-    return dealt[r, index]  # type: ignore[no-any-return]
-
-
-@lean_kernel
-def _present(dealt: Floats | None, keys: Keys, index: int, level: Floats) -> None:
-    for r in range(len(keys)):
-        level[r] = _level(dealt, keys[r], r, index)
-
-
-@lean_kernel
-def _recall(dealt: Floats | None, keys: Keys, passed: int, bar: Floats) -> None:
-    for r in range(len(keys)):
-        if bar[r] != GONE:
-            # Positive floats sort as their bits do, and a maximum of integers vectorises.
-            key, above, best = keys[r], np.float64(bar[r]).view(np.int64), np.int64(0)
-            for index in range(passed):
-                level = np.float64(_level(dealt, key, r, index)).view(np.int64)
-                best = max(best, level if level < above else np.int64(0))
-            bar[r] = np.int64(best).view(np.float64)
-
-
-@kernel
-def _rank(dealt: Floats | None, keys: Keys, count: int, which: Array, levels: Floats) -> Floats:
-    ranks = np.empty(len(which))
-    for i in range(len(which)):
-        r = which[i]
-        key, level, better = keys[r], levels[i], 0
-        for index in range(count):
-            better += _level(dealt, key, r, index) > level
-        ranks[i] = better + 1
-    return ranks
-
-
-@lean_kernel
-def _decide(level: Floats, round: int, bar: Floats, position: Ints, taken: Floats) -> None:
-    for r in range(len(level)):
-        seen, needed, place, held = level[r], bar[r], position[r], taken[r]
-        position[r] = round if seen > needed else place
-        taken[r] = seen if seen > needed else held
-        bar[r] = GONE if seen > needed else needed
+    return float(dealt[r, index])
 
 
 class Nature(BatchAgent):
@@ -66,26 +28,43 @@ class Nature(BatchAgent):
 
     def __init__(self, model: "SecretaryModel") -> None:
         super().__init__(model, "nature")
-        self.candidates = model.setup.candidates
-        self.keys, self.dealt = self.streams.keys(), self.candidates.deal(self.streams)
-        self.level = np.zeros(len(self.keys))
+        self.candidates, self.keys = model.setup.candidates, self.streams.keys()
+        dealt = self.candidates.deal(self.streams)
+        self.dealt, self.level = np.zeros(()) if dealt is None else dealt, np.zeros(len(self.keys))
         self.rank, self.value = np.full((2, len(self.keys)), np.nan)
 
-    def present(self) -> Floats:
-        """This round's candidate."""
-        _present(self.dealt, self.keys, self.model.round - 1, self.level)
-        return self.level
+    @kernel
+    def step(self) -> None:
+        """Present this round's candidate."""
+        index = self.model.round - 1
+        for r in range(len(self.keys)):
+            self.level[r] = _level(self.dealt, self.keys[r], r, index)
 
+    @kernel
     def recall(self, bar: Floats) -> None:
         """Lower each finite bar to the next best of the earlier candidates, or else to 0."""
-        _recall(self.dealt, self.keys, self.model.round - 1, bar)
+        for r in range(len(bar)):
+            if bar[r] != GONE:
+                # Positive floats sort as their bits do, and a maximum of integers vectorises.
+                key, above, best = self.keys[r], np.float64(bar[r]).view(np.int64), np.int64(0)
+                for index in range(self.model.round - 1):
+                    level = np.float64(_level(self.dealt, key, r, index)).view(np.int64)
+                    best = max(best, level if level < above else np.int64(0))
+                bar[r] = np.int64(best).view(np.float64)
 
     def judge(self, position: Ints, taken: Floats) -> None:
         """Find the rank and value of those who have been taken since the last call."""
         new = np.flatnonzero((position > 0) & np.isnan(self.rank))
-        levels, count = taken[new], self.model.setup.rounds
-        self.value[new] = self.candidates.worth(levels)
-        self.rank[new] = _rank(self.dealt, self.keys, count, new, self.candidates.ceiling(levels))
+        self.value[new] = self.candidates.worth(taken[new])
+        self._rank(new.astype(np.int32), self.candidates.ceiling(taken[new]))
+
+    @kernel
+    def _rank(self, who: Ints, levels: Floats) -> None:
+        for i in range(len(who)):
+            key, level, better = self.keys[who[i]], levels[i], 0
+            for index in range(self.model.setup.rounds):
+                better += _level(self.dealt, key, who[i], index) > level
+            self.rank[who[i]] = better + 1
 
 
 class Searcher(BatchAgent):
@@ -93,21 +72,30 @@ class Searcher(BatchAgent):
 
     def __init__(self, model: "SecretaryModel") -> None:
         super().__init__(model, "searcher")
-        size = len(self.streams)
-        self.rule = model.setup.searcher
-        self.bar, self.taken, self.position = (
-            np.ones(size),
-            np.zeros(size),
-            np.zeros(size, np.int32),
-        )
+        self.rule, self.position = model.setup.searcher, np.zeros(len(self.streams), np.int32)
+        self.bar, self.taken = np.ones(len(self.streams)), np.zeros(len(self.streams))
 
+    @kernel
     def step(self) -> None:
         round, nature = self.model.round, self.model.nature
         if round == self.model.setup.rounds:
             move_bars(0.0, self.bar)
-        elif not self.rule.set_bar(round, self.bar, nature.recall):
+        elif self.rule.set_bar(round, self.bar):
+            for _ in range(self.rule.recalls(round)):
+                nature.recall(self.bar)
+        else:
             return
-        _decide(nature.present(), round, self.bar, self.position, self.taken)
+        nature.step()
+        self._decide(nature.level, round)
+
+    @kernel
+    def _decide(self, level: Floats, round: int) -> None:
+        bar, position, taken = self.bar, self.position, self.taken
+        for r in range(len(level)):
+            seen, needed, place, held = level[r], bar[r], position[r], taken[r]
+            position[r] = round if seen > needed else place
+            taken[r] = seen if seen > needed else held
+            bar[r] = GONE if seen > needed else needed
 
 
 class SecretaryModel(BatchModel[Secretary]):
@@ -117,6 +105,7 @@ class SecretaryModel(BatchModel[Secretary]):
         super().__init__(setup, streams)
         self.nature, self.searcher = Nature(self), Searcher(self)
 
+    @kernel
     def play(self) -> None:
         self.searcher.step()
 

@@ -1,31 +1,27 @@
 """The searcher's rules. Each sets a bar, and she takes the first candidate who is above it."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from abm.core.arrays import Array, Floats
-from abm.core.compiled import lean_kernel
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Count
-from abm.core.setup import Reporting
+from abm.core.setup import Rule
 from abm.facts.stopping import Cutoffs, SecretaryFacts
 from abm.models.stopping.secretary import theory
 from abm.models.stopping.secretary.candidates import Candidates, Given, Uniform
 
-#: Lowers each finite bar to the next best of the candidates who have been passed over.
-Recall = Callable[[Floats], None]
 GONE = np.inf  # the bar of a searcher who has taken someone
 
 
-@lean_kernel
+@kernel
 def move_bars(level: float, bar: Floats) -> None:
     """Put the bar of everyone who is still searching at this level."""
     for r in range(len(bar)):
         bar[r] = GONE if bar[r] == GONE else level
 
 
-class Search(Reporting, family="searcher", default="cutoff"):
+class SearcherRule(Rule, family="searcher", default="cutoff"):
     """A rule for whom to take. A searcher who has taken no one takes the last candidate."""
 
     def check(self, rounds: int, candidates: Candidates) -> None:
@@ -38,16 +34,22 @@ class Search(Reporting, family="searcher", default="cutoff"):
     def facts(self) -> SecretaryFacts:
         return {}
 
-    def set_bar(self, round: int, bar: Floats, recall: Recall) -> bool:
+    @kernel
+    def set_bar(self, round: int, bar: Floats) -> bool:
         """Move the bars, which start at 1, before a candidate is seen. False if none can pass."""
         raise NotImplementedError
+
+    @kernel
+    def recalls(self, round: int) -> int:
+        """How often the bars then fall to the next best of the candidates who were passed over."""
+        return 0
 
     def exact(self, candidates: Candidates) -> dict[str, Floats]:
         """The expectations that theory gives: of a metric in every round, or in the last."""
         raise NotImplementedError
 
 
-class Comparing(Search):
+class Comparing(SearcherRule):
     """A rule that takes a candidate who is among the best few so far."""
 
     def rule(self, rounds: int) -> Array:
@@ -57,12 +59,14 @@ class Comparing(Search):
     def prepare(self, rounds: int, candidates: Candidates) -> None:
         self.limits = self.rule(rounds)
 
-    def set_bar(self, round: int, bar: Floats, recall: Recall) -> bool:
-        # Whoever beats the bar is taken, so it moves only when the limit does.
-        limit = self.limits[round - 1]
-        for _ in range(limit - (self.limits[round - 2] if round > 1 else 0)):
-            recall(bar)
-        return bool(limit)
+    @kernel
+    def set_bar(self, round: int, bar: Floats) -> bool:
+        return bool(self.limits[round - 1])
+
+    @kernel
+    def recalls(self, round: int) -> int:
+        """Whoever beats the bar is taken, so it moves only when the limit does."""
+        return int(self.limits[round - 1] - (self.limits[round - 2] if round > 1 else 0))
 
     def exact(self, candidates: Candidates) -> dict[str, Floats]:
         if candidates.has_ties() or not candidates.in_random_order():
@@ -111,7 +115,7 @@ class ExpectedRank(Comparing, kind="expected_rank"):
         return theory.least_rank_limits(rounds)
 
 
-class KnownDistribution(Search, kind="known_distribution"):
+class KnownDistribution(SearcherRule, kind="known_distribution"):
     """Take a candidate who is worth at least as much as going on, for the best expected value.
 
     She knows the candidates' distribution, or else believes in her own `distribution`.
@@ -128,7 +132,8 @@ class KnownDistribution(Search, kind="known_distribution"):
         self.thresholds = theory.value_thresholds(rounds, (self.distribution or candidates).split)
         self.levels = np.array([candidates.split(value)[0] for value in self.thresholds.tolist()])
 
-    def set_bar(self, round: int, bar: Floats, recall: Recall) -> bool:
+    @kernel
+    def set_bar(self, round: int, bar: Floats) -> bool:
         move_bars(self.levels[round - 1], bar)
         return True
 

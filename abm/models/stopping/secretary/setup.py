@@ -12,7 +12,7 @@ from abm.core.streams import Streams
 from abm.facts import Curve
 from abm.facts.stopping import SecretaryFacts
 from abm.models.stopping.secretary.candidates import Candidates, Given, Uniform
-from abm.models.stopping.secretary.searchers import Cutoff, Search
+from abm.models.stopping.secretary.searchers import Cutoff, SearcherRule
 
 if TYPE_CHECKING:
     from abm.models.stopping.secretary.model import SecretaryModel
@@ -30,7 +30,7 @@ class Secretary(Setup, kind="secretary"):
     """A searcher sees `rounds` candidates in turn, and must take or leave each for good."""
 
     candidates: Candidates = field(default_factory=Uniform)
-    searcher: Search = field(default_factory=Cutoff)
+    searcher: SearcherRule = field(default_factory=Cutoff)
 
     world = ("candidates",)
 
