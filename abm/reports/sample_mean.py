@@ -8,7 +8,7 @@ from scipy import special
 
 from abm.facts.sample_mean import SampleMeanFacts
 from abm.results import plots
-from abm.results.answers import compared, setting, varied
+from abm.results.answers import compared, listed, setting
 from abm.results.blocks import Block, Opening, Picture, opening, section
 from abm.results.cell import Cell
 from abm.results.stats import Estimate
@@ -28,7 +28,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
         f"{setting(cells, 'draws.kind')} draws, and the tail begins {setting(cells, 'margin')} "
         "above their mean.",
         f"{compared(cells, 'tail', 'chance of an average in the tail')} The Chernoff bound on it "
-        f"is {varied([float(f'{100 * bound:.3g}') for bound in bounds])}%.",
+        f"is {listed([f'{100 * bound:.3g}%' for bound in bounds], 'or')}.",
         figure="chernoff",
     )
 

@@ -20,8 +20,8 @@ def begin(cells: Sequence[Cell]) -> Opening:
     bounds = varied([cell.read(UlamFacts)["bound"] for cell in cells])
     return Opening(
         "How many yes-or-no questions find a number, when some answers are lies?",
-        f"One of {setting(cells, 'game.size')} numbers is hidden, and up to "
-        f"{setting(cells, 'game.lies')} of the answers may be false.",
+        f"One of {setting(cells, 'game.size')} numbers is hidden, and the most answers that may "
+        f"be false is {setting(cells, 'game.lies')}.",
         f"{compared(cells, 'questions', 'mean number of questions')} No questioner can be sure to "
         f"finish in fewer than {bounds}.",
         figure="candidates",

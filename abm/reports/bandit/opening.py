@@ -28,10 +28,9 @@ def _setup(cells: Sequence[Cell]) -> str:
     if all("observed" in each["arms"] for each in facts):
         arms = f"{count} arms from a table of results"
     consumers = [cell.setup["consumer"]["kind"] for cell in cells]
-    rounds = f"In each of {setting(cells, 'rounds')} rounds, a planner"
-    if set(consumers) == {"obedient"}:
-        return f"{rounds} pulls one of {arms}."
-    return f"{rounds} recommends one of {arms} to a new consumer, who is {listed(consumers, 'or')}."
+    move = f"recommends one of {arms} to a new consumer, who is {listed(consumers, 'or')}"
+    move = f"pulls one of {arms}" if set(consumers) == {"obedient"} else move
+    return f"For {setting(cells, 'rounds')} rounds, a planner {move}."
 
 
 def _pooled(found: Sequence[Pool]) -> Opening:
