@@ -111,8 +111,8 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
     if len({value(cell) for cell in cells}) == 1:
         return f"The {label} is {value(cells[0])}{' in every case' * (len(cells) > 1)}."
     spans = (
-        f"The {label} ranges from {value(ranked[0])} for {names[ranked[0]]} "
-        f"to {value(ranked[-1])} for {names[ranked[-1]]}."
+        f"The {label} ranges from {value(ranked[0])}, for {names[ranked[0]]}, "
+        f"to {value(ranked[-1])}, for {names[ranked[-1]]}."
     )
     groups = by_world(ranked if best == "lowest" else ranked[::-1])
     if not best or cells[0].replications < 2:

@@ -25,6 +25,7 @@ from abm.results.text import column_groups, shorten
 
 MOST_ROWS = 100
 TABLE_WIDTH = 112  # characters that fit across the page
+SMALL_TABLE_WIDTH = 132  # in a wide table's smaller type
 MOST_GROUPS = 4
 MOST_TOGETHER = 12
 MOST_SCENARIO_CHARACTERS = 20_000
@@ -79,7 +80,7 @@ def _entry(block: Block, prefix: str, results: Results) -> _Entry:
     if isinstance(block, Text):
         return _Entry(block.title, block)
     stacked = [[max(re.split(r" (?=±|\()", text), key=len) for text in row] for row in block.rows]
-    parts = column_groups(block.header, stacked, block.left, TABLE_WIDTH, wraps_at=10)
+    parts = column_groups(block.header, stacked, block.left, SMALL_TABLE_WIDTH, wraps_at=10)
     wide = len(column_groups(block.header, block.rows, block.left, TABLE_WIDTH, wraps_at=14)) > 1
     if block.left and all(row[0] == "default" for row in block.rows):
         parts = [part[1:] for part in parts]

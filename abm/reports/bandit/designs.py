@@ -30,7 +30,11 @@ def _decision(cell: Cell) -> tuple[str, str, str]:
     median, late = np.quantile(rounds, [0.5, 0.9], method="inverted_cdf")
     when = [f"{x:,.0f}" if np.isfinite(x) else f"over {cell.rounds:,}" for x in (median, late)]
     summary = cell.summary
-    return _share(summary["declared"]), " / ".join(when), _share(summary["false_winner"])
+    return (
+        _share(summary["declared"]),
+        " / ".join(dict.fromkeys(when)),
+        _share(summary["false_winner"]),
+    )
 
 
 @section("bandit.designs")
