@@ -54,6 +54,16 @@ def timed(contestant: Contestant, *arguments: Any, repeats: int = 7) -> Timing:
         return pool.submit(_measure, contestant, arguments, repeats).result()
 
 
+def _measure_all(jobs: Sequence[Sequence[Any]]) -> list[float]:
+    return [_measure(contestant, arguments, 2).seconds for contestant, *arguments in jobs]
+
+
+def timed_together(jobs: Sequence[Sequence[Any]]) -> list[float]:
+    """The seconds of several contestants, each with its arguments, in one new process."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measure_all, jobs).result()
+
+
 def product(scenario: Mapping[str, Any], metric: str | None = None) -> Callable[[], float]:
     """The product as a contestant: `abm.run`, from the scenario to stored records and summary."""
     import abm
@@ -62,7 +72,7 @@ def product(scenario: Mapping[str, Any], metric: str | None = None) -> Callable[
         summary = abm.run(scenario, workers=1, overrides=overrides).summary
         return float(summary["mean"][summary["metric"] == metric].iloc[0] if metric else 0)
 
-    work(replications=min(scenario["replications"], 256), record=[])  # some kernels need so many
+    work(replications=min(scenario["replications"], 4), record=[])
     return work
 
 

@@ -1,27 +1,43 @@
 """The classic planners beside JAX, numba, NumPy and plain Mesa."""
 
-import statistics
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import markdown, product, timed
+from abm.learners import Arm, IndexPolicy
+from benchmarks.harness import markdown, product, timed, timed_together
 from benchmarks.peers import bandit as peers
 
 ARMS = {3: [0.6, 0.75, 0.85], 10: [(1 + 2 * arm) / 20 for arm in range(10)]}
-POLICIES = ("ucb1", "thompson", "epsilon_greedy")
-PEERS = ("JAX", "numba", "NumPy")
-#: Arms, rounds and replications. The arms' rates are drawn at random.
-OTHER_SIZES = [
-    (2, 100, 10_000),
-    (2, 10_000, 100),
-    (5, 1_000_000, 100),
-    (5, 3000, 10_000),
-    (40, 10_000, 1000),
-    (1000, 5000, 100),
-]
+POLICIES = ("ucb1", "epsilon_greedy", "thompson")
+COUNTS, SIZES = (2, 10, 100), (100, 1000, 10_000)
+
+
+class WithKeptRoot(IndexPolicy):
+    """A user's UCB1, as the manual writes it."""
+
+    def index(self, arm: Arm, t: float) -> float:
+        return arm.mean + math.sqrt(2 * math.log(t)) * arm.inverse_root
+
+
+class WithOwnRoot(IndexPolicy):
+    """A user's UCB1, as a textbook writes it."""
+
+    def index(self, arm: Arm, t: float) -> float:
+        return arm.mean + math.sqrt(2 * math.log(t) / arm.pulls)
+
+
+def _means(count: int) -> list[float]:
+    return ARMS.get(count) or np.random.default_rng(count).random(count).tolist()
+
+
+def _decisions(policy: Any, count: int, quick: bool) -> int:
+    """About a second of our work."""
+    seconds = 8e-9 * count if policy == "thompson" else 2e-9 + 0.25e-9 * count
+    return int((0.1 if quick else 1) / seconds)
 
 
 def scenario(
@@ -37,78 +53,83 @@ def scenario(
     }
 
 
-def _peer_rates(policy: str, means: Sequence[float], rounds: int, size: int) -> dict[str, float]:
-    """Each peer's decisions a second, on as much of the job as shows its rate."""
-    slow = {"thompson": 30, "kl_ucb": 300}.get(policy, 1)
-    work = 15 * 10**7 // max(len(means), 10) // slow
-    length = min(rounds, max(work // size, 0 if slow > 1 else 5 * len(means)))
-    jobs = {"numba": (peers.with_numba, min(rounds, work), min(size, max(1, work // rounds)))}
-    if policy != "kl_ucb":
-        jobs["NumPy"] = peers.with_numpy, min(length, 30_000), size
-        jobs["JAX"] = peers.with_jax, min(rounds, max(12, 2 * length // slow)), size
-    return {
-        name: length * count / timed(peer, policy, means, length, count).seconds
-        for name, (peer, length, count) in jobs.items()
-    }
-
-
-def _race(
-    policy: str, means: Sequence[float], rounds: int, size: int
-) -> tuple[list[str], float, list[str]]:
-    """The rates and ratios of a row, the ratio with the default records, and other facts."""
-    study = scenario(policy, means, rounds, size)
-    full, bare = timed(product, study, "regret"), timed(product, study | {"record": []})
-    ours = [rounds * size / timing.seconds for timing in (full, bare)]
-    theirs = _peer_rates(policy, means, rounds, size)
-    ratios = [rate / max(theirs.values()) for rate in ours]
-    rates = [f"{rate / 1e6:.3g}" if rate else "" for rate in (*ours, *map(theirs.get, PEERS))]
-    facts = [f"{full.megabytes:.0f}", f"{full.figure:.1f}"]
-    return [*rates, " / ".join(f"{ratio:.2f}x" for ratio in ratios)], ratios[0], facts
-
-
-_RACE = "Ours", "Ours, last round", *PEERS, "Ratios"
-
-
-def _against_the_fastest(rounds: int, size: int, policies: Sequence[str]) -> str:
-    rows, ratios = [], []
-    for policy in policies:
-        for count, means in ARMS.items():
-            cells, ratio, facts = _race(policy, means, rounds, size)
-            ratios += [ratio] * (policy in POLICIES)
-            rows.append((policy, count, *cells, *facts))
-    title = (
-        f"Millions of decisions a second, {size:,} replications of {rounds:,} rounds, on Mesa "
-        f"{version('mesa')} beside JAX {version('jax')}. Geometric mean of the first ratio over "
-        f"{', '.join(POLICIES)}: {statistics.geometric_mean(ratios):.2f}x."
-    )
-    return markdown(title, ("Planner", "Arms", *_RACE, "Peak MB", "Regret"), rows)
-
-
-def _at_other_sizes(shorter: int) -> str:
+def _against_the_fastest(quick: bool) -> str:
+    """The peers keep no records, and play as many rounds of the job as show their rate."""
     rows = []
     for policy in POLICIES:
-        for count, rounds, size in OTHER_SIZES:
-            means, length = np.random.default_rng(count).random(count).tolist(), rounds // shorter
-            cells, _, _ = _race(policy, means, length, size)
-            rows.append((policy, f"{count:,}", f"{length:,}", f"{size:,}", *cells))
-    title = "Millions of decisions a second, at sizes that nothing was tuned to."
-    return markdown(title, ("Planner", "Arms", "Rounds", "Replications", *_RACE), rows)
+        jobs: dict[tuple[int, int, str], tuple[int, tuple[Any, ...]]] = {}
+        for count in COUNTS:
+            means, work = _means(count), _decisions(policy, count, quick)
+            for size in SIZES:
+                rounds = work // size
+                jobs[count, size, "ours"] = work, (product, scenario(policy, means, rounds, size))
+                others: dict[str, tuple[Callable[..., Any], int, int]] = {
+                    "numba": (peers.with_numba, min(rounds, work // 30), 1 + size // 30),
+                    "NumPy": (peers.with_numpy, max(rounds // 100, 2 * count), size),
+                    "JAX": (peers.with_jax, max(rounds // (30 if count < 100 else 300), 8), size),
+                }
+                if policy == "thompson":  # JAX's Beta draws are several times slower than NumPy's
+                    others["NumPy"] = peers.with_numpy, max(rounds // 30, 2), size
+                    del others["JAX"]
+                for name, (peer, length, many) in others.items():
+                    jobs[count, size, name] = length * many, (peer, policy, means, length, many)
+        seconds = timed_together([job for _, job in jobs.values()])
+        rates = {key: jobs[key][0] / took for key, took in zip(jobs, seconds, strict=True)}
+        for count in COUNTS:
+            row = [policy, str(count)]
+            for size in SIZES:
+                own = {key[2]: rate for key, rate in rates.items() if key[:2] == (count, size)}
+                ours, fastest = own.pop("ours"), max(own, key=own.__getitem__)
+                row.append(f"{ours / 1e6:.3g}, {ours / own[fastest]:.1f}x {fastest}")
+            rows.append(row)
+    title = (
+        "Millions of decisions a second with the default records, and the ratio to the fastest "
+        f"peer, on Mesa {version('mesa')} beside JAX {version('jax')}."
+    )
+    return markdown(title, ("Planner", "Arms", *(f"{n:,} replications" for n in SIZES)), rows)
 
 
-def _against_mesa(rounds: int) -> str:
+def _against_mesa(quick: bool) -> str:
+    rounds = 10**5 if quick else 10**6
     cases: list[tuple[str, Any, int, int]] = [(policy, policy, 1, rounds) for policy in POLICIES]
-    cases.append(("ucb1", {"kind": peers.PlainRule, "policy": "ucb1"}, 100, rounds // 50))
+    plain = {"kind": peers.PlainRule, "policy": "ucb1"}
+    cases += [("ucb1", plain, 1, rounds // 30), ("ucb1", plain, 100, rounds // 500)]
     rows = []
     for policy, planner, size, length in cases:
-        for count, means in ARMS.items():
-            ours = timed(product, scenario(planner, means, length, size), "regret").seconds
-            theirs = timed(peers.with_mesa, policy, means, length, size).seconds
-            name = policy if planner == policy else f"{policy} in plain Python"
-            times = (f"{seconds / length / size * 1e6:.2f}" for seconds in (ours, theirs))
-            rows.append((name, count, size, *times, f"{theirs / ours:.2f}x"))
-    header = "Planner", "Arms", "Replications", "Ours", "Plain Mesa", "Ratio"
-    title = f"Microseconds a decision, beside an ordinary model on Mesa {version('mesa')}."
-    return markdown(title, header, rows)
+        short = min(length, 30_000)
+        jobs = [
+            job
+            for means in ARMS.values()
+            for job in (
+                (product, scenario(planner, means, length, size)),
+                (peers.with_mesa, policy, means, short, size),
+            )
+        ]
+        times = np.reshape(timed_together(jobs), (-1, 2)) / [length * size, short * size] * 1e6
+        name = policy if planner == policy else f"{policy} in plain Python"
+        rows.append((name, size, *(f"{ours:.2f}, {theirs / ours:.1f}x" for ours, theirs in times)))
+    title = f"Microseconds a decision, and the ratio to a plain model on Mesa {version('mesa')}."
+    return markdown(title, ("Planner", "Replications", *(f"{n} arms" for n in ARMS)), rows)
+
+
+def _beside_our_own(quick: bool) -> str:
+    changes: dict[str, tuple[Any, dict[str, Any]]] = {
+        "ucb1": ("ucb1", {}),
+        "A user's formula with `inverse_root`": (WithKeptRoot, {}),
+        "A user's formula with a root of its own": (WithOwnRoot, {}),
+        "A delay of 100": ("ucb1", {"delay": 100}),
+        "A delay from 0 to 199": ("ucb1", {"delay": {"kind": "uniform", "low": 0, "high": 199}}),
+    }
+    jobs = []
+    for planner, timing in changes.values():
+        for count in COUNTS:
+            study = scenario(planner, _means(count), _decisions("", count, quick) // 3000, 1000)
+            jobs.append((product, study | {"arms": study["arms"] | timing}))
+    times = np.reshape(timed_together(jobs), (len(changes), -1))
+    ratios = ([f"{ratio:.2f}" for ratio in row] for row in times[1:] / times[0])
+    rows = [(name, *row) for name, row in zip(list(changes)[1:], ratios, strict=True)]
+    title = "Time over that of our prompt `ucb1`, at 1,000 replications."
+    return markdown(title, ("Case", *(f"{count} arms" for count in COUNTS)), rows)
 
 
 def _growth(rounds: int) -> str:
@@ -126,9 +147,7 @@ def _growth(rounds: int) -> str:
 
 def run(quick: bool) -> Iterator[str]:
     """The tables."""
-    rounds = 1000 if quick else 10_000
-    yield _against_the_fastest(rounds, 10_000, (*POLICIES, "kl_ucb"))
-    yield _against_the_fastest(rounds, 1000, POLICIES)
-    yield _against_mesa(10 * rounds)
-    yield _at_other_sizes(10 if quick else 1)
-    yield _growth(rounds)
+    yield _against_the_fastest(quick)
+    yield _against_mesa(quick)
+    yield _beside_our_own(quick)
+    yield _growth(100 if quick else 1000)
