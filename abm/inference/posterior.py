@@ -6,7 +6,6 @@ import numpy as np
 
 from abm.core.arrays import Floats
 from abm.core.compiled import formula, kernel
-from abm.core.elementary import exp
 
 _CELLS = 24
 _REACH = 3.5  # standard deviations
@@ -30,10 +29,13 @@ def mean_posterior(
 
 @formula
 def _normal_cdf(z: float) -> float:
-    """To 1e-5, by formula 26.2.16 of Abramowitz and Stegun."""
-    t = 1 / (1 + 0.33267 * abs(z))
-    tail = exp(-0.5 * min(z * z, 64.0)) * t * (0.4361836 + t * (0.937298 * t - 0.1201676))
-    tail *= 1 / math.sqrt(2 * math.pi)
+    """To 2e-7, by formula 26.2.19 of Abramowitz and Stegun."""
+    x = min(abs(z), 8.0)
+    base = 3.80036e-5 + x * (4.88906e-5 + x * 5.383e-6)
+    base = 1 + x * (0.049867347 + x * (0.0211410061 + x * (0.0032776263 + x * base)))
+    for _ in range(4):
+        base *= base
+    tail = 0.5 / base
     return 1 - tail if z > 0 else tail
 
 

@@ -51,7 +51,8 @@ class Comparisons(NamedTuple):
     """Each variant against the control, as (variant, replication).
 
     The variances are those of the two means; `pooled` is that of their difference if the arms are
-    equal. `bound` is the z that the design asks for. `naive` is the lift from plain means.
+    equal. `bound` is the z that the design asks for. `naive` is the lift from plain means,
+    whose variance is by the delta method.
     """
 
     mean: Floats
@@ -61,78 +62,82 @@ class Comparisons(NamedTuple):
     pooled: Floats
     bound: Floats
     naive: Floats
-    naive_stderr: Floats
+    naive_variance: Floats
+
+
+@kernel
+def _add_weighted(weights: Floats, values: Floats, out: Floats) -> None:
+    for r in range(len(out)):
+        out[r] += weights[r] * values[r]
 
 
 @kernel
 def add_cohort(cohort: Cohort, sums: Sums) -> None:
     """Add a day's visitors to the sums."""
-    arms, size = cohort.shares.shape
+    shares, visitors, totals, squares = cohort
+    arms, size = shares.shape
+    w, ww = np.ones(size), np.empty(size)
     for a in range(arms):
-        for r in range(size):
-            sums.visitors[a, r] += cohort.visitors[a, r]
-            sums.totals[a, r] += cohort.totals[a, r]
-            sums.squares[a, r] += cohort.squares[a, r]
-    weight, shares = np.empty(size), cohort.shares
+        _add_weighted(w, visitors[a], sums.visitors[a])
+        _add_weighted(w, totals[a], sums.totals[a])
+        _add_weighted(w, squares[a], sums.squares[a])
     for v in range(arms - 1):
         for side in range(2):
-            own, other = side * (v + 1), (1 - side) * (v + 1)
-            visitors, totals = cohort.visitors[own], cohort.totals[own]
+            a = side * (v + 1)
+            own, other = shares[a], shares[v + 1 - a]
             for r in range(size):
-                weight[r] = shares[other, r] / max(shares[own, r] + shares[other, r], 1e-300)
-            for r in range(size):
-                sums.w_visitors[side, v, r] += weight[r] * visitors[r]
-                sums.ww_visitors[side, v, r] += weight[r] ** 2 * visitors[r]
-            for r in range(size):
-                sums.w_totals[side, v, r] += weight[r] * totals[r]
-                sums.ww_totals[side, v, r] += weight[r] ** 2 * totals[r]
-            for r in range(size):
-                sums.ww_squares[side, v, r] += weight[r] ** 2 * cohort.squares[own, r]
+                w[r] = other[r] / max(own[r] + other[r], 1e-300)
+                ww[r] = w[r] * w[r]
+            _add_weighted(w, visitors[a], sums.w_visitors[side, v])
+            _add_weighted(w, totals[a], sums.w_totals[side, v])
+            _add_weighted(ww, visitors[a], sums.ww_visitors[side, v])
+            _add_weighted(ww, totals[a], sums.ww_totals[side, v])
+            _add_weighted(ww, squares[a], sums.ww_squares[side, v])
+
+
+@kernel
+def _update(where: Floats, new: Floats, out: Floats) -> None:
+    for r in range(len(out)):
+        fresh, old = new[r], out[r]
+        out[r] = fresh if where[r] else old
 
 
 @kernel
 def compare(sums: Sums, testing: Floats, out: Comparisons) -> None:
     """Update the variants that are still `testing`. The others keep their last comparison."""
     size = testing.shape[1]
-    mean, variance, inverse_size = np.empty((2, size)), np.empty((2, size)), np.empty((2, size))
-    pooled, naive, stderr = np.empty(size), np.empty(size), np.empty(size)
+    first, second, inverse_sizes = np.empty(size), np.empty(size), np.empty(size)
     for v in range(len(testing)):
+        inverse_sizes[:] = 0.0
         for side in range(2):
+            w, w_total = sums.w_visitors[side, v], sums.w_totals[side, v]
+            ww, ww_total = sums.ww_visitors[side, v], sums.ww_totals[side, v]
+            ww_square = sums.ww_squares[side, v]
             for r in range(size):
-                scale = 1 / max(sums.w_visitors[side, v, r], 1e-100)
-                m, weight = sums.w_totals[side, v, r] * scale, sums.ww_visitors[side, v, r]
-                scatter = sums.ww_squares[side, v, r] - m * (
-                    2 * sums.ww_totals[side, v, r] - m * weight
-                )
-                mean[side, r], variance[side, r] = m, max(scatter, 0.0) * scale * scale
-                inverse_size[side, r] = weight * scale * scale if weight > 0 else 1e100
-        totals, squares = sums.totals, sums.squares
+                scale = 1 / max(w[r], 1e-100)
+                first[r] = mean = w_total[r] * scale
+                scatter = ww_square[r] - mean * (2 * ww_total[r] - mean * ww[r])
+                second[r] = max(scatter, 0.0) * scale * scale
+                inverse_sizes[r] += max(ww[r], 1e-100) * scale * scale
+            _update(testing[v], first, out.mean[v] if side else out.control[v])
+            _update(testing[v], second, out.variance[v] if side else out.control_variance[v])
+        n, total, square = sums.visitors[v + 1], sums.totals[v + 1], sums.squares[v + 1]
+        n_0, total_0, square_0 = sums.visitors[0], sums.totals[0], sums.squares[0]
         for r in range(size):
-            scale = 1 / max(sums.visitors[0, r] + sums.visitors[v + 1, r], 1.0)
-            m = (totals[0, r] + totals[v + 1, r]) * scale
-            each = max((squares[0, r] + squares[v + 1, r]) * scale - m * m, 0.0)
-            pooled[r] = each * (inverse_size[0, r] + inverse_size[1, r])
+            scale = 1 / max(n[r] + n_0[r], 1.0)
+            mean = (total[r] + total_0[r]) * scale
+            first[r] = max((square[r] + square_0[r]) * scale - mean * mean, 0.0) * inverse_sizes[r]
+        _update(testing[v], first, out.pooled[v])
         for r in range(size):
-            own, other = 1 / sums.visitors[v + 1, r], 1 / sums.visitors[0, r]
-            m, control = totals[v + 1, r] * own, totals[0, r] * other
-            scale = 1 / control if control > 0 else np.nan
-            error = (squares[v + 1, r] * own - m * m) * own
-            error += (m * scale) ** 2 * (squares[0, r] * other - control * control) * other
-            naive[r], stderr[r] = m * scale - 1, math.sqrt(abs(error)) * scale
-        _update(testing[v], mean[1], out.mean[v])
-        _update(testing[v], mean[0], out.control[v])
-        _update(testing[v], variance[1], out.variance[v])
-        _update(testing[v], variance[0], out.control_variance[v])
-        _update(testing[v], pooled, out.pooled[v])
-        _update(testing[v], naive, out.naive[v])
-        _update(testing[v], stderr, out.naive_stderr[v])
-
-
-@formula
-def _update(where: Floats, new: Floats, out: Floats) -> None:
-    for r in range(len(out)):
-        fresh, old = new[r], out[r]
-        out[r] = fresh if where[r] else old
+            scale = 1 / total_0[r] if total_0[r] > 0 else np.nan
+            share, share_0 = 1 / n[r], 1 / n_0[r]
+            unit = scale * n_0[r] * share  # turns the variant's total into the ratio of the means
+            ratio = total[r] * unit
+            relative_0 = square_0[r] * scale * scale - share_0
+            first[r] = ratio - 1
+            second[r] = square[r] * unit * unit + ratio * ratio * (relative_0 - share)
+        _update(testing[v], first, out.naive[v])
+        _update(testing[v], second, out.naive_variance[v])
 
 
 @formula

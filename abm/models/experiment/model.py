@@ -37,7 +37,10 @@ def _report(trial: Trial, out: Report) -> None:
         out.arm[r], out.lift[r] = v + 1, mean / control - 1 if control > 0 else math.nan
         variances = found.variance[v, r], found.control_variance[v, r], found.pooled[v, r]
         out.low[r], out.high[r] = lift_interval(mean, control, *variances, found.bound[v, r])
-        out.naive[r], out.naive_stderr[r] = found.naive[v, r], found.naive_stderr[v, r]
+        out.naive[r], out.naive_stderr[r] = (
+            found.naive[v, r],
+            abs(found.naive_variance[v, r]) ** 0.5,
+        )
 
 
 class Experimenter(BatchAgent):

@@ -1,8 +1,7 @@
 """The visitors: who sees which arm, what they order, when that shows, and what is lost."""
 
 import math
-from collections import deque
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,14 +15,6 @@ from abm.models.experiment.evidence import Cohort
 
 if TYPE_CHECKING:
     from abm.models.experiment.model import ExperimentModel
-
-
-class _Visit(NamedTuple):
-    """A cohort whose orders may still arrive, and its visitors who have not ordered yet."""
-
-    day: int
-    cohort: Cohort
-    waiting: Floats
 
 
 @kernel
@@ -90,32 +81,37 @@ class Nature(BatchAgent):
             for name in ("orders", "tails", "values", "covariates")
         )
         self.orders, self.extreme, self.chances = zeros((3, *self.gaps.shape))
-        self.visits = deque[_Visit](maxlen=len(self.calendar.delay))
         self.arrived = np.cumsum([0, *self.calendar.delay])
+        # A ring buffer of the cohorts whose orders may still arrive.
+        self.recent = len(self.calendar.delay)
+        self.cohorts = [Cohort(*zeros((4, *self.gaps.shape))) for _ in range(self.recent)]
+        self.waiting = zeros((self.recent, *self.gaps.shape))  # visitors with no order yet
 
     def welcome(self, day: int, shares: Floats, decided: Ints) -> None:
         """Split the day's visitors, and collect the orders that arrive today from any day's."""
-        traffic, cohort = float(self.calendar.traffic(day)), Cohort(shares, *self._three_zeros())
+        traffic, cohort = float(self.calendar.traffic(day)), self.cohorts[day % self.recent]
         _split(shares, traffic, self.split_keys, day, cohort.visitors)
+        cohort.shares[:], self.waiting[day % self.recent] = shares, cohort.visitors
+        cohort.totals[:] = cohort.squares[:] = 0
         factor = self.calendar.factor(day)
         _add_losses(cohort.visitors, traffic, factor, self.gaps, decided, self.lost)
-        self.visits.append(_Visit(day, cohort, cohort.visitors.copy()))
-        for visit in self.visits:
-            if self.calendar.delay[day - visit.day]:
-                self._collect(visit, day - visit.day)
+        for late, share in enumerate(self.calendar.delay[:day]):
+            if share:
+                self._collect(day - late, late)
 
-    def _three_zeros(self) -> list[Floats]:
-        return [np.zeros(self.gaps.shape) for _ in range(3)]
-
-    def _collect(self, visit: _Visit, late: int) -> None:
-        """Draw the orders that arrive so many days after a visit."""
-        position, orders = visit.day * len(self.calendar.delay) + late, self.orders
-        factor, (_, _, totals, squares) = self.calendar.factor(visit.day), visit.cohort
-        chances = np.multiply(self.truth.rates, factor * self.calendar.delay[late], self.chances)
+    def _collect(self, day: int, late: int) -> None:
+        """Draw the orders that arrive so many days after a day's visits."""
+        position, orders, rates = day * self.recent + late, self.orders, self.truth.rates
+        waiting, (_, _, totals, squares) = (
+            self.waiting[day % self.recent],
+            self.cohorts[day % self.recent],
+        )
+        factor = self.calendar.factor(day)
+        chances = np.multiply(rates, factor * self.calendar.delay[late], self.chances)
         if late:  # among those who have not ordered yet
-            chances /= np.maximum(1 - self.truth.rates * (factor * self.arrived[late]), 1e-300)
-        self._draw(visit.waiting, chances, self.order_keys, position, orders)
-        np.subtract(visit.waiting, orders, visit.waiting)
+            chances /= np.maximum(1 - rates * (factor * self.arrived[late]), 1e-300)
+        self._draw(waiting, chances, self.order_keys, position, orders)
+        waiting -= orders
         if self.tables is None:
             totals += orders
             squares += orders
@@ -130,7 +126,7 @@ class Nature(BatchAgent):
 
     def cohort(self, day: int, today: int) -> Cohort:
         """What the experimenter can see today of a recent day's visitors."""
-        raw = self.visits[day - today - 1].cohort
+        raw = self.cohorts[day % self.recent]
         if not self.correlation:
             return raw
         adjusted = raw._replace(totals=np.empty_like(raw.totals), squares=np.empty_like(raw.totals))

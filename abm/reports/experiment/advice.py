@@ -49,6 +49,8 @@ def situation(cells: Sequence[Cell]) -> str:
     if not lifts:
         return f"{text}; no variant is{' seen to be' * first['uncertain']} better."
     text += f"; the best has a{'n observed' * first['uncertain']} relative lift of "
+    if len(lifts) > 3:
+        return f"{text}{percent(lifts[0])} to {percent(lifts[-1])}."
     if len(lifts) > 1 or " or " in levels:
         return f"{text}{listed([percent(lift) for lift in lifts], 'or')}."
     return f"{text}{percent(lifts[0])}, to {level(first['baseline'] * (1 + lifts[0]))}."

@@ -11,7 +11,7 @@ from abm.core.words import percent
 from abm.reports.experiment.candidates import Candidate, candidates, has_winner
 from abm.results.blocks import Picture, section
 from abm.results.cell import Cell, by_world
-from abm.results.style import legend, line, new_figure, whole_ticks
+from abm.results.style import GREY, legend, line, new_figure, whole_ticks
 
 MOST_LINES = 12
 
@@ -41,6 +41,8 @@ def _by_day(ax: Axes, options: Sequence[Candidate], real: bool) -> None:
         counts = cell.final("shipped") - real * cell.final("false_winner")
         daily = np.bincount(cell.final("decided_round").astype(int), counts, cell.rounds + 1)
         ax.plot(daily.cumsum() / len(counts), drawstyle="steps-post", **line(index))
+    for alpha in set() if real else {option.cell.setup["design"]["alpha"] for option in options}:
+        ax.axhline(alpha / 2, color=GREY, lw=0.8, zorder=1)
     ax.set(xlabel="Day", ylabel="" if real else "Share with a false winner")
     whole_ticks(ax.xaxis, 5)
 
@@ -71,6 +73,7 @@ def power(cells: Sequence[Cell]) -> Iterator[Picture]:
         _by_day(axes[-1], options, real)
         what = "a better variant" if real else "a variant, though none is better,"
         captions.append(f"The steps are the share of runs that have shipped {what} by each day.")
+        captions += ["Grey marks half of alpha."] * (not real)
     axes[0].set_ylabel(axes[0].get_ylabel() or "Power")
     axes[0].yaxis.set_major_formatter(_in_percent())
     handles = [axes[0].plot([], [], **line(index))[0] for index in range(len(series))]

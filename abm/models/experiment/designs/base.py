@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, zeros
+from abm.core.arrays import Floats, Ints, zeros
 from abm.core.compiled import formula, kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams, uniforms
@@ -30,7 +30,7 @@ class Trial(NamedTuple):
 
     comparisons: Comparisons
     testing: Floats
-    verdicts: Array
+    verdicts: Floats
     decided: Ints
     shipped: Ints
     first: Ints
@@ -50,14 +50,19 @@ def leading_variant(trial: Trial, r: int, among_winners: bool) -> int:
 
 
 @kernel
-def _test(found: Comparisons, futile: float, least: float, verdicts: Array) -> None:
+def _test(found: Comparisons, futile: float, least: float, verdicts: Floats) -> None:
     for v in range(len(verdicts)):
-        for r in range(verdicts.shape[1]):
-            means, bound = (found.mean[v, r], found.control[v, r]), found.bound[v, r]
-            variances = found.variance[v, r], found.control_variance[v, r], found.pooled[v, r]
+        mean, control, bounds, out = found.mean[v], found.control[v], found.bound[v], verdicts[v]
+        own, controls, pooled = found.variance[v], found.control_variance[v], found.pooled[v]
+        for r in range(len(out)):
+            means, variances, bound = (
+                (mean[r], control[r]),
+                (own[r], controls[r], pooled[r]),
+                bounds[r],
+            )
             z = z_score(*means, *variances, 0.0)
             dropped = (z < futile) | (z_score(*means, *variances, least) <= -bound)
-            verdicts[v, r] = WINS if z >= bound else DROPPED if dropped else 0
+            out[r] = WINS if z >= bound else DROPPED if dropped else 0
 
 
 @kernel
@@ -66,12 +71,13 @@ def _settle(trial: Trial, day: int, last: bool) -> None:
     testing, verdicts, size = trial.testing, trial.verdicts, len(trial.decided)
     winners, left = np.zeros(size), np.zeros(size)
     for v in range(len(testing)):
+        tested, verdict = testing[v], verdicts[v]
         for r in range(size):
-            verdicts[v, r] *= testing[v, r] > 0
+            verdict[r] *= tested[r]
+            tested[r] *= verdict[r] != DROPPED
         for r in range(size):
-            testing[v, r] *= verdicts[v, r] != DROPPED
-            winners[r] += verdicts[v, r] == WINS
-            left[r] += testing[v, r]
+            winners[r] += verdict[r] == WINS
+            left[r] += tested[r]
     for r in range(size):
         if (trial.decided[r] == 0) & (last | (winners[r] > 0) | (left[r] == 0)):
             trial.decided[r], trial.shipped[r] = day, leading_variant(trial, r, True) + 1
@@ -128,13 +134,18 @@ class Design(WithFractions, family="design"):
         first = (uniforms(streams.keys(), 0) * shape[0]).astype(np.int32)
         comparisons = Comparisons(*zeros((len(Comparisons._fields), *shape)))
         decided, shipped = np.zeros((2, len(streams)), np.int32)
-        verdicts = np.zeros(shape, np.int8)
+        verdicts = zeros(shape)
         self.trial = Trial(comparisons, np.ones(shape), verdicts, decided, shipped, first)
+        self._shares = zeros((self.problem.arms, len(streams)))
         return self.trial
 
     def in_test(self) -> Floats:
-        """1 for each arm that is still in the test, the control too, as (arm, replication)."""
-        return np.concatenate([[self.trial.decided == 0], self.trial.testing])
+        """1 for each arm that is still in the test, the control too, as (arm, replication).
+
+        The array is used again every day, and may be overwritten.
+        """
+        self._shares[0], self._shares[1:] = self.trial.decided == 0, self.trial.testing
+        return self._shares
 
     def allocate(self) -> Floats:
         """Each arm's share of today's visitors. Any rest see the control, outside the test."""
@@ -144,15 +155,15 @@ class Design(WithFractions, family="design"):
         """Whether the results are looked at when this day ends."""
         raise NotImplementedError
 
-    def bound(self, day: int) -> Floats | float:
-        """The z at which a variant wins. It also sets the width of the lift's interval."""
+    def set_bounds(self, day: int) -> None:
+        """Give each variant in the test the z at which it wins, which also sizes its interval."""
         raise NotImplementedError
 
     def analyse(self, day: int, sums: Sums) -> None:
         """Bring the comparisons up to date."""
         trial = self.trial
         compare(sums, trial.testing, trial.comparisons)
-        np.copyto(trial.comparisons.bound, self.bound(day), where=trial.testing > 0)
+        self.set_bounds(day)
 
     def judge(self, day: int) -> None:
         """Fill in the trial's verdicts."""

@@ -95,14 +95,18 @@ class Scheduled(Design):
         )
 
     def allocate(self) -> Floats:
-        return self.in_test() / self.problem.arms
+        shares = self.in_test()
+        shares *= 1 / self.problem.arms
+        return shares
 
     def looks_on(self, day: int) -> bool:
         return day in self.schedule.days
 
-    def bound(self, day: int) -> float:
-        """That of today's look, or of the next."""
-        return self.schedule.efficacy[bisect.bisect_left(self.schedule.days, day)]
+    def set_bounds(self, day: int) -> None:
+        bound = self.schedule.efficacy[
+            bisect.bisect_left(self.schedule.days, day)
+        ]  # the next look's
+        np.copyto(self.trial.comparisons.bound, bound, where=self.trial.testing > 0)
 
     def judge(self, day: int) -> None:
         self.test(futile=self.schedule.futility[self.schedule.days.index(day)])

@@ -10,11 +10,12 @@ from abm.models.experiment.evidence import Comparisons
 
 
 @kernel
-def _fill_bounds(found: Comparisons, effect: float, alpha: float, out: Floats) -> None:
-    for v in range(len(out)):
-        for r in range(out.shape[1]):
-            variance = max(found.variance[v, r] + found.control_variance[v, r], found.pooled[v, r])
-            out[v, r] = always_valid_bound(variance, effect, alpha)
+def _set_bounds(found: Comparisons, effect: float, alpha: float) -> None:
+    for v in range(len(found.bound)):
+        own, controls, pooled = found.variance[v], found.control_variance[v], found.pooled[v]
+        bounds = found.bound[v]
+        for r in range(len(bounds)):
+            bounds[r] = always_valid_bound(max(own[r] + controls[r], pooled[r]), effect, alpha)
 
 
 class Sequential(Design, kind="sequential"):
@@ -31,15 +32,15 @@ class Sequential(Design, kind="sequential"):
 
     def allocate(self) -> Floats:
         shares = self.in_test()
-        return shares / np.maximum(shares.sum(axis=0), 1)  # type: ignore[no-any-return]
+        shares *= 1 / np.maximum(shares.sum(axis=0), 1)
+        return shares
 
     def looks_on(self, day: int) -> bool:
         return True
 
-    def bound(self, day: int) -> Floats:
-        bounds, alpha = np.empty_like(self.trial.testing), self.alpha / self.problem.variants
-        _fill_bounds(self.trial.comparisons, self.tuned_difference, alpha, bounds)
-        return bounds
+    def set_bounds(self, day: int) -> None:
+        alpha = self.alpha / self.problem.variants
+        _set_bounds(self.trial.comparisons, self.tuned_difference, alpha)
 
     def judge(self, day: int) -> None:
         self.test(least=self.lift or 0.0)

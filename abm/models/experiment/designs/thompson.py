@@ -19,12 +19,24 @@ from abm.models.experiment.problem import Problem
 
 
 @kernel
-def _fill_posteriors(sums: Sums, order: float, in_test: Floats, mean: Floats, sd: Floats) -> None:
-    for a in range(len(mean)):
-        for r in range(mean.shape[1]):
+def _update_chances(sums: Sums, large_order: float, trial: Trial, best: Floats) -> None:
+    """Where the test still runs, find each arm's chance of being the best of those left in it."""
+    running = np.empty(len(trial.decided), np.uint32)
+    arms, size = len(best), 0
+    for r in range(len(running)):
+        running[size] = r
+        size += trial.decided[r] == 0
+    mean, sd, chances = np.empty((arms, size)), np.empty((arms, size)), np.empty((arms, size))
+    for a in range(arms):
+        for i in range(size):
+            r = running[i]
             seen = sums.visitors[a, r], sums.totals[a, r], sums.squares[a, r]
-            centre, sd[a, r] = mean_posterior(*seen, 0.0, order)
-            mean[a, r] = centre if in_test[a, r] else -1e150
+            centre, sd[a, i] = mean_posterior(*seen, 0.0, large_order)
+            mean[a, i] = centre if a == 0 or trial.testing[a - 1, r] else -1e150
+    chance_of_best(mean, sd, chances)
+    for a in range(arms):
+        for i in range(size):
+            best[a, running[i]] = chances[a, i]
 
 
 @kernel
@@ -96,11 +108,8 @@ class Thompson(Sequential, kind="thompson"):
 
     def analyse(self, day: int, sums: Sums) -> None:
         super().analyse(day, sums)
-        baseline, (mean, sd) = self.problem.baseline, np.empty((2, *self.best.shape))
-        in_test = self.in_test()
-        in_test[0] = 1
-        _fill_posteriors(sums, baseline.mean_square / baseline.mean, in_test, mean, sd)
-        chance_of_best(mean, sd, self.best)
+        baseline = self.problem.baseline
+        _update_chances(sums, baseline.mean_square / baseline.mean, self.trial, self.best)
 
     def judge(self, day: int) -> None:
         if self.stop == "always_valid":
