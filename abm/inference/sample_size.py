@@ -11,11 +11,15 @@ _STEP = 0.05  # of the integral over the better arm's noise, in standard deviati
 
 
 class Effect(NamedTuple):
-    """A `difference` between two means, and the variance of one observation from each arm."""
+    """A `difference` between two means, and the variance of one observation from each arm.
+
+    Unless the variances are `known`, the test estimates them from the two samples together.
+    """
 
     difference: float
     better: float
     other: float
+    known: bool = False
 
     @classmethod
     def of_rates(cls, baseline: float, difference: float) -> Self:
@@ -25,8 +29,8 @@ class Effect(NamedTuple):
 
     @property
     def pooled(self) -> float:
-        """The variance of the two samples taken together, which the test divides by."""
-        return (self.better + self.other) / 2 + self.difference**2 / 4
+        """The variance that the test divides by."""
+        return (self.better + self.other) / 2 + (0 if self.known else self.difference**2 / 4)
 
     def drift(self, size: float) -> float:
         """The difference in its own standard errors, with `size` observations from each arm."""

@@ -18,8 +18,11 @@ from abm.learners.thompson import Thompson
 
 
 @kernel
-def _fade(pulls: FloatMatrix, totals: FloatMatrix, factors: Floats) -> None:
+def _fade(pulls: FloatMatrix, totals: FloatMatrix, squares: FloatMatrix, factors: Floats) -> None:
     """Discount the evidence, down to a weight that is as good as none but is quick to work with."""
+    for a in range(len(squares)):
+        for r in range(pulls.shape[1]):
+            squares[a, r] *= factors[r] if pulls[a, r] > 1e-30 else 1.0
     for a in range(len(pulls)):
         for r in range(pulls.shape[1]):
             factor = factors[r]
@@ -63,5 +66,5 @@ class DiscountedThompson(Thompson, kind="discounted_thompson"):
     def recommend(self, round: int) -> Ints:
         self.sample(round)
         _spread(self.factor, self.who[: self.attended], self.factors)
-        _fade(self.pulls, self.totals, self.factors)
+        _fade(self.pulls, self.totals, self.squares, self.factors)
         return self.choice

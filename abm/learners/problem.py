@@ -45,6 +45,8 @@ class Problem:
     rotating: bool = False  # whether arms arrive or retire
     dimension: int = 0  # of the contexts
     idle: bool = False  # whether some rounds bring no customer
+    usual: float = 0.0  # the arms' average mean to one digit, for sizing a test; 0 if unknown
+    variances: Sequence[float] | None = None  # of each arm's "bounded" rewards, as a table has them
     warm_start: int = 0  # free rewards from each arm, seen before round 1
 
     def __post_init__(self) -> None:

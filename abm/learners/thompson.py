@@ -1,16 +1,15 @@
 """Thompson sampling (Thompson, 1933)."""
 
-import dataclasses
-
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints
+from abm.core.arrays import Array, Floats, Ints, zeros
 from abm.core.compiled import kernel
-from abm.core.streams import Streams, uniform
+from abm.core.streams import Streams
 from abm.learners.base import CONTEXT_FREE
 from abm.learners.feedback import Feedback
 from abm.learners.highest import chance_highest
 from abm.learners.posteriors import Beliefs
+from abm.learners.posteriors.bootstrap import BootstrapMeans
 from abm.learners.problem import Problem
 from abm.learners.tallies import BayesianPolicy, tally
 
@@ -19,17 +18,20 @@ class Thompson(BayesianPolicy, kind="thompson"):
     """Draw each arm's mean from its exact posterior, and take the highest draw.
 
     Without priors, a rate is uniform and any other mean has the flat prior. A table's numeric
-    rewards follow no law, so each is scaled to [0, 1] and counted as a success with that chance,
-    as in Agrawal and Goyal (2012).
+    rewards follow no known distribution, so their posterior is normal, with the mean and the
+    variance of the Bayesian bootstrap's.
     """
 
     handles = CONTEXT_FREE
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.flips = problem.law == "bounded"
-        modelled = dataclasses.replace(problem, law="bernoulli") if self.flips else problem
-        self.beliefs = Beliefs(self.believed(problem), modelled)
+        self.squares = zeros((problem.arms * (problem.law == "bounded"), len(streams)))
+        self.beliefs: Beliefs | BootstrapMeans
+        if len(self.squares):
+            self.beliefs = BootstrapMeans(problem, self.squares)
+        else:
+            self.beliefs = Beliefs(self.believed(problem), problem)
         self.arm_keys = streams.role("draws").grid(problem.arms)
         self.draws = np.zeros_like(self.totals)
 
@@ -46,13 +48,9 @@ class Thompson(BayesianPolicy, kind="thompson"):
 
     @kernel
     def receive(self, feedback: Feedback) -> None:
-        who, arm, reward, age = feedback
-        if self.flips:
-            low, high, coins = self.problem.low, self.problem.high, np.empty(len(who))
-            for i in range(len(who)):
-                luck = uniform(self.keys[who[i]], self.observed - age[i])
-                coins[i] = luck < (reward[i] - low) / (high - low)
-            reward = coins
+        who, arm, reward, _ = feedback
+        for i in range(len(who) if len(self.squares) else 0):
+            self.squares[arm[i], who[i]] += reward[i] ** 2
         tally(self.pulls, self.totals, who, arm, reward)
 
     def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats | None:

@@ -29,10 +29,9 @@ def test_sample_sizes_for_rates_are_those_of_statsmodels(rate, lift, alpha, powe
 
 @pytest.mark.parametrize("difference", [0.01, 0.05, 0.3])
 def test_sample_sizes_for_means_are_those_of_statsmodels(difference):
-    """Ours is 2 or 3 more, since the test's pooled variance includes the difference itself."""
     theirs = NormalIndPower().solve_power(difference, None, 0.025, 0.8, alternative="larger")
-    ours = sample_size(Effect(difference, 1, 1), critical_value(0.05), 0.8)
-    assert ours == pytest.approx(theirs + 3, abs=1)
+    ours = sample_size(Effect(difference, 1, 1, known=True), critical_value(0.05), 0.8)
+    assert ours == math.ceil(theirs)
 
 
 @pytest.mark.parametrize(("alpha", "count"), [(0.05, 2), (0.01, 3), (0.2, 5)])

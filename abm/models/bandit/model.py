@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from abm.core.arrays import Array
 from abm.core.compiled import kernel
 from abm.core.model import BatchModel
 from abm.core.streams import Streams
 from abm.models.bandit.agents import Consumer, DelayedPlanner, Nature, Planner
-from abm.models.bandit.planners import Trial
+from abm.models.bandit.planners.trial import Trial, verdict
 from abm.models.bandit.setup import Bandit
 
 
@@ -59,12 +57,7 @@ class BanditModel(BatchModel[Bandit]):
         """A test's decision, judged by this round's means, which the test itself never sees."""
         if not isinstance(trial := self.planner.policy, Trial):
             return {}
-        declared = trial.decided > 0
-        return {
-            "declared": declared,
-            "decided_round": np.where(declared, trial.decided, np.nan),
-            "false_winner": declared & ~self.nature.is_only_best(trial.winner),
-        }
+        return verdict(trial, self.nature.means)
 
     def trace(self) -> Mapping[str, Array]:
         pulls, totals = self.nature.traced_pulls, self.nature.traced_totals

@@ -22,6 +22,14 @@ def _complement(value: Estimate) -> Estimate:
     return value._replace(mean=1 - value.mean, low=1 - value.high, high=1 - value.low)
 
 
+def _ends_worse(cell: Cell) -> str:
+    """The last pull of a test that is still splitting says nothing, and 0.2.0 stored no more."""
+    if "best_shipped" in cell.metrics:
+        return _share(_complement(cell.summary["best_shipped"]))
+    is_splitting = "declared" in cell.metrics and cell.setup["planner"]["kind"] == "sequential_test"
+    return "n/a" if is_splitting else _share(_complement(cell.summary["best_arm"]))
+
+
 def _decision(cell: Cell) -> tuple[str, str, str]:
     """How often a winner is declared, after how many rounds, and how often it is false."""
     if "declared" not in cell.metrics:
@@ -48,7 +56,7 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
             name,
             plus_minus(cell.summary["regret"]),
             plus_minus(cell.summary["worse_pulls"]),
-            _share(_complement(cell.summary["best_arm"])),
+            _ends_worse(cell),
             *_decision(cell),
         )
         for name, cell in zip(names, cells, strict=True)
@@ -66,7 +74,8 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
         f"Over {cells[0].rounds:,} rounds. Reward lost is the regret, and the next column counts "
         "the rounds without a best arm, each ± one standard error. Shares are of all replications, "
         "with 95% intervals. Rounds to a decision are those by which half, and nine in ten, have "
-        "declared. A winner is false unless it is the only best arm in the last round."
+        "declared. A test ends on the arm that it would ship, and any other planner on its last "
+        "pull. A winner is false unless it beats the control, if there is one, or all other arms."
     )
     yield Table("The designs compared", caption, header, rows)
     if not any(cell.summary["regret"].mean for cell in cells):

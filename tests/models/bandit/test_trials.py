@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -31,7 +32,20 @@ def test_the_sample_size_is_the_textbook_one():
     assert f"{size:,} rewards from each arm" in notes[0]
     assert "cannot finish in 100 rounds" in notes[0]
     assert len(notes) == 1
-    assert "a difference of 0.05" in trial([0.1, 0.1], {"kind": "ab_test"}, 100).notes()[1]
+
+
+@pytest.mark.parametrize(
+    ("means", "keys", "effect", "size"),
+    [
+        ([0.5, 0.6], {"baseline": 0.03}, 0.003, 53_211),
+        ([0.03, 0.033], {}, 0.003, 53_211),
+        ([0.6, 0.8], {}, 0.05, 1569),
+    ],
+)
+def test_the_default_effect_is_a_plausible_lift(means, keys, effect, size):
+    taken, sized = trial(means, {"kind": "ab_test", **keys}, 100).notes()
+    assert f"takes {size:,} rewards" in taken
+    assert f"a difference of {effect} " in sized
 
 
 def test_the_z_test_declares_as_often_as_enumeration_says():
@@ -49,7 +63,7 @@ def test_the_z_test_declares_as_often_as_enumeration_says():
 
 @pytest.mark.parametrize("timing", [{}, LATE], ids=["prompt", "late"])
 def test_gaussian_power_and_level_hold_among_three_arms(timing):
-    planner = {"kind": "ab_test", "effect": 1, "power": 0.9, "alpha": 0.1}
+    planner = {"kind": "ab_test", "effect": 1, "power": 0.9, "alpha": 0.1, "control": False}
     better = finals(trial([0, 1, 0], planner, 400, "gaussian", sd=2, **timing), 8000)
     tied = finals(trial([1, 1, -9], planner, 400, "gaussian", sd=2, **timing), 8000)
     assert 0.89 < better["declared"].mean() < 0.92
@@ -97,7 +111,9 @@ def test_the_sequential_test_stops_when_the_mixture_first_crosses():
 
 def test_arms_are_dropped_as_a_test_of_every_pair_would_drop_them():
     model, bets = (
-        trial([0.5, 0.1, 0.9, 0.3, 0.7], "sequential_test", 1500).model(),
+        trial(
+            [0.5, 0.1, 0.9, 0.3, 0.7], {"kind": "sequential_test", "control": False}, 1500
+        ).model(),
         2 / 2.0 ** np.arange(12),
     )
     wealth, left, turn = np.ones((5, 5, 12)), set(range(5)), {}
@@ -120,6 +136,68 @@ def test_a_loser_is_dropped_while_the_rest_go_on():
     assert_at_most(records["declared"], 0.05)
 
 
+@pytest.mark.parametrize("planner", [{"kind": "ab_test", "size": 400}, {"kind": "sequential_test"}])
+def test_two_winners_are_tested_against_the_control(planner):
+    means = [0.3, 0.3, 0.45, 0.45]
+    records = finals(trial(means, planner, 4000), 1000)
+    assert records["declared"].mean() > 0.99 > 0.01 > records["false_winner"].mean()
+    assert_at_most(
+        finals(trial(means, {**planner, "control": False}, 4000), 1000)["declared"], 0.05
+    )
+
+
+def test_dunnetts_test_has_its_level_and_its_power():
+    planner = {"kind": "ab_test", "effect": 0.5, "control": 1, "fallback": "control"}
+    tied = finals(trial([0, 0, -1e-9, 0], planner, 400, "gaussian"), 20_000)
+    assert_mean(tied["declared"] * (tied["best_shipped"] == 0), 0.025 / 3)
+    better = finals(trial([0, 0, 0, 0.5], planner, 400, "gaussian"), 20_000)
+    assert_mean(better["best_shipped"], 0.8, 0.002)
+
+
+def test_an_undecided_test_would_ship_its_leader():
+    records = finals(trial([0, 0.1], "sequential_test", 400, "gaussian"), 10_000)
+    assert records["declared"].mean() < 0.05
+    assert_mean(records["best_shipped"], stats.norm.cdf(0.1 * math.sqrt(200 / 2)), 0.001)
+
+
+def orders(planner, rounds, *arms):
+    frame = pd.DataFrame({"arm": np.repeat(["A", "B"], 10_000), "spent": np.ravel(arms)})
+    table = {"kind": "table", "path": frame, "arm": "arm", "reward": "spent", "truth": "observed"}
+    return setup_of("bandit", rounds=rounds, arms=table, planner=planner)
+
+
+def spending(buyers, largest=500):
+    return [*[0] * (9999 - buyers), *[10] * buyers, largest]
+
+
+def test_revenue_is_sized_by_its_variance_and_its_mean():
+    arms = spending(1000), spending(1300)
+    size = stats.norm.ppf([0.975, 0.8]).sum() ** 2 * np.var(arms, axis=1).sum() / 0.3**2
+    (*_, taken) = orders({"kind": "ab_test", "effect": 0.3}, 100, *arms).notes()
+    assert f"takes {math.ceil(size):,} rewards" in taken
+    assert "a difference of 0.1 " in orders("ab_test", 100, *arms).notes()[-1]
+
+
+def test_one_large_order_does_not_blind_the_planners():
+    """The gap is 0.3 and the standard deviation 6, so a fixed test would take 13,000 rounds."""
+    arms = spending(1000), spending(1300)
+    assert finals(orders("sequential_test", 30_000, *arms), 100)["declared"].mean() > 0.6
+    assert finals(orders("thompson", 30_000, *arms), 100)["regret"].mean() < 0.4 * 0.15 * 30_000
+
+
+def test_the_sequential_test_keeps_its_level_between_a_steady_arm_and_a_lottery():
+    arms = [1] * 10_000, [0] * 9900 + [100] * 100
+    records = finals(orders({"kind": "sequential_test", "alpha": 0.2}, 4000, *arms), 2000)
+    assert_at_most(records["declared"], 0.2)
+
+
+@pytest.mark.parametrize(
+    "planner", ["ab_test", "explore_then_commit", "sequential_test", "thompson"]
+)
+def test_the_designs_play_in_the_compiled_loop(planner):
+    assert orders(planner, 10, spending(1), spending(2)).model().is_compiled
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -127,6 +205,9 @@ def test_a_loser_is_dropped_while_the_rest_go_on():
         ({"effect": 0.1, "size": 5}, "either size"),
         ({"size": 5, "looks": 6}, "planner.looks"),
         ({"alpha": 5}, "planner.alpha"),
+        ({"control": 2}, "planner.control: there is no arm 2"),
+        ({"control": True}, "planner.control: should be an arm's name"),
+        ({"control": False, "fallback": "control"}, "planner.fallback: needs a control"),
         ({"effect": 1e-12}, "planner.effect: would need over"),
     ],
 )

@@ -26,9 +26,14 @@ class Arms(Timing, Availability, Reporting, family="arms"):
         return dataclasses.replace(
             problem,
             lag=self.lag(rounds),
+            usual=float(f"{self.average_mean():.1g}"),
             overtaking=not isinstance(self.delay, int),
             rotating=bool(first.max() > 1 or gone.min() <= rounds),
         )
+
+    def average_mean(self) -> float:
+        """The average of the arms' means where one would know it before a test, or else 0."""
+        return 0.0
 
     def luck(self, streams: Streams) -> Streams:
         """The streams of the whole model. Each of a table's many tests has its own."""

@@ -75,6 +75,9 @@ class Bernoulli(Parametric, kind="bernoulli"):
     def problem(self, rounds: int) -> Problem:
         return self._problem(rounds, "bernoulli", 0, 1)
 
+    def average_mean(self) -> float:
+        return float(np.mean(self.means or [prior.expectation() for prior in self.priors or ()]))
+
     def rewards(self) -> Rewards:
         return BernoulliRewards()
 

@@ -19,6 +19,10 @@ class Samples(NamedTuple):
     bounds: Array  # (arm, 3): where the lower half starts, where the upper does, and where it ends
     means: Floats  # (arm, 2): of each half
 
+    def variances(self) -> Floats:
+        """Of each arm's rewards at its observed mean."""
+        return np.array([self.values[start:end].var() for start, _, end in self.bounds])
+
 
 def split_samples(values: Floats, counts: Array, unsure: Array) -> Samples:
     """Split `values`, which are sorted by arm and then by size.

@@ -53,11 +53,15 @@ class TableArms(ArmTable, Arms, kind="table"):
         if self._samples:
             values = self._samples.values
             low, high = reward_range(float(values.min()), float(values.max()))
-            return Problem(count, rounds, "bounded", low, high, names=names)
+            variances = self._samples.variances().tolist()
+            return Problem(count, rounds, "bounded", low, high, names=names, variances=variances)
         if sd := math.sqrt(self._results.variances.max()):  # planners are told the largest
             return Problem(count, rounds, "gaussian", -math.inf, math.inf, sd, names=names)
         low, high = reward_range(float(self.means.min()), float(self.means.max()))
         return Problem(count, rounds, "deterministic", low, high, names=names)
+
+    def average_mean(self) -> float:
+        return float(self.means.mean())
 
     def luck(self, streams: Streams) -> Streams:
         return streams if self.test is None else streams.role(f"test {self.test}")

@@ -1,8 +1,9 @@
 """Designs with a fixed sample size: the A/B test, and explore-then-commit."""
 
 import math
+import statistics
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -10,20 +11,25 @@ from abm.core.errors import InputError
 from abm.core.fields import Count, Positive, Probability, Real
 from abm.core.setup import Rounds
 from abm.core.words import counted
+from abm.inference.dunnett import critical_value
+from abm.inference.sample_size import MOST_SIZE, Effect, sample_size
 from abm.learners.base import require_tails
 from abm.learners.problem import Problem
-from abm.models.bandit.planners.fixed_sample import FixedSample
-from abm.models.bandit.planners.sample_size import critical_value, sample_size
-from abm.models.bandit.planners.trial import Level
+from abm.models.bandit.planners.fixed_sample import FixedSample, Sizing
+from abm.models.bandit.planners.trial import NO_ARM, Control, Level, control_of
 
 
 class AbTest(FixedSample, kind="ab_test"):
     """Split evenly, test, and commit to the highest mean, whether or not it is declared the winner.
 
-    It is declared if it beats every other arm in a two-sided z-test at level `alpha`. The sample
-    size gives that outcome the chance `power` when one arm is better than the rest by `effect`,
-    by default a tenth of a standard deviation. Success rates are planned for at `baseline`, or
-    else at the worst case, 1/2; other rewards at `sd`. Or set the `size` of each arm's sample.
+    It is declared if it beats the `control` in Dunnett's two-sided test at level `alpha`. If it is
+    the control, or `control` is false, it must beat every other arm in a z-test. With `fallback` =
+    "control", a test that declares nothing keeps the control.
+
+    The sample size gives an arm that is better than the rest by `effect` the chance `power` of
+    being declared. The default is a tenth of a standard deviation, or of the `baseline` or the
+    arms' usual mean if that is less. Rewards other than 0 and 1 are planned for at `sd`, or at the
+    arms' own. Or set the `size` of each arm's sample.
 
     With `looks` above 1 it peeks: it tests that often, at the same level, and stops at the first
     success. That declares more false winners than `alpha` promises.
@@ -36,41 +42,61 @@ class AbTest(FixedSample, kind="ab_test"):
     sd: Positive | None = None
     size: Rounds | None = None
     looks: Annotated[Count, Field(le=1_000_000)] = 1
+    control: Control = None
+    fallback: Literal["leader", "control"] = "leader"
 
-    def design(self, problem: Problem) -> tuple[int, int, float]:
+    def sized_for(self, problem: Problem) -> Sizing:
         require_tails(problem, self.kind)
+        self.control_arm = control = control_of(self.control, problem)
+        if self.fallback == "control" and control == NO_ARM:
+            raise InputError("needs a control; name one, or remove this", "fallback")
         if self.size and self.effect:
             raise InputError("give either size, or the effect that it should be planned for")
-        self.planned = effect = self.effect or (self.sd or problem.noise) / 10
-        size = self.size or sample_size(
-            problem.arms, self.alpha, self.power, effect, *self._variances(problem, effect)
-        )
-        if self.looks > size:
-            raise InputError(
-                f"is more than each arm's {counted(size, 'reward')}; lower it", "looks"
+        over_all, rivals = critical_value(self.alpha), problem.arms - 1
+        over_control = critical_value(self.alpha, rivals)
+        size = self.size
+        if not size:
+            self.planned = (
+                self._of_rates(problem) if problem.law == "bernoulli" else self._of_means(problem)
             )
-        return size, self.looks, critical_value(self.alpha)
+            bound, beaten = (over_all, rivals) if control == NO_ARM else (over_control, 1)
+            size = sample_size(self.planned, bound, self.power, beaten)
+        if not size:
+            cause = f"would need over {MOST_SIZE:.0e} rewards from each arm"
+            raise InputError(f"{cause}; give a larger one", "effect")
+        if self.looks > size:
+            cause = f"is more than each arm's {counted(size, 'reward')}"
+            raise InputError(f"{cause}; lower it", "looks")
+        fallback = control if self.fallback == "control" else NO_ARM
+        return Sizing(size, self.looks, over_all, over_control, fallback)
 
-    def notes(self) -> Sequence[str]:
-        sized = f"{self.kind} is sized for a difference of {self.planned:.3g} between the means"
-        unasked = not (self.size or self.effect)
-        return [*super().notes(), *[f"{sized}; set effect to the smallest that matters."] * unasked]
-
-    def _variances(self, problem: Problem, effect: float) -> tuple[float, float, float]:
-        """A reward's variance for the better arm, for the others, and as the test estimates it."""
-        if problem.law != "bernoulli":
-            if self.baseline is not None:
-                raise InputError("is for success rates only; remove it", "baseline")
-            variance = (self.sd or problem.noise) ** 2
-            return variance, variance, variance
+    def _of_rates(self, problem: Problem) -> Effect:
         if self.sd:
             raise InputError("follows from a success rate; give baseline instead", "sd")
-        low = max(0.5 - effect / 2, 0) if self.baseline is None else self.baseline
-        if (high := low + effect) > 1:
+        baseline = self.baseline
+        if baseline is None and not self.effect and 0 < problem.usual < 0.5:
+            baseline = problem.usual
+        rate = 0.5 if baseline is None else baseline
+        effect = self.effect or min(0.05, rate / 10, (1 - rate) / 2)
+        low = max(0.5 - effect / 2, 0) if baseline is None else baseline  # the worst case
+        if low + effect > 1:
             fix = "give the difference between two rates, such as 0.01 for one point"
-            raise InputError(f"would make a success rate of {high:g}; {fix}", "effect")
-        middle = (low + high) / 2
-        return high * (1 - high), low * (1 - low), middle * (1 - middle)
+            raise InputError(f"would make a success rate of {low + effect:g}; {fix}", "effect")
+        return Effect.of_rates(low, effect)
+
+    def _of_means(self, problem: Problem) -> Effect:
+        if self.baseline is not None:
+            raise InputError("is for success rates only; remove it", "baseline")
+        seen = math.sqrt(statistics.fmean(problem.variances or [0]))
+        sd = self.sd or seen or problem.noise
+        effect = self.effect or min(sd, abs(problem.usual) or sd) / 10
+        return Effect(effect, sd**2, sd**2, known=True)
+
+    def notes(self) -> Sequence[str]:
+        if self.size or self.effect:
+            return super().notes()
+        sized = f"is sized for a difference of {self.planned.difference:.3g} between the means"
+        return [*super().notes(), f"{self.kind} {sized}; set effect to the smallest that matters."]
 
 
 class ExploreThenCommit(FixedSample, kind="explore_then_commit"):
@@ -81,5 +107,5 @@ class ExploreThenCommit(FixedSample, kind="explore_then_commit"):
 
     size: Rounds | None = None
 
-    def design(self, problem: Problem) -> tuple[int, int, float]:
-        return self.size or math.ceil((problem.rounds / problem.arms) ** (2 / 3) - 1e-9), 1, -1.0
+    def sized_for(self, problem: Problem) -> Sizing:
+        return Sizing(self.size or math.ceil((problem.rounds / problem.arms) ** (2 / 3) - 1e-9))

@@ -2,135 +2,129 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import Floats, Ints, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import FloatMatrix, Ints
+from abm.core.compiled import Variable, formula, kernel
 from abm.core.streams import Streams, uniform
 from abm.core.words import counted
 from abm.learners.feedback import Feedback
 from abm.learners.problem import Problem
-from abm.models.bandit.planners.trial import Trial
+from abm.models.bandit.planners.trial import NO_ARM, Trial
 
 _NEVER = 2**31 - 1
 
 
-@lean_kernel
-def _take_turns(first: Ints, shift: int, arms: int, winner: Ints, choice: Ints) -> None:
-    for r in range(len(choice)):
-        turn, kept = first[r] + shift, winner[r]
-        choice[r] = kept if kept >= 0 else turn - (arms if turn >= arms else 0)
+class Sizing(NamedTuple):
+    """The rewards wanted for each arm, the looks at them, and what declares the leader the winner.
 
-
-@lean_kernel
-def _count(sums: Floats, owed: Ints, news: Feedback, origin: float) -> bool:
-    """Add to each arm's count, total and squares. True if some replication is due for a look."""
-    due = False
-    for i in range(len(news.who)):
-        r, a, x = np.uint32(news.who[i]), np.uint32(news.arm[i]), news.reward[i] - origin
-        sums[0, a, r] += 1
-        sums[1, a, r] += x
-        sums[2, a, r] += x * x
-        owed[r] -= 1
-        due |= owed[r] <= 0
-    return due
-
-
-@lean_kernel
-def _leader(sums: Floats, key: np.uint64, bar: float, sd: float) -> tuple[int, bool]:
-    """The arm with the highest mean, and whether its z against every other reaches the bar.
-
-    `sums` is one replication's. Where `sd` is 0, each pair's variance is pooled.
+    That is a z of `over_control` against the control or, if it is the control or there is none, of
+    `over_all` against every other arm. If none is declared, it commits to `fallback` or the leader.
     """
-    count, total, squares = sums[0], sums[1], sums[2]
-    leader, top, ties = 0, -math.inf, 0
-    for a in range(len(count)):
-        mean = total[a] / count[a] if count[a] else -math.inf
-        ties = 1 if mean > top else ties + (mean == top)
-        if mean >= top and uniform(key, a + 1) * ties < 1:
-            leader, top = a, mean
-    clear = True
-    for a in range(len(count)):
-        both = count[a] + count[leader]
-        pooled = (squares[a] + squares[leader]) / both - ((total[a] + total[leader]) / both) ** 2
-        stderr = math.sqrt((sd * sd or max(pooled, 0.0)) * both / (count[a] * count[leader]))
-        gap = top - total[a] / count[a]
-        clear &= a == leader or (gap > 0 and gap >= bar * stderr)
-    return leader, clear or bar < 0
 
-
-@lean_kernel
-def _look(
-    sums: Floats,
-    keys: Keys,
-    round: int,
-    owed: Ints,
-    stage: Ints,
-    winner: Ints,
-    decided: Ints,
-    schedule: Ints,
-    bar: float,
-    sd: float,
-) -> bool:
-    """Test where a look is due. True if some replication has still not committed."""
-    undecided = False
-    for r in range(len(owed)):
-        if owed[r] <= 0:
-            seen = schedule[stage[r]] - owed[r]
-            while stage[r] < len(schedule) and schedule[stage[r]] <= seen:
-                stage[r] += 1
-            leader, clear = _leader(sums[:, :, r], keys[r], bar, sd)
-            if clear or stage[r] == len(schedule):
-                winner[r], decided[r], owed[r] = leader, round * clear, _NEVER
-            else:
-                owed[r] = schedule[stage[r]] - seen
-        undecided |= winner[r] < 0
-    return undecided
+    size: int
+    looks: int = 1
+    over_all: float = -math.inf
+    over_control: float = -math.inf
+    fallback: int = NO_ARM
 
 
 class FixedSample(Trial):
     """Split evenly until enough rewards have arrived, then commit to the highest mean."""
 
-    def design(self, problem: Problem) -> tuple[int, int, float]:
-        """The rewards wanted for each arm, the looks at them, and the z that declares a winner."""
+    testing = Variable()  # the replications that have not committed
+
+    def sized_for(self, problem: Problem) -> Sizing:
+        """The test for this problem."""
         raise NotImplementedError
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
-        self.per_arm, self.stages, self.bar = self.design(problem)
-        self.in_all, self.horizon = self.per_arm * problem.arms, problem.rounds
+        self.sizing, self.arms, self.horizon = self.sized_for(problem), problem.arms, problem.rounds
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.check(problem)
-        self.sums = np.zeros((3, problem.arms, len(streams)))
-        wanted = [-(-self.per_arm * (j + 1) // self.stages) for j in range(self.stages)]
+        size, looks, self.testing = self.sizing.size, self.sizing.looks, len(streams)
+        self.counts, self.totals, self.squares = np.zeros((3, problem.arms, len(streams)))
+        wanted = [-(-size * (look + 1) // looks) for look in range(looks)]
         self.schedule = np.array([min(n * problem.arms, _NEVER) for n in wanted], np.int32)
         self.owed = np.full(len(streams), self.schedule[0], np.int32)  # rewards until the next look
-        self.stage = np.zeros(len(streams), np.int32)
-        self.origin = float(problem.low) if math.isfinite(problem.low) else 0.0
+        self.looks_taken = np.zeros(len(streams), np.int32)
+        self.origin = problem.low if math.isfinite(problem.low) else 0.0
         self.known_sd = problem.noise if problem.law in ("gaussian", "deterministic") else 0.0
-        self.open = True
 
+    @kernel
     def recommend(self, round: int) -> Ints:
-        if not self.open:
-            return self.winner
-        arms = self.problem.arms
-        _take_turns(self.first, round % arms, arms, self.winner, self.choice)
-        return self.choice
+        arms, first, winner, choice = self.arms, self.first, self.winner, self.choice
+        if not self.testing:
+            return winner
+        shift = round % arms
+        for r in range(len(choice)):
+            turn, kept = first[r] + shift, winner[r]
+            choice[r] = kept if kept >= 0 else turn - (arms if turn >= arms else 0)
+        return choice
 
-    def receive(self, news: Feedback) -> None:
-        if self.open and _count(self.sums, self.owed, news, self.origin):
-            state = self.owed, self.stage, self.winner, self.decided
-            rule = self.schedule, self.bar, float(self.known_sd)
-            self.open = _look(self.sums, self.keys, self.observed, *state, *rule)
+    @kernel
+    def receive(self, feedback: Feedback) -> None:
+        who, arm, reward, _ = feedback
+        counts, totals, squares, owed = self.counts, self.totals, self.squares, self.owed
+        origin, due = self.origin, False
+        for i in range(len(who) if self.testing else 0):
+            r, a, x = np.uint32(who[i]), np.uint32(arm[i]), reward[i] - origin
+            counts[a, r] += 1
+            totals[a, r] += x
+            squares[a, r] += x * x
+            owed[r] -= 1
+            due |= owed[r] <= 0
+        for r in range(len(owed) if due else 0):
+            if owed[r] <= 0:
+                self._look(r)
 
-    def arm_bytes(self) -> int:
-        return 24
+    @formula
+    def _look(self, r: int) -> None:
+        """Test one replication, and commit if it has a winner or no look left."""
+        schedule, taken = self.schedule, self.looks_taken
+        seen = schedule[taken[r]] - self.owed[r]
+        while taken[r] < len(schedule) and schedule[taken[r]] <= seen:
+            taken[r] += 1
+        leader, top, ties = 0, -math.inf, 0
+        for a in range(self.arms):
+            mean = self.totals[a, r] / self.counts[a, r] if self.counts[a, r] else -math.inf
+            ties = 1 if mean > top else ties + (mean == top)
+            if mean >= top and uniform(self.keys[r], a + 1) * ties < 1:
+                leader, top = a, mean
+        beats_all, beats_control = True, False
+        for a in range(self.arms):
+            z = math.inf if a == leader else self._z(leader, a, r)
+            beats_all &= z >= self.sizing.over_all
+            beats_control |= a == self.control_arm != leader and z >= self.sizing.over_control
+        wins = beats_all if self.control_arm in (leader, NO_ARM) else beats_control
+        if wins or taken[r] == len(schedule):
+            self.winner[r] = leader if wins or self.sizing.fallback < 0 else self.sizing.fallback
+            self.decided[r], self.owed[r] = self.observed * wins, _NEVER
+            self.testing -= 1
+        else:
+            self.owed[r] = schedule[taken[r]] - seen
+
+    @formula
+    def _z(self, leader: int, other: int, r: int) -> float:
+        """The leader's lead in standard errors. The pair's variance is pooled if it is unknown."""
+        n, m = self.counts[leader, r], self.counts[other, r]
+        ahead, behind = self.totals[leader, r], self.totals[other, r]
+        pooled = (self.squares[leader, r] + self.squares[other, r]) / (n + m)
+        pooled = max(pooled - ((ahead + behind) / (n + m)) ** 2, 0.0)
+        lead, variance = ahead / n - behind / m, self.known_sd**2 or pooled
+        return float(lead / math.sqrt(variance * (n + m) / (n * m))) if lead > 0 else 0.0
+
+    def standings(self) -> FloatMatrix:
+        kept = np.where(self.winner >= 0, self.winner, self.sizing.fallback)
+        means = np.where(self.counts > 0, self.totals / np.maximum(self.counts, 1), -np.inf)
+        return np.where(kept >= 0, kept == np.arange(self.arms)[:, None], means)
 
     def notes(self) -> Sequence[str]:
-        each, horizon = counted(self.per_arm, "reward"), counted(self.horizon, "round")
-        size = f"{self.kind} takes {each} from each arm, {self.in_all:,} in all"
-        late = f", so it cannot finish in {horizon}" * (self.in_all > self.horizon)
-        return [f"{size}{late}."]
+        size, in_all = self.sizing.size, self.sizing.size * self.arms
+        text = f"{self.kind} takes {counted(size, 'reward')} from each arm, {in_all:,} in all"
+        late = f", so it cannot finish in {counted(self.horizon, 'round')}"
+        return [f"{text}{late * (in_all > self.horizon)}."]

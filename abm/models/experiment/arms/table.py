@@ -1,7 +1,6 @@
 """Arms taken from the results of a real test."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,15 +9,13 @@ import numpy as np
 from abm.core.errors import InputError, suggest
 from abm.core.fields import Positive
 from abm.core.observed.arms import ArmTable
+from abm.core.observed.control import control_among
 from abm.core.observed.results import ArmResults
 from abm.core.streams import Streams
 from abm.core.tables.marks import spelling
 from abm.models.experiment.arms.base import Arms, Truth
 from abm.models.experiment.arms.parametric import Sigma
 from abm.models.experiment.outcomes import LogNormalValues, ObservedValues, Outcome
-
-# Names for a control, the surest first.
-_CONTROLS = r"\b(control|ctrl)\b", "^(baseline|original|default|holdout|old)$", r"^(\w+ )?[a0]$"
 
 
 class Table(ArmTable, Arms, kind="table"):
@@ -56,10 +53,9 @@ class Table(ArmTable, Arms, kind="table"):
         return self.lift is None and super().needs_arm()
 
     def _control(self, names: list[str]) -> int:
-        spelt = [spelling(name) for name in names]
         if self.control_arm is None:
-            named = (a for like in _CONTROLS for a, own in enumerate(spelt) if re.search(like, own))
-            return next(named, 0)
+            return control_among(names)
+        spelt = [spelling(name) for name in names]
         if (wanted := spelling(str(self.control_arm))) not in spelt:
             fix = suggest(self.control_arm, names)
             raise InputError(f"there is no arm {self.control_arm!r}; {fix}", "control_arm")
