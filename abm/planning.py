@@ -101,7 +101,7 @@ def plan(
             **shared,
             "arms": {**arms, "lift": lift},
             "variants": {name: {"design": design} for name, design in designs.items()}
-            | {f"{name}, no lift": {"design": each, **null} for name, each in designs.items()},
+            | {f"{name} (no lift)": {"design": each, **null} for name, each in designs.items()},
         }
         return _read(run(scenario, out, workers, **options))
 

@@ -50,4 +50,5 @@ class ExperimentFacts(TypedDict):
     uncertain: bool
     traffic: float
     keeps_alpha: bool
+    extremes: dict[str, list[float]]  # of a run that is too rare to be sampled
     plan: NotRequired[Plan]

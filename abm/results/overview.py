@@ -23,12 +23,18 @@ def has_rare_runs(cell: Cell, metric: str) -> bool:
     return bool(metric in cell.sampling.extremes and longer > 5 * found.stderr and found.count > 5)
 
 
+def is_partial(cell: Cell, metric: str) -> bool:
+    """Whether a mean leaves out replications that have no value, such as those yet to decide."""
+    return bool(0 < cell.summary[metric].count < cell.replications)
+
+
 def entry(cell: Cell, metric: str, percent: bool = True) -> str:
     """A mean with its standard error or, where that would mislead, its interval."""
     found, percent = cell.summary[metric], percent and cell.metrics[metric]["scale"] != "real"
+    some = f" in {found.count:,} of {cell.replications:,}" * is_partial(cell, metric)
     if has_rare_runs(cell, metric):
-        return f"{number(found.mean, (found.high - found.low) / 20)} ({interval(found)})"
-    return plus_minus(found, percent)
+        return f"{number(found.mean, (found.high - found.low) / 20)} ({interval(found)}){some}"
+    return plus_minus(found, percent) + some
 
 
 def _caption(results: "Results", shown: Sequence[Cell]) -> str:
@@ -38,6 +44,8 @@ def _caption(results: "Results", shown: Sequence[Cell]) -> str:
     caption = caption if count > 1 else "Values in the last round of the one replication."
     if any(has_rare_runs(cell, metric) for cell in shown for metric in cell.metrics):
         caption += " Brackets give 95% intervals where runs too rare to be seen could move a mean."
+    if any(is_partial(cell, metric) for cell in shown for metric in cell.metrics):
+        caption += ' A mean "in" some replications leaves out the rest, which have no value.'
     if any(cell.sampling.unsettled for cell in shown):
         caption += " A range is given where sampling could not settle what the agents choose."
     cut = f" These are the first {len(shown)} of {len(cells):,} cells; summary.csv has them all."

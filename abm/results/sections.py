@@ -27,6 +27,9 @@ def curve(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
         if count > 1
         else "A single replication gives no confidence band."
     )
+    having = [cell for cell in cells if metric in cell.metrics]
+    if any((cell.curve(metric)[1].count < cell.replications).any() for cell in having):
+        caption += " Each round's mean leaves out the replications that have no value in it."
     yield Picture(metric, _label(cells, metric), caption, figure)
 
 

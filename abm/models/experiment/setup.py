@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from abm.core.errors import InputError, placed
@@ -92,7 +93,8 @@ class Experiment(Setup, kind="experiment"):
 
     def facts(self) -> ExperimentFacts:
         arms, problem = self.arms, self.problem
-        control = problem.baseline
+        control, exposure = problem.baseline, problem.calendar.exposure
+        gap = float(np.ptp([arm.worth for arm in arms.outcomes]))
         facts = ExperimentFacts(
             names=arms.names,
             unit=arms.regret_unit,
@@ -101,6 +103,10 @@ class Experiment(Setup, kind="experiment"):
             uncertain=arms.uncertain,
             traffic=problem.calendar.visitors(self.rounds) / self.rounds,
             keeps_alpha=self.design.keeps_alpha,
+            extremes={
+                "regret": [0, gap * exposure(self.rounds)],
+                "shipping_regret": [0, gap * exposure(self.rounds + self.lifetime)],
+            },
         )
         if plan := self.design.plan():
             facts["plan"] = plan

@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import abm
 from abm import InputError
 from abm.experiment.running.batch import play
-from tests.support import assert_mean, finals, setup_of
+from abm.results.overview import final_table
+from tests.support import assert_mean, bandit, finals, setup_of
 
 LATE = {"delay": {"kind": "uniform", "low": 0, "high": 30}, "batch": 7}
 
@@ -219,3 +221,11 @@ def test_a_bad_design_is_refused(keys, message):
 def test_a_test_of_equal_arms_draws_no_empty_regret_figures():
     assert "curve:regret" not in trial([0.1, 0.1], {"kind": "ab_test"}, 100).sections()
     assert "curve:regret" in trial([0.1, 0.2], {"kind": "ab_test"}, 100).sections()
+
+
+def test_a_mean_over_the_replications_that_decided_says_so():
+    arms, planner = {"kind": "bernoulli", "means": [0.3, 0.45]}, {"kind": "ab_test", "size": 40}
+    results = abm.run(bandit(arms=arms, planner=planner, replications=50), workers=1)
+    count, table = int(results.cells[0].final("declared").sum()), final_table(results, 1)
+    assert table.rows[0][table.header.index("decided_round")] == f"80 in {count} of 50"
+    assert "leaves out the rest" in table.caption

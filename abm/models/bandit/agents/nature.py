@@ -110,8 +110,3 @@ class Nature(BatchAgent):
         shared = self.means.shape[1] == 1
         means = self.means.take(arm) if shared else self.means[arm, np.arange(len(arm))]
         return np.asarray(means == self.best)
-
-    def is_only_best(self, arm: Ints) -> Array:
-        """Whether every other arm on offer has a lower mean."""
-        alone = np.count_nonzero(self.means[self.available] == self.best, axis=0) == 1
-        return np.asarray(self.is_best(arm) & alone)
