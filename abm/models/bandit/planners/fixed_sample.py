@@ -78,9 +78,9 @@ class FixedSample(Trial):
             squares[a, r] += x * x
             owed[r] -= 1
             due |= owed[r] <= 0
-        for r in range(len(owed) if due else 0):
-            if owed[r] <= 0:
-                self._look(r)
+        for each in range(len(owed) if due else 0):
+            if owed[each] <= 0:
+                self._look(each)
 
     @formula
     def _look(self, r: int) -> None:

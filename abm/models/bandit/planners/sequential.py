@@ -60,7 +60,7 @@ def _differ(lead: float, variance: float, bets: FloatMatrix, bar: float) -> bool
         most = max(most, bets[0, j] * abs(lead) - bets[1, j] * variance)
     for j in range(bets.shape[1] if most >= bar else 0):
         wealth += exp(bets[0, j] * abs(lead) - bets[1, j] * variance - bar)
-    return wealth >= bets.shape[1]
+    return wealth >= len(bets[0])
 
 
 class SequentialTest(Trial, kind="sequential_test"):
