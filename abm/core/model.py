@@ -90,6 +90,10 @@ class BatchModel(mesa.Model, Generic[S]):  # type: ignore[misc]
         """
         return {}
 
+    def conclusion(self) -> Mapping[str, Array]:
+        """Details that are taken once, at the end, and kept for every replication."""
+        return {}
+
 
 class BatchAgent(mesa.Agent):  # type: ignore[misc]
     """One agent in all the replications of a batch, with random streams of its own."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
+from abm.core.errors import InputError
 from abm.core.fields import Count, Natural
 from abm.core.parts import Part
 from abm.core.streams import Streams
@@ -35,6 +36,16 @@ class Metric:
             replace(self, name=f"{self.name}_{number}", label=f"{self.label}, {role} {number}")
             for number in range(count)
         ]
+
+
+def numbered(role: str, metrics: Sequence[Sequence[Metric]]) -> list[Metric]:
+    """The columns of the agents in a role, if each has a list of metrics of its own."""
+    return [
+        column
+        for metric in dict.fromkeys(metric for own in metrics for metric in own)
+        for column, own in zip(metric.for_each(role, len(metrics)), metrics, strict=True)
+        if metric in own
+    ]
 
 
 class Reporting(Part):
@@ -99,6 +110,20 @@ class Setup(Reporting, family="model"):
     def stored_bytes(self) -> int:
         """Memory for each replication that a step barely touches. It only caps the batch size."""
         return 0
+
+    def expected_rounds(self) -> int:
+        """Roughly the rounds that a replication plays, if it may end early. It plans batches."""
+        return self.rounds
+
+    def largest_batch(self) -> int | None:
+        """The most replications to step together, if a large state leaves room for only a few."""
+        return None
+
+    @classmethod
+    def rivals(cls, table: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+        """For a scenario that lists `algorithms`: any parts that its `table` may then leave out,
+        and the two keys that hold the rivals' algorithms."""
+        raise InputError(f"{cls.kind} has no rivals to pair; use variants instead", "algorithms")
 
     def prepare(self, streams: Streams) -> None:
         """Work out, once for the cell, what every batch must know; keep it in attributes.
