@@ -150,17 +150,20 @@ def _differ(cell: Cell, other: Cell, metric: str, count: int) -> bool:
 
 
 def _tally(groups: Sequence[Sequence[Cell]], metric: str, label: str, best: str) -> str:
-    """How often each variant is clearly first, in groups that are ranked from the best."""
-    wins = Counter(
-        first.shown("variant")
-        for first, *rest in groups
-        if all(_differ(c, first, metric, len(rest) + 1) for c in rest if c.variant != first.variant)
-    )
+    """How often each variant is first, in groups that are ranked from the best."""
+    wins, clear = Counter[str](), 0
+    for first, *rest in groups:
+        rivals = [cell for cell in rest if cell.variant != first.variant]
+        ranges = any(cell.summary[metric].is_range for cell in [first, *rivals])
+        leads = all(_differ(cell, first, metric, len(rest) + 1) for cell in rivals)
+        if leads or not (ranges or rivals[0].summary[metric].mean == first.summary[metric].mean):
+            wins[shorten(first.shown("variant"))] += 1
+            clear += leads
     settings = counted(len(groups), "setting")
     if not wins:
-        return f"No variant clearly has the {best} {label} in any of the {settings}."
+        return f"No one variant has the {best} {label} in any of the {settings}."
     (name, count), *others = wins.most_common(4)
-    words = [f"The {label} is clearly {best} for {shorten(name)} in {count:,} of {settings}"]
-    words += [f"for {shorten(name)} in {count:,}" for name, count in others]
-    close = len(groups) - wins.total()
-    return f"{listed(words)}." + f" In {close:,}, no variant is clearly first." * bool(close)
+    words = [f"The {label} is {best} for {name} in {count:,} of {settings}"]
+    words += [f"for {name} in {count:,}" for name, count in others]
+    share = "each" if clear == wins.total() else f"{clear:,}" if clear else "none"
+    return f"{listed(words)}. The lead is significant in {share} of these."

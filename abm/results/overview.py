@@ -98,7 +98,7 @@ def means_table(
     for cell in cells:
         grid.setdefault(tuple(map(cell.labels.get, keys)), {})[cell.labels.get(across)] = cell
     places = {cell.labels.get(across): cell for cell in cells}
-    header = ["Variant" if key == "variant" else cells[0].names.of(key) for key in keys]
+    header = ["Variant" if key == "variant" else cells[0].names.brief(key) for key in keys]
     firsts = (next(iter(found.values())) for found in grid.values())
     rows, bold = [[shorten(cell.shown(key)) for key in keys] for cell in firsts], set()
     for metric in metrics:

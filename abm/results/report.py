@@ -14,14 +14,14 @@ from typing import Any
 import jinja2
 
 from abm.results import sobol
-from abm.results.answers import opening_of
+from abm.results.answers import listed, opening_of
 from abm.results.blocks import Block, Opening, Picture, Text, drawn
 from abm.results.cell import Cell, by_world
 from abm.results.overview import results_table
 from abm.results.results import Results
 from abm.results.style import COLOURS, styled
 from abm.results.sweep import sweep
-from abm.results.text import column_groups, shorten
+from abm.results.text import cell_names, column_groups, shorten
 
 MOST_ROWS = 100
 TABLE_WIDTH = 112  # characters that fit across the page
@@ -58,10 +58,11 @@ def write_report(results: Results) -> Path:
     files.keep_figures({f"{name}.{ending}" for name in names for ending in ("pdf", "png")})
     pages = jinja2.Environment(loader=jinja2.PackageLoader("abm.results", ""), autoescape=True)
     scenario = {key: value for key, value in results.scenario.items() if key != "folder"}
+    crowded = len(cells) > MOST_TOGETHER and any(entry.image for entry in chapters[0][1])
     page = pages.get_template("report.html").render(
         title=scenario.get("title") or opening.question or f"A {scenario['model']} study",
         opening=opening,
-        lead=_take_lead(chapters, opening.figure),
+        lead=_take_lead(chapters[: 1 if crowded else None], opening.figure),
         results=results,
         chapters=chapters,
         scenario=_scenario_text(scenario),
@@ -107,15 +108,26 @@ def _chapters(
 ) -> Iterator[tuple[str, str, Iterable[Block]]]:
     """Each chapter's heading, the prefix of its figures' names, and its blocks."""
     worlds = by_world(cells)
-    shown = _evenly(worlds, MOST_GROUPS if len(worlds) <= 2 * MOST_GROUPS else 2)
-    shown = [] if "saltelli" in results.manifest else shown  # its points are arbitrary
+    shown = [] if "saltelli" in results.manifest else _examples(worlds)  # its points are arbitrary
     yield "", "", _overview(results, cells)
+    which = "; ".join(_heading(group, cells) for group in shown)
     for number, group in enumerate(shown, 1):
-        heading, prefix = (_heading(group), f"{number}-") if len(worlds) > 1 else ("", "")
+        heading, prefix = (_heading(group, cells), f"{number}-") if len(worlds) > 1 else ("", "")
         blocks = list(_details(group))
         if blocks and number == 1 and len(shown) < len(worlds):
-            yield "", "", [Text(f"Of {len(worlds):,} settings, {len(shown)} follow in detail.")]
+            yield "", "", [Text(f"Of {len(worlds):,} settings, these follow in detail: {which}.")]
         yield heading, prefix, blocks
+
+
+def _examples(worlds: list[list[Cell]]) -> list[list[Cell]]:
+    """The settings to show in detail: a few for each set of variants that meet the same worlds."""
+    kinds = defaultdict(list)
+    for group in worlds:
+        kinds[frozenset(cell.variant for cell in group)].append(group)
+    most = MOST_GROUPS if len(worlds) <= 2 * MOST_GROUPS else 2
+    if len(worlds) <= most or len(kinds) == 1:
+        return _evenly(worlds, most)
+    return [groups[-1] for groups in _evenly(list(kinds.values()), MOST_GROUPS)]
 
 
 def _overview(results: Results, cells: Sequence[Cell]) -> Iterator[Block]:
@@ -131,17 +143,20 @@ def _overview(results: Results, cells: Sequence[Cell]) -> Iterator[Block]:
 
 
 def _details(group: Sequence[Cell]) -> Iterator[Block]:
+    if len(group) <= MOST_TOGETHER:
+        yield from drawn(group)
+        return
     variants = defaultdict(list)
     for cell in group:
         variants[cell.variant].append(cell)
-    shown = list(group)
-    if len(group) > MOST_TOGETHER:
-        each = max(1, MOST_TOGETHER // len(variants))
-        shown = [cell for cells in variants.values() for cell in _evenly(cells, each)][
-            :MOST_TOGETHER
-        ]
-        yield Text(f"The figures below show {len(shown)} of {len(group):,} cells, evenly chosen.")
-    yield from drawn(shown)
+    each = max(1, MOST_TOGETHER // len(variants))
+    shown = [cell for cells in variants.values() for cell in _evenly(cells, each)][:MOST_TOGETHER]
+    share = f"{len(shown)} of the {len(group):,} cells"
+    yield Text(f"What follows shows {share}: {'; '.join(cell_names(shown))}.")
+    for block in drawn(shown):
+        if isinstance(block, Picture):
+            block = dataclasses.replace(block, caption=f"{block.caption} It draws on only {share}.")
+        yield block
 
 
 def _evenly(items: list[Any], most: int) -> list[Any]:
@@ -150,15 +165,15 @@ def _evenly(items: list[Any], most: int) -> list[Any]:
     return [items[index * (len(items) - 1) // max(1, most - 1)] for index in range(most)]
 
 
-def _heading(group: Sequence[Cell]) -> str:
+def _heading(group: Sequence[Cell], cells: Sequence[Cell]) -> str:
     shared = [
         group[0].names.setting(key, value)
         for key, value in group[0].swept.items()
         if all(cell.swept.get(key) == value for cell in group)
     ]
-    return ", ".join(shared) or shorten(
-        ", ".join(dict.fromkeys(c.shown("variant") for c in group)), 100
-    )
+    variants = shorten(listed([cell.shown("variant") for cell in group]), 100)
+    some = {cell.variant for cell in group} != {cell.variant for cell in cells}
+    return ", ".join([variants] * (some or not shared) + shared)
 
 
 def _scenario_text(scenario: Mapping[str, Any]) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from abm.results import plots
+from abm.results.answers import listed
 from abm.results.blocks import Block, Picture
 from abm.results.cell import Cell
 from abm.results.panels import mark, ring
@@ -64,6 +65,21 @@ def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[int
     return {cell.id: order[cell.shown(key)] for cell in having}
 
 
+def _series(cells: Sequence[Cell], key: str) -> tuple[dict[str, list[Cell]], bool]:
+    """The cells of each series against a key, and whether the series are few enough for lines."""
+    series, variants = defaultdict(list), defaultdict(list)
+    for name, cell in zip(cell_names(cells, without=[key]), cells, strict=True):
+        series[name].append(cell)
+        variants[cell.shown("variant")].append(cell)
+    lines = len(series) <= MOST_LINES
+    shown = [  # a variant that lacks the key is a level line for each cell, unless they are many
+        (name, group)
+        for name, group in (series if lines else variants).items()
+        if len(group) <= MOST_LEVELS or any(key in cell.swept for cell in group)
+    ]
+    return dict(shown[:MOST_LINES]), lines
+
+
 def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool = False) -> Axes:
     """A metric's last mean against one key: a line for each variant and value of the other keys.
 
@@ -71,18 +87,8 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
     go by name get points side by side, and with `rows` they run down the axes instead of across.
     """
     where, ordered = _positions(ax, "y" if rows else "x", cells, key), _values(cells, key)
-    series, variants = defaultdict(list), defaultdict(list)
-    for name, cell in zip(cell_names(cells, without=[key]), cells, strict=True):
-        series[name].append(cell)
-        variants[cell.shown("variant")].append(cell)
-    lines, handles = len(series) <= MOST_LINES, list[Any]()
-    shown = series if lines else dict(itertools.islice(variants.items(), MOST_LINES))
-    # A variant that lacks the key is a level line for each of its cells, unless they are many.
-    shown = {
-        name: g
-        for name, g in shown.items()
-        if any(c.id in where for c in g) or len(g) <= MOST_LEVELS
-    }
+    shown, lines = _series(cells, key)
+    handles: list[Any] = []
     turn = slice(None, None, -1 if rows else 1)
     for index, group in enumerate(shown.values()):
         placed = sorted((cell for cell in group if cell.id in where), key=lambda c: where[c.id])
@@ -154,17 +160,19 @@ def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     keys = dict.fromkeys(key for cell in cells for key in cell.swept)
     varying = [k for k in keys if len({repr(c.swept[k]) for c in cells if k in c.swept}) > 1]
     caption = "Means in the last round, with 95% intervals where they would not crowd the figure."
-    if len({cell.variant for cell in cells}) > MOST_LINES:
-        caption += f" Only the first {MOST_LINES} variants are drawn."
     names = cells[0].names
     for key in varying[:MOST_KEYS]:
         values = {cell.shown(key) for cell in cells} - {""}
         rows = not _values(cells, key) and len(values) * max(map(len, values)) > 60
-        series = len(set(cell_names(cells, without=[key])))
+        groups = _series(cells, key)[0].values()
+        series, kept = len(groups), {group[0].variant for group in groups}
+        absent = [cell.shown("variant") for cell in cells if cell.variant not in kept]
+        note = f" Not drawn: {listed(absent, most=MOST_LINES)}." if absent else ""
         height = 1 + min(len(values), MOST_NAMES) * (0.17 if series < 5 else 0.25) if rows else 0
-        figure = new_figure(max(3.4, height) + (MOST_BESIDE < series <= MOST_LINES))
+        figure = new_figure(max(3.4, height) + (series > MOST_BESIDE))
         against(figure.subplots(), cells, metric, key, rows)
-        yield Picture(figure_name(metric, key), f"{label} against {names.of(key)}", caption, figure)
+        title = f"{label} against {names.of(key)}"
+        yield Picture(figure_name(metric, key), title, caption + note, figure)
     if len(varying) != 2:
         return
     planes = defaultdict(list)

@@ -45,8 +45,10 @@ def test_an_answer_names_a_leader_only_where_there_is_one(results):
     assert f"lowest for best: {best.mean():.2f}" in answer("far", "best")
     assert f"leads far by {(far - best).mean():.2f}" in answer("far", "best")
     assert "cannot tell it from twin" in answer("best", "twin", "far")
-    assert "for best in 2 of 2 settings" in answer("best", "far", where=None)
-    assert "No variant clearly" in answer("best", "twin", where=None)
+    assert "for best in 2 of 2 settings. The lead is significant in each" in answer(
+        "best", "far", where=None
+    )
+    assert "No one variant" in answer("best", "twin", where=None)
     assert "free with probability 0.5 or 0.7" in opening_of(results.cells).setup
 
 

@@ -70,7 +70,7 @@ def calibration(cells: Sequence[Cell]) -> Iterator[Block]:
     # Cells that differ only in their consumers have one plan.
     distinct = {(c.variant, repr(plan)): (c, plan) for _, c, plan in _having(cells, "calibration")}
     owners, found = zip(*distinct.values(), strict=True)
-    heights = [0.5 + 0.17 * min(len(plan["chances"]), 16) for plan in found]
+    heights = [0.7 + 0.17 * min(len(plan["chances"]), 16) for plan in found]
     figure = new_figure(0.7 + sum(heights))
     axes = figure.subplots(len(found), squeeze=False, height_ratios=heights)[:, 0]
     for ax, name, plan in zip(axes, cell_names(owners), found, strict=True):
@@ -83,7 +83,7 @@ def calibration(cells: Sequence[Cell]) -> Iterator[Block]:
         whole_ticks(ax.yaxis, 12)
         ax.grid(False)
     axes[-1].set_xlabel("Round")
-    figure.colorbar(mesh, ax=axes, label="Chance")
+    figure.colorbar(mesh, ax=axes, label="Chance", ticks=[0, 0.5, 1])
     caption = (
         "When the inner planner proposes an arm that does not look best, this is the chance that "
         "it is recommended. It is 0 too where no sampled world had such a proposal."
