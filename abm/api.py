@@ -24,6 +24,8 @@ def run(
     *,
     address: str | None = None,
     batch_size: int | None = None,
+    timeout: float | None = None,
+    isolate: bool | None = None,
     overrides: Mapping[str, Any] | None = None,
     report: bool | None = None,
     progress: Callable[[float], None] | None = None,
@@ -38,10 +40,14 @@ def run(
             where that saves time.
         address: An existing Ray cluster to run on instead.
         batch_size: Replications stepped together. It changes the speed, never the records.
+        timeout: The seconds that one call to your own code, such as a step, may take before its
+            cell fails. By default 30 if it only waits, and 600 if it computes.
+        isolate: Whether one worker runs your own classes in a child process, so that a crash or a
+            hang costs one cell. By default it does, unless `workers` is 1 with no `timeout`.
         overrides: Values for dotted keys, such as ``{"planner.epsilon": 0.2}``.
         report: Whether to write ``report.html`` now. By default, only if `out` is given.
         progress: Called now and then with the share of the work that is done.
-        notify: Called before the run with the notes on its input, which the results have too.
+        notify: Called before the run with the notes on its input, and later with any new ones.
 
     Raises:
         InputError: Before any simulation, if the input is bad.
@@ -50,17 +56,17 @@ def run(
     from abm.experiment.running.options import Options
     from abm.experiment.scenarios.reading import read_study
 
-    options = Options.build({"workers": workers, "address": address, "batch_size": batch_size})
+    chosen = {"workers": workers, "address": address, "batch_size": batch_size}
+    options = Options.build({**chosen, "timeout": timeout, "isolate": isolate})
     study = read_study(scenario, overrides or {})
-
-    if notify:
-        notify(list(dict.fromkeys(note for cell in study.cells for note in cell.setup.notes())))
 
     from abm.experiment.running.runner import run_study
 
     folder = tempfile.mkdtemp(prefix="abm-") if out is None else out
     try:
-        run_study(study, folder, options, progress or (lambda share: None), temporary=out is None)
+        run_study(
+            study, folder, options, progress or (lambda share: None), notify, temporary=out is None
+        )
         results = load(folder)
         results.write_summary()
     except BaseException:
@@ -102,7 +108,8 @@ def rerun(folder: PathLike, replication: int, cell: int = 0) -> "pd.DataFrame":
     """Play one replication of a stored study again, in this process, and return its records.
 
     `cell` is a cell's `id` in the manifest. Nothing is written, and an error in a policy is
-    raised as it is, so this is the way to debug one.
+    raised as it is, so this is the way to debug one. `RunError` says so if the records are not the
+    stored ones.
     """
     from abm.experiment.running.rerun import rerun_replication
 

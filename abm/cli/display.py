@@ -12,6 +12,7 @@ from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 
 from abm.core.compiled import on_compile
+from abm.core.progress import following
 from abm.core.words import counted
 
 if TYPE_CHECKING:
@@ -57,7 +58,10 @@ def progress_bar() -> Iterator[Callable[[float], None]]:
             stage = "Simulating" if share < 1 else "Finishing"
             bar.update(task, description=stage, total=1, completed=share)
 
-        with on_compile(announce):
+        def prepare(name: str, share: float) -> None:
+            bar.update(task, description=name, total=1, completed=share)
+
+        with on_compile(announce), following(prepare):
             yield move
 
 

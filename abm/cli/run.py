@@ -22,6 +22,14 @@ def run(
     workers: Workers = "auto",
     address: Address = None,
     batch_size: BatchSize = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            help="The longest that one call to your own code may take. By default 30 if it only "
+            "waits, and 600 if it computes.",
+        ),
+    ] = None,
     settings: Settings = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only estimate the cells, time and disk.")
@@ -33,7 +41,8 @@ def run(
 
     overrides = dict(map(parse_setting, settings or []))
     if dry_run:
-        _show_forecast(scenario, overrides, {"workers": workers, "batch_size": batch_size})
+        options = {"workers": workers, "batch_size": batch_size, "timeout": timeout}
+        _show_forecast(scenario, overrides, options | {"isolate": True})
         return
     if out is None:
         raise InputError("add --out DIR, the folder for the results")
@@ -44,6 +53,8 @@ def run(
             workers,  # type: ignore[arg-type]
             address=address,
             batch_size=batch_size,
+            timeout=timeout,
+            isolate=True,
             overrides=overrides,
             progress=progress,
             notify=show_notes,
@@ -95,7 +106,7 @@ def rerun(
     replication: Annotated[int, typer.Option(help="Counted from 0.")] = 0,
     cell: Annotated[int, typer.Option(help="The cell's id in manifest.json.")] = 0,
 ) -> None:
-    """Play one replication again in this process, and print its records as CSV."""
+    """Play one replication again, check it against the stored one, and print it as CSV."""
     from abm.results.export import to_csv
 
     print(to_csv(abm.rerun(folder, replication, cell)), end="")

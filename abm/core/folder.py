@@ -32,6 +32,10 @@ class DamagedError(InputError):
     """A stored file is missing, or is not as it was written."""
 
 
+class NotResultsError(InputError):
+    """The folder holds no results of ours."""
+
+
 @contextlib.contextmanager
 def _intact(path: Path) -> Iterator[None]:
     try:
@@ -75,6 +79,7 @@ class Folder:
         self.cells = self.root / "cells"
         self.figures = self.root / "figures"
         self.scratch = self.root / ".work"
+        self.spare_manifest = self.scratch / "manifest.json"
 
     def facts(self, cell: int) -> Path:
         """Where a cell's facts are."""
@@ -83,6 +88,10 @@ class Folder:
     def details(self, cell: int, first: int) -> Path:
         """Where the last values and any traces of the batch that starts at `first` are."""
         return self.cells / f"{cell:06}-{first}.npz"
+
+    def kept(self, cell: int, first: int, index: int) -> Path:
+        """Where a batch's rows are, of the cell's table with this index in the manifest."""
+        return self.cells / f"{cell:06}-{first}-table{index}.parquet"
 
     def shard(self, cell: int, replications: range, data: bytes) -> Path:
         """Where these records belong. Sorted by name, shards are in the order of their rows."""
@@ -155,16 +164,33 @@ class Folder:
         with _intact(path), np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as file:
             return {name: file[name] for name in names or file}
 
-    def read_manifest(self) -> dict[str, Any]:
-        """The manifest, if this release can read the folder."""
-        try:
-            manifest = json.loads(self.manifest.read_bytes())
-        except (OSError, ValueError):
-            manifest = None
-        if not isinstance(manifest, dict) or manifest.get("product") != PRODUCT:
+    def read_kept(self, cell: int, first: int, index: int) -> bytes:
+        """A batch's rows of a table that a Mesa model keeps, as Parquet."""
+        with _intact(path := self.kept(cell, first, index)):
+            if not (data := path.read_bytes()).endswith(b"PAR1"):
+                raise ValueError
+            return data
+
+    def read_manifest(self, or_spare: bool = False) -> dict[str, Any]:
+        """The manifest, if this release can read the folder. A run may use the spare copy."""
+        manifest = _ours(self.manifest) or (or_spare and _ours(self.spare_manifest))
+        if not manifest and self.shards():
+            fix = "run the same command again, which restores it"
+            if not _ours(self.spare_manifest):
+                fix = f"restore it from a backup, or read {self.records} with pandas.read_parquet"
+            raise DamagedError(f"{self.manifest} is missing or damaged; {fix}")
+        if not manifest:
             fix = "give the folder that was passed to --out"
-            raise InputError(f"{self.root} has no readable manifest.json of ours; {fix}")
+            raise NotResultsError(f"{self.root} has no readable manifest.json of ours; {fix}")
         if (version := manifest.get("format_version")) != FORMAT_VERSION:
             cause = f"holds results in format {version}, and this release reads {FORMAT_VERSION}"
             raise InputError(f"{self.root} {cause}; upgrade {PRODUCT}")
         return manifest
+
+
+def _ours(path: Path) -> dict[str, Any] | None:
+    try:
+        manifest = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+    return manifest if isinstance(manifest, dict) and manifest.get("product") == PRODUCT else None

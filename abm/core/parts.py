@@ -18,8 +18,6 @@ its own copy of a part, so a part may keep its running state in other attributes
 import contextlib
 import dataclasses
 import functools
-import hashlib
-import pickle
 import reprlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -32,6 +30,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
 
 from abm.core.errors import InputError, placed, suggest
+from abm.core.hashing import content_hash
 from abm.core.usercode import load_class, name_of
 
 
@@ -187,7 +186,7 @@ def plain(value: Any) -> Any:
         case Path():
             return str(value)
     with contextlib.suppress(Exception):  # a repr may leave out the contents, as a DataFrame's does
-        return f"{type(value).__name__} {hashlib.sha256(pickle.dumps(value)).hexdigest()[:16]}"
+        return f"{type(value).__name__} {content_hash(value)}"
     return str(value)
 
 

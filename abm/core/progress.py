@@ -40,6 +40,12 @@ def following(listener: Listener, every: float = 0.1) -> Iterator[None]:
         _listener.reset(token)
 
 
+def relay(task: str, share: float) -> None:
+    """Tell the listener of a task that runs in another process."""
+    if listening := _listener.get():
+        listening[0](task, share)
+
+
 @contextlib.contextmanager
 def cut_short(seconds: float = 0.3) -> Iterator[Trial]:
     """Stop each task early. What is prepared in this block is fit only for timing."""

@@ -1,6 +1,5 @@
 """Loading the class that a kind such as ``"my_file.py:MyPlanner"`` names. This runs its code."""
 
-import functools
 import hashlib
 import importlib
 import sys
@@ -9,19 +8,19 @@ import types
 from pathlib import Path
 
 from abm.core.errors import InputError, suggest
-
-_FILE_MODULE = "abm_file_"
+from abm.core.projects import Project, Source, imports_in, is_users, project_at, project_of
 
 
 def load_class(name: str, folder: Path | None) -> type:
-    """The class named by ``file.py:Class``, relative to `folder`, or by ``module:Class``."""
+    """The class named by ``file.py:Class`` or ``module:Class``, looked for from `folder`."""
     source, _, attribute = name.rpartition(":")
-    path = ((folder or Path()) / Path(source).expanduser()).resolve()
+    folder = (folder or Path()).resolve()
+    path = (folder / Path(source).expanduser()).resolve()
     is_file = source.endswith(".py")
     if is_file and not path.is_file():
         raise InputError(f"there is no file {path}; paths are relative to the scenario file")
     try:
-        module = _run_file(path, path.read_bytes()) if is_file else importlib.import_module(source)
+        module = _import_file(path, folder) if is_file else _import_module(source, folder)
     except (Exception, SystemExit) as error:
         lines = [
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
@@ -35,22 +34,44 @@ def load_class(name: str, folder: Path | None) -> type:
     return found
 
 
-@functools.cache
-def _run_file(path: Path, text: bytes) -> types.ModuleType:
-    """Run a file once for each text that it has had. It may import the files beside it."""
-    module = types.ModuleType(_FILE_MODULE + hashlib.sha256(bytes(path) + text).hexdigest()[:12])
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, str(path.parent))
-    try:
-        exec(compile(text, path, "exec", dont_inherit=True), vars(module))
-    finally:
-        sys.path.remove(str(path.parent))
-    return module
+def _is_callers(name: str) -> bool:
+    """Whether a module of this name has been imported, and not by a project."""
+    loader = getattr(sys.modules.get(name), "__loader__", None)
+    return name in sys.modules and not isinstance(loader, Project)
+
+
+def _import_module(name: str, folder: Path) -> types.ModuleType:
+    project = project_at((folder, Path.cwd()))
+    if not _is_callers(name) and project.find(name):
+        return _import_from(project, name)
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path, folder: Path) -> types.ModuleType:
+    """Import a file under the name that Python would give it, or else under one of its own."""
+    root, relative = path.parent, any(n[0] == "." for n in imports_in(path.read_bytes()).names)
+    while root.name.isidentifier() and (
+        (root / "__init__.py").exists() or (relative and root == path.parent)
+    ):
+        root = root.parent
+    name = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    project = project_at(tuple(dict.fromkeys([root, path.parent, folder])))
+    taken = _is_callers(name) and not (relative and is_users(name))
+    if taken or getattr(project.find(name), "path", None) != path:
+        name = f"abm_file_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+        project.sources.setdefault(name, Source.read(path))
+    return _import_from(project, name)
+
+
+def _import_from(project: Project, name: str) -> types.ModuleType:
+    if name not in project.modules:
+        project.needed_by([name])
+    project.activate()
+    return importlib.import_module(name)
 
 
 def name_of(kind: type | types.FunctionType) -> str:
     """The name by which `load_class` finds a class again."""
-    module = sys.modules.get(kind.__module__)
-    from_file = module is not None and kind.__module__.startswith(_FILE_MODULE)
-    return f"{module.__file__ if module and from_file else kind.__module__}:{kind.__qualname__}"
+    project = project_of(kind)
+    place = project.sources[kind.__module__].path if project else kind.__module__
+    return f"{place}:{kind.__qualname__}"

@@ -203,6 +203,12 @@ class Results:
         columns = {name: np.concatenate(pieces.pop(name) or [[]]) for name in list(pieces)}
         return self.labelled(cells, sizes, columns)
 
+    def kept(self, name: str = "agents") -> pd.DataFrame:
+        """What a Mesa model's scenario asked to `keep`: "agents", "agents.TYPE", or a table."""
+        from abm.results.kept import kept_table
+
+        return kept_table(self, name)
+
     def labelled(
         self, cells: list[Cell], sizes: list[int], values: Mapping[str, Any] | pd.DataFrame
     ) -> pd.DataFrame:

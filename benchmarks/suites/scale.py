@@ -83,12 +83,12 @@ def _sizes(cells: int) -> str:
 def _driver(tasks: int) -> Callable[[], float]:
     """The processor milliseconds that a task costs the caller and Ray's driver together."""
     from abm.core.folder import Folder
-    from abm.experiment.running.runner import outstanding
+    from abm.experiment.running.runner import FIRST_LIMITS, jobs_of, outstanding
     from abm.experiment.running.scheduler import Scheduler
     from abm.experiment.scenarios.reading import read_study
     from abm.experiment.storage.manifest import describe
     from abm.experiment.storage.store import Store
-    from abm.experiment.workers.pools import ray_pool
+    from abm.experiment.workers.ray_pool import ray_pool
 
     me = psutil.Process()
     me.cpu_affinity(range(os.cpu_count() or 1))
@@ -98,7 +98,9 @@ def _driver(tasks: int) -> Callable[[], float]:
         with tempfile.TemporaryDirectory() as out, ray_pool(2) as pool:
             store = Store(Folder(out), describe(study))
             store.begin()
-            missing = outstanding(study, store.manifest, store.missing)
+            missing = outstanding(
+                study, jobs_of(study, store.manifest, FIRST_LIMITS), store.missing
+            )
             schedule = Scheduler(missing, 1000, store.save, lambda share: None)
             schedule.run(pool, schedule.trials())
             pool.task_seconds, drivers = 0, [me, *me.children()]  # one batch to a task

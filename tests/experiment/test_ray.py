@@ -110,6 +110,17 @@ def test_a_driver_that_is_killed_at_random_moments_resumes_and_leaves_nothing(tm
     assert resumed.records().equals(abm.run(tmp_path / "long.toml", workers=1).records())
 
 
+@pytest.mark.parametrize("victim", os.environ.get("ABM_TEST_VICTIMS", "raylet").split())
+def test_rays_own_death_is_one_line_and_no_cells_fault(tmp_path, victim):
+    (tmp_path / "long.toml").write_text(LONG.replace("600", "60000"))
+    line = ["run", tmp_path / "long.toml", "--out", tmp_path / "out", "--batch-size", 6]
+    launch = Launch("-m", "abm", *line, "--workers", 2)
+    wait_until(lambda: any(tmp_path.glob("out/records/*")))
+    next(p for p in launch.family() if any(w.endswith(victim) for w in p.cmdline()[:4])).kill()
+    assert (launch.finish(), launch.family()) == (1, [])
+    assert re.fullmatch(r"error: Ray stopped .*, and the same command resumes it\n", launch.err)
+
+
 def test_a_private_ray_uses_loopback_alone(tmp_path):
     if not (shutil.which("strace") and isolation()):
         pytest.skip("needs strace and a network namespace")

@@ -165,3 +165,37 @@ def test_default_checkpoints_rise_and_are_about_a_hundred(rounds):
     assert every == sorted(set(every))
     assert every[0] == 1
     assert min(rounds, 100) <= len(every) <= 125
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("planner = thompson", 'put text in quotes, as in planner = "thompson"'),
+        ("planner = { kind = ucb1 }", 'as in kind = "ucb1"'),
+        ('planner = { kind = "epsilon_greedy", epsilon = [0.1, 0.2] }', 'sweep."planner.epsilon"'),
+        ("planner" + ".inner" * 600 + " = 1", "nested more than 40 deep"),
+        ("planner = " + "{ inner = " * 600 + "1" + " }" * 600, "nested more than 40 deep"),
+        ('sweep."planner' + ".a" * 3000 + '" = [1]', "nested more than 40 deep"),
+        ("seed = " + "9" * 5000, "over 300 digits"),
+        ("seed = 0x" + "f" * 5000, "seed: a whole number has over 300 digits"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_slip_in_a_file_gets_one_line_with_its_fix(tmp_path, line, message):
+    head = 'model = "bandit"\nrounds = 5\narms = { kind = "bernoulli", means = [0.5] }\n'
+    (tmp_path / "ok.toml").write_text(head + line)
+    with pytest.raises(InputError, match=message) as caught:
+        read_study(tmp_path / "ok.toml", {})
+    assert len(str(caught.value)) < 400
+    with pytest.raises(InputError, match=r"did you mean '.*ok\.toml'"):
+        read_study(tmp_path / "ok", {})
+
+
+@pytest.mark.parametrize("overrides", [{"sweep.planner.epsilon": [0.2]}, {"planner.epsilon": 0.2}])
+def test_variants_that_would_become_the_same_are_refused(overrides):
+    variants = {
+        "usual": {"planner": "epsilon_greedy"},
+        "bold": {"planner": {"kind": "epsilon_greedy", "epsilon": 0.5}},
+    }
+    with pytest.raises(InputError, match="'usual' and 'bold' differ only in a key that is swept"):
+        read_study(bandit(variants=variants), overrides)

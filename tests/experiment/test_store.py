@@ -178,7 +178,7 @@ def test_other_results_are_never_touched(tmp_path, change, message):
     assert contents(tmp_path) == before
 
 
-def test_a_changed_table_or_release_is_refused(tmp_path):
+def test_a_changed_table_or_format_is_refused(tmp_path):
     table, out = tmp_path / "t.csv", tmp_path / "out"
     table.write_text("a,1\nb,0\n")
     scenario = bandit(arms={"kind": "table", "path": table, "arm": 0, "reward": 1})
@@ -187,10 +187,6 @@ def test_a_changed_table_or_release_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"contents of .*t\.csv have changed"):
         run(scenario, out)
     table.write_text("a,1\nb,0\n")
-    manifest["engine"]["the simulation code"] = "older"
-    (out / "manifest.json").write_text(json.dumps(manifest))
-    with pytest.raises(InputError, match="the simulation code has changed"):
-        run(scenario, out)
     assert abm.load(out).complete
     (out / "manifest.json").write_text(json.dumps({**manifest, "format_version": 99}))
     with pytest.raises(InputError, match=r"format 99.*upgrade"):

@@ -108,7 +108,7 @@ def test_a_file_is_swept_and_its_metric_recorded(project):
 def test_loading_never_runs_code_and_changed_code_is_refused(project):
     abm.run(project / "s.toml", project / "out", 1, report=False)
     (project / "mine.py").write_text(FILE.replace("+= 1", "+= 2"))
-    with pytest.raises(InputError, match="the code of Stay has changed"):
+    with pytest.raises(InputError, match=r"the code of mine\.py has changed"):
         abm.run(project / "s.toml", project / "out", 1)
     (project / "mine.py").write_text("raise SystemExit('this ran')")
     assert command("report", project / "out").returncode == 0
@@ -137,12 +137,6 @@ def test_a_report_never_runs_the_code_of_a_prior(tmp_path):
     file.write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     assert abm.load(tmp_path / "out").report().exists()
     assert not (tmp_path / "ran").exists()
-
-
-def test_a_comment_is_no_change(project):
-    first = abm.run(project / "s.toml", project / "out", 1, report=False).summary
-    (project / "mine.py").write_text(f"# a note\n{FILE}")
-    assert abm.run(project / "s.toml", project / "out", 1, report=False).summary.equals(first)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Stepping one batch through its rounds, and taking its records."""
 
+import bisect
 import contextlib
 import functools
 import gc
@@ -14,25 +15,30 @@ import numpy as np
 
 from abm.core.arrays import Array
 from abm.core.errors import RunError
-from abm.core.parts import Part
 from abm.core.setup import Setup
 from abm.experiment.scenarios.checkpoints import Record, checkpoints
+from abm.experiment.scenarios.code import runs_users_code
+from abm.models.ordinary import Ordinary
 
 if TYPE_CHECKING:
     from abm.core.model import BatchModel
+
+Tick = Callable[[float], None]  # hears how many rounds a batch has played
 
 
 @dataclass(frozen=True)
 class Played:
     """A batch's `values` of each metric, as (replication, recorded round), and its traces.
 
-    Traces are taken at the default checkpoints, which ``traces["round"]`` lists.
+    Traces are taken at the default checkpoints, which ``traces["round"]`` lists. `tables` are
+    what a Mesa model was asked to keep, by name and then by column.
     """
 
     replications: range
     rounds: Array
     values: dict[str, Array]
     traces: dict[str, Array] = field(default_factory=dict)
+    tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
 
     @functools.cached_property
     def records(self) -> dict[str, Array]:
@@ -77,16 +83,14 @@ def _collected_often() -> Iterator[None]:
 @contextlib.contextmanager
 def short_lived(setup: Setup, replications: range) -> Iterator["BatchModel[Any]"]:
     """A model whose memory is freed at the end, without waiting for the cycle collector."""
-    classes = (type(item) if isinstance(item, Part) else item for item in setup.walk())
-    foreign = any(isinstance(c, type) and not c.__module__.startswith("abm.") for c in classes)
     with contextlib.ExitStack() as guards:
-        if foreign:
+        if runs_users_code(setup):
             guards.enter_context(_guarded_generators())
             guards.enter_context(_collected_often())
         model = setup.model(replications)
         try:
             yield model
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             error.add_note(f"in round {model.round}")
             raise
         finally:
@@ -95,12 +99,24 @@ def short_lived(setup: Setup, replications: range) -> Iterator["BatchModel[Any]"
 
 
 def play(
-    setup: Setup, replications: range, record: Record, tick: Callable[[int], None] | None = None
+    setup: Setup,
+    replications: range,
+    record: Record,
+    tick: Tick | None = None,
+    until: int | None = None,
 ) -> Played:
-    """Run a batch to its end. `tick` hears of the rounds played, about a hundred times."""
+    """Run a batch to its end, or to the first recorded round that is not before `until`."""
     recorded = [*checkpoints(record, setup.rounds), setup.rounds]
-    traced = {*checkpoints(None, setup.rounds), setup.rounds}
+    recorded = recorded[: bisect.bisect_left(recorded, until or setup.rounds) + 1]
     names = [metric.name for metric in setup.metrics()]
+    if isinstance(setup, Ordinary):
+        from abm.models.ordinary.recording import record as one_by_one
+
+        with _collected_often():
+            columns, tables = one_by_one(setup, replications, recorded, tick)
+        by_name = dict(zip(names, columns, strict=True))
+        return Played(replications, np.array(recorded), by_name, tables=tables)
+    traced = {r for r in [*checkpoints(None, setup.rounds), setup.rounds] if r <= recorded[-1]}
     values = dict(zip(names, np.empty((len(names), len(recorded), len(replications))), strict=True))
     traces, row = defaultdict(list), 0
     with short_lived(setup, replications) as model:

@@ -2,13 +2,12 @@
 
 import shutil
 
-import psutil
-
 from abm.core.errors import InputError
 from abm.core.folder import Folder
 from abm.experiment.running.cost import largest_batch
 from abm.experiment.running.options import Options
 from abm.experiment.scenarios.study import Study
+from abm.experiment.workers.machine import free_memory, usable_cores
 
 _COPIES = 3  # of a batch's records: as taken, encoded and sent
 _WORKER_BYTES = 250e6
@@ -34,6 +33,11 @@ def disk_bytes(study: Study) -> float:
     return 8 * values * study.replications + _CELL_BYTES * len(study.cells)
 
 
+def most_workers() -> int:
+    """As many workers as there are cores and memory for."""
+    return max(1, min(usable_cores(), int(free_memory() / 2 / _WORKER_BYTES)))
+
+
 def check_capacity(study: Study, folder: Folder, options: Options) -> None:
     """Raise `InputError` if the disk or the memory is too small."""
     existing = next(path for path in [folder.root, *folder.root.parents] if path.exists())
@@ -44,7 +48,7 @@ def check_capacity(study: Study, folder: Folder, options: Options) -> None:
         raise InputError(f"the records need {sizes}; lower replications, or record fewer rounds")
 
     workers = options.workers if isinstance(options.workers, int) else 1
-    free = psutil.virtual_memory().available
+    free = free_memory()
     if workers > 1 and workers * _WORKER_BYTES > free:
         raise InputError(
             f"{workers} do not fit in {size_text(free)} of memory; use fewer", "workers"

@@ -9,9 +9,10 @@ from abm.core.errors import InputError, RunError
 from abm.core.parts import Part
 from abm.core.setup import Setup
 from abm.experiment.running.batch import Played, play
+from abm.experiment.scenarios.code import activate
 from abm.experiment.scenarios.keys import family_in
 from abm.experiment.scenarios.sources import read_toml, shipped
-from abm.experiment.workers.pools import sendable
+from abm.experiment.workers.transport import pack
 
 
 def check_setup(setup: Setup, replications: int = 16) -> Played:
@@ -19,7 +20,8 @@ def check_setup(setup: Setup, replications: int = 16) -> Played:
 
     Raises `RunError` unless records and traces are the same bits each time.
     """
-    sendable(setup)  # unpacking it here would overwrite the user's own classes with copies
+    pack(setup)  # unpacking it here would overwrite the user's own classes with copies
+    activate(setup)
     everything = range(replications)
     whole = play(setup, everything, "all")
     shared = "its copies must not share state, such as a class attribute or a global"

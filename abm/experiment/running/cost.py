@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from abm.core.setup import Setup
 from abm.experiment.running.batch import short_lived
+from abm.models.ordinary import Ordinary
 
 CACHE_BYTES = 2**20  # a batch's state should fit a core's own cache
 FEWEST = 32  # but vector instructions need a few replications to work on
@@ -66,6 +67,7 @@ def measure(setup: Setup, largest: int, total: int, preparation: float) -> Cost:
     Early rounds are often untypical, so the trial goes on for a hundredth of the work that it
     predicts, and at most a second. It also compiles the kernels, which workers then find cached.
     """
+    largest = 1 if isinstance(setup, Ordinary) else largest  # its replications run one by one
     size = min(largest, FEWEST)
     while True:
         with short_lived(setup, range(size)) as model:

@@ -1,14 +1,17 @@
 """What a study would take, without running it."""
 
-from dataclasses import dataclass
+import contextlib
+from dataclasses import dataclass, replace
 
-from abm.experiment.running.capacity import disk_bytes
-from abm.experiment.running.options import Options, usable_cores
-from abm.experiment.running.runner import RAY_SECONDS, outstanding
+from abm.core.errors import RunError
+from abm.experiment.running.capacity import disk_bytes, most_workers
+from abm.experiment.running.inspection import inspect_models
+from abm.experiment.running.options import Options
+from abm.experiment.running.runner import RAY_SECONDS, jobs_of, limits_of, outstanding
 from abm.experiment.running.scheduler import Scheduler
 from abm.experiment.scenarios.study import Study
 from abm.experiment.storage.manifest import describe
-from abm.experiment.workers.pools import InProcess
+from abm.experiment.workers.pools import OneWorker
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,20 @@ class Forecast:
 
 
 def forecast(study: Study, options: Options) -> Forecast:
-    """Time each variant briefly in this process. Nothing is written."""
-    manifest = describe(study)
-    everything = {cell["id"]: [range(study.replications)] for cell in manifest["cells"]}
-    work = outstanding(study, manifest, everything)
-    schedule = Scheduler(work, options.batch_size, lambda *outcome: None, lambda share: None)
-    schedule.run(InProcess(), schedule.trials())
+    """Time each variant briefly on one worker. Nothing is written."""
+    limits = limits_of(options)[-1]
+    with contextlib.closing(OneWorker(bool(options.isolate))) as pool:
+        for place, failure in inspect_models(study, pool, limits).items():
+            raise RunError(f"{study.cells[place]}: {failure.error}")
+        cells = jobs_of(study, describe(study), limits)
+        everything = {each.entry["id"]: [range(study.replications)] for each in cells}
+        work = outstanding(study, cells, everything)
+        for each in work:
+            each.job = replace(each.job, timing_only=True)
+        schedule = Scheduler(work, options.batch_size, lambda *outcome: None, lambda share: None)
+        schedule.time_all(pool)
     alone = schedule.alone
-    workers = usable_cores() if options.workers == "auto" else options.workers
+    workers = most_workers() if options.workers == "auto" else options.workers
     spread = alone - schedule.saving(workers) + RAY_SECONDS
     if workers == 1 or (options.workers == "auto" and spread >= alone):
         workers, spread = 1, alone

@@ -1,17 +1,19 @@
 """How a study is run. None of this changes its records."""
 
+import contextlib
+import importlib.util
 import re
 import socket
 from typing import Annotated, Any, Literal
 
-import psutil
 from pydantic import BeforeValidator
 
 from abm.core.errors import InputError
-from abm.core.fields import Count
+from abm.core.fields import Count, Positive
 from abm.core.parts import Part
 
 MOST_WORKERS = 1024
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 
 
 def _workers(value: Any) -> Any:
@@ -23,13 +25,22 @@ def _workers(value: Any) -> Any:
 
 
 class Options(Part, family="options", kind="options"):
-    """Where the batches run, and how large they are."""
+    """Where the batches run, how large they are, and how long a call to users' code may take."""
 
     workers: Annotated[int | Literal["auto"], BeforeValidator(_workers)] = "auto"
     address: str | None = None
     batch_size: Count | None = None
+    timeout: Positive | None = None
+    isolate: bool | None = None
 
     def __post_init__(self) -> None:
+        if self.isolate is None:
+            self.isolate = self.workers != 1 or self.timeout is not None
+        if (self.address or self.workers != 1) and not importlib.util.find_spec("ray"):
+            if self.address or self.workers != "auto":
+                cause = "this needs Ray, which is not installed and has no build for some machines"
+                raise InputError(f"{cause}; leave it out", "address" if self.address else "workers")
+            self.workers = 1
         if self.address not in (None, "auto"):
             _check_reachable(self.address or "")
 
@@ -39,16 +50,16 @@ def _check_reachable(address: str) -> None:
     match = re.fullmatch(r"\[?([^/\s]+?)\]?:(\d{1,5})", address)
     if not match or int(match[2]) > 65535:
         raise InputError("should be the HOST:PORT of the cluster's head, or auto", "address")
+    answer = b""
     try:
-        socket.create_connection((match[1], int(match[2])), timeout=10).close()
+        with socket.create_connection((match[1], int(match[2])), timeout=10) as connection:
+            connection.settimeout(2)
+            with contextlib.suppress(OSError):  # a head that uses TLS may only hang up
+                connection.sendall(_HTTP2_GREETING)
+                answer = connection.recv(16)
     except OSError as error:
         fix = "check that the cluster is up, and that this is its head"
         raise InputError(f"nothing answers at {address} ({error}); {fix}", "address") from None
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    process = psutil.Process()
-    return (
-        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
-    )
+    if answer[:1].isalpha() or answer.startswith(b"<"):  # Ray's head answers in binary
+        fix = "give the head's own port, usually 6379, and not the dashboard's"
+        raise InputError(f"{address} is a web server or the like, not Ray; {fix}", "address")

@@ -70,12 +70,20 @@ class Scheduler:
         self._done = 0
 
     def trials(self) -> Iterator[PlannedJob]:
-        """For each group of like cells not yet timed, a step that prepares and times one."""
-        for work, *others in self._alike.values():
-            if work.cost is None:
+        """For each group of like cells not yet timed, a job that prepares and times a sound one."""
+        for group in self._alike.values():
+            for work in itertools.islice((w for w in group if not w.cost and not w.failure), 1):
                 largest = self.batch_size or largest_batch(work.cell.setup, work.rows)
-                total = work.replications + sum(each.replications for each in others)
+                total = sum(each.replications for each in group)
                 yield PlannedJob(work, math.inf, trial=(min(largest, work.replications), total))
+
+    def time_all(self, pool: Pool, enough: Callable[[], bool] | None = None) -> None:
+        """Time every group of like cells or, one by one, until there is `enough` to go by."""
+        while trials := list(self.trials()):  # again, if the cell that stood for a group failed
+            for some in [[trial] for trial in trials] if enough else [trials]:
+                self.run(pool, some)
+                if enough and enough():
+                    return
 
     def saving(self, cores: int) -> float:
         """The seconds that so many cores would save of those that `alone` counts."""
@@ -123,18 +131,9 @@ class Scheduler:
                 return
             size = len(next(iter(flying.values()))[0].replications or ())
             number, outcomes = pool.collect(lambda rounds, size=size: self._report(rounds * size))  # type: ignore[misc]
-            task = flying.pop(number)
-            if not isinstance(outcomes, str):
-                for step, outcome in zip(task, outcomes, strict=True):
-                    self._accept(step, outcome)
-                    urgent.extend(step.then)
-            elif len(task) > 1:  # one job may be killing its worker: find out which
-                urgent.extend(replace(step, seconds=math.inf) for step in task)
-            else:
-                last_line = outcomes.strip().splitlines()[-1]
-                self._accept(
-                    task[0], Outcome(failure=Failure(f"a worker failed: {last_line}", outcomes))
-                )
+            for step, outcome in zip(flying.pop(number), outcomes, strict=True):
+                self._accept(step, outcome)
+                urgent.extend(step.then)
 
     def _accept(self, step: PlannedJob, outcome: Outcome) -> None:
         work = step.work
@@ -142,7 +141,7 @@ class Scheduler:
         work.failure = work.failure or outcome.failure
         if outcome.prepared is not None:
             work.job, work.prepared = replace(work.job, setup=outcome.prepared), True
-        if step.trial:
+        if step.trial and not outcome.failure:
             self._estimate(self._alike[work.likeness], outcome.cost or Cost())
         if step.replications and not outcome.failure:
             work.left -= len(step.replications)
@@ -160,7 +159,7 @@ class Scheduler:
                 self.alone += work.seconds
                 self._indivisible = max(self._indivisible, cost.shortest(setup))
 
-    def _report(self, underway: int) -> None:
+    def _report(self, underway: float) -> None:
         self.progress((self._done + underway) / self._total)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,16 +14,16 @@ import abm.models  # noqa: F401  (registers every kind)
 from abm.core.errors import InputError, placed, suggest
 from abm.core.fields import Count
 from abm.core.folder import RECORD_COLUMNS, SUMMARY_COLUMNS
-from abm.core.labels import read_labels, swept_values
 from abm.core.parts import Part, plain
 from abm.core.setup import Setup
 from abm.core.tables.frames import with_copies
 from abm.experiment.scenarios.checkpoints import check_record
 from abm.experiment.scenarios.keys import Choices, NoSuchKey, assign, family_in
 from abm.experiment.scenarios.points import with_points
-from abm.experiment.scenarios.sources import locate, read_toml
-from abm.experiment.scenarios.study import Cell, Study
+from abm.experiment.scenarios.sources import check_size, locate, read_toml
+from abm.experiment.scenarios.study import Cell, Study, refuse_collisions
 from abm.experiment.scenarios.sweep import MOST_CELLS, Sweep, flatten
+from abm.models.ordinary import Ordinary
 
 MOST_REPLICATIONS = 10**8
 
@@ -47,8 +48,10 @@ def read_study(
     source: str | os.PathLike[str] | Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> Study:
     """Check a scenario, given as a name, a path or a dict, in full."""
+    check_size(overrides)
     overrides = with_copies(overrides)
     if isinstance(source, Mapping):
+        check_size(source)
         return _Scenario(with_copies(source), Path.cwd(), overrides).study()
     path = locate(source)
     try:
@@ -73,6 +76,7 @@ class _Scenario:
         self.variants = {k: dict(v) for k, v in (self.outline.variants or {"default": {}}).items()}
         for name, parts in self.variants.items():
             _refuse_unknown(parts, list(self.model.parameters()), "variants", name)
+        self.written = {name: plain(self._table(name)) for name in self.variants}
         self.swept = flatten(with_points(self.outline.sweep or {}, self.folder))
         for key, value in overrides.items():
             if key not in _OWN:
@@ -143,12 +147,15 @@ class _Scenario:
         for key, value in reversed(swept.items()):
             if f"{dotted}.".startswith(f"{key}."):
                 return InputError(f"with the value {json.dumps(value)[:80]}, {error}", "sweep", key)
+        if re.match(r"should be a valid (number|integer|boolean).*\(got \[", error.message):
+            fix = f'to try several values, write sweep."{dotted}" = [...]'
+            error = InputError(f"{error.message}; {fix}", *error.key)
         if error.key and error.key[0] in self.variants[variant]:
             return error.under("variants", variant)
         return error
 
     def _cells(self) -> Iterator[Cell]:
-        used, known = set[str](), list[str]()
+        used, known, firsts = set[str](), list[str](), dict[str, str]()
         # Whole parts first, then kinds, so that the keys inside them see what they will be.
         order = sorted(self.sweep.keys, key=lambda k: (k.count("."), not k.endswith(".kind")))
         for variant in self.variants:
@@ -163,6 +170,8 @@ class _Scenario:
                         known += [] if seen else error.known
                 if (identity := json.dumps(swept)) in seen:
                     continue
+                if not seen:
+                    self._refuse_twins(variant, table, firsts)
                 seen.add(identity)
                 used.update(swept)
                 try:
@@ -173,11 +182,19 @@ class _Scenario:
             if key not in used:
                 raise InputError(f"no variant has this key; {suggest(key, known)}", "sweep", key)
 
+    def _refuse_twins(self, variant: str, table: dict[str, Any], firsts: dict[str, str]) -> None:
+        """Variants must not become the same by having what tells them apart swept or set."""
+        other = firsts.setdefault(json.dumps(plain(table), sort_keys=True), variant)
+        if self.written[other] != self.written[variant]:
+            cause = "differ only in a key that is swept or set, so they would run the same thing"
+            fix = "keep one of them, or leave that key to the variants"
+            raise InputError(f"{other!r} and {variant!r} {cause}; {fix}", "variants")
+
     def study(self) -> Study:
         if (size := self.sweep.size * len(self.variants)) > MOST_CELLS:
             limit = f"{size:,} cells are above the limit of {MOST_CELLS:,}"
             raise InputError(f"{limit}; sweep fewer values, or split the study", "sweep")
-        self._refuse_collisions([*RECORD_COLUMNS, *SUMMARY_COLUMNS])
+        refuse_collisions(self.sweep.keys, [*RECORD_COLUMNS, *SUMMARY_COLUMNS])
         record = check_record(plain(self.outline.record))
         cells = list(self._cells())
         self._check_replaced_parts()
@@ -201,15 +218,8 @@ class _Scenario:
         scenario = plain({key: value for key, value in asked.items() if value is not None})
         keys, saltelli = self.sweep.keys, self.sweep.saltelli
         study = Study(scenario, self.outline.replications, record, keys, cells, saltelli)
-        self._refuse_collisions([metric.name for metric in study.metrics])
-        for cell in cells:
-            names = [*RECORD_COLUMNS, *(metric.name for metric in cell.setup.metrics())]
-            if twice := [name for name in names if names.count(name) > 1]:
-                raise InputError(f"{cell} has two columns named {twice[0]!r}; rename your metric")
-        if self.outline.labels is not None:
-            named = ["round", *self.variants, *(metric.name for metric in study.metrics)]
-            sizes = {key: len(each) for key, each in swept_values(c.swept for c in cells).items()}
-            read_labels(self.outline.labels, dict.fromkeys(named, 0) | sizes)
+        if not issubclass(self.model, Ordinary):  # whose metrics are known only once it has run
+            study.check_columns()
         return study
 
     def _check_replaced_parts(self) -> None:
@@ -223,12 +233,6 @@ class _Scenario:
             ):
                 with placed(name):
                     family.build(value, self.folder)
-
-    def _refuse_collisions(self, columns: list[str]) -> None:
-        for key in self.sweep.keys:
-            if key in columns:
-                cause = "this cannot be swept, since the output has a column of that name"
-                raise InputError(f"{cause}; give each value a run of its own", "sweep", key)
 
 
 _OWN = list(Outline.parameters())

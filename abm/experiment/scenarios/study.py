@@ -5,6 +5,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from abm.core.errors import InputError
+from abm.core.folder import RECORD_COLUMNS
+from abm.core.labels import read_labels, swept_values
 from abm.core.setup import Metric, Setup
 from abm.experiment.scenarios.checkpoints import Record, checkpoints
 
@@ -33,7 +36,7 @@ class Study:
     cells: list[Cell]
     saltelli: list[dict[str, Any]]
 
-    @functools.cached_property
+    @property
     def metrics(self) -> list[Metric]:
         """Every metric that some cell records."""
         return list({m.name: m for cell in self.cells for m in cell.setup.metrics()}.values())
@@ -63,3 +66,24 @@ class Study:
     def rows(self, cell: Cell) -> int:
         """The records that one replication of a cell leaves."""
         return len(checkpoints(self.record, cell.setup.rounds)) + 1
+
+    def check_columns(self) -> None:
+        """Refuse metrics that clash with other columns, and labels for what the study lacks."""
+        metrics = [metric.name for metric in self.metrics]
+        refuse_collisions(self.swept, metrics)
+        for cell in self.cells:
+            names = [*RECORD_COLUMNS, *(metric.name for metric in cell.setup.metrics())]
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise InputError(f"{cell} has two columns named {twice[0]!r}; rename your metric")
+        if "labels" in self.scenario:
+            named = dict.fromkeys(["round", *self.scenario["variants"], *metrics], 0)
+            values = swept_values(cell.swept for cell in self.cells)
+            read_labels(self.scenario["labels"], named | {k: len(v) for k, v in values.items()})
+
+
+def refuse_collisions(swept: list[str], columns: list[str]) -> None:
+    """A swept key becomes a column, so it must not have another's name."""
+    for key in swept:
+        if key in columns:
+            cause = "this cannot be swept, since the output has a column of that name"
+            raise InputError(f"{cause}; give each value a run of its own", "sweep", key)

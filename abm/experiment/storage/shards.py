@@ -17,6 +17,27 @@ from abm.experiment.running.batch import Played
 _GROUP_ROWS = 2**16  # so few stay in the processor's cache from reordering to compression
 
 
+def encode_table(table: Mapping[str, list[Any]]) -> bytes:
+    """A table that a Mesa model keeps. A column that Parquet cannot hold is stored as text."""
+
+    def column(cells: list[Any]) -> pa.Array:
+        try:
+            return pa.array(cells)
+        except (pa.ArrowException, OverflowError):
+            return pa.array([None if cell is None else str(cell) for cell in cells])
+
+    sink = io.BytesIO()
+    pq.write_table(pa.table({name: column(cells) for name, cells in table.items()}), sink)
+    return sink.getvalue()
+
+
+def decode(data: bytes, replications: range, metrics: list[str]) -> Played:
+    """A shard's values of those of these metrics that it has."""
+    table = pq.ParquetFile(pa.BufferReader(data)).read(["round", *metrics], use_threads=False)
+    values = {n: table[n].to_numpy().reshape(len(replications), -1) for n in table.column_names}
+    return Played(replications, values.pop("round")[0], values)
+
+
 @dataclass(frozen=True)
 class Columns:
     """The columns of a study's records: the swept keys with their types, and the metrics."""
@@ -77,9 +98,6 @@ class Columns:
 
     def conform(self, labels: Mapping[str, Any], replications: range, data: bytes) -> bytes:
         """A shard written for other columns, in these. One that fits is returned as it is."""
-        file = pq.ParquetFile(pa.BufferReader(data))
-        if file.schema_arrow.equals(self.schema):
+        if pq.ParquetFile(pa.BufferReader(data)).schema_arrow.equals(self.schema):
             return data
-        table = file.read(columns=["round", *self.metrics])
-        values = {n: table[n].to_numpy().reshape(len(replications), -1) for n in table.column_names}
-        return self.encode(labels, Played(replications, values.pop("round")[0], values))
+        return self.encode(labels, decode(data, replications, self.metrics))

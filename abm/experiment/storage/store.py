@@ -8,16 +8,19 @@ from typing import Any
 import filelock
 
 from abm.core.errors import InputError
-from abm.core.folder import DamagedError, Folder, Shard
+from abm.core.folder import DamagedError, Folder, NotResultsError, Shard
 from abm.experiment.running.jobs import Outcome
-from abm.experiment.storage.manifest import continue_from
+from abm.experiment.storage.resuming import continue_from
 from abm.experiment.storage.shards import Columns
 
 _HARMLESS = {".work", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
-def adopt(folder: Folder, manifest: dict[str, Any]) -> None:
-    """Check that the study may use the folder, and number its cells as any earlier run did."""
+def adopt(folder: Folder, manifest: dict[str, Any]) -> dict[str, Any] | None:
+    """Check that the study may use the folder, and number its cells as any earlier run did.
+
+    Returns that run's manifest.
+    """
     root = folder.root
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file; give a new folder as --out")
@@ -25,17 +28,23 @@ def adopt(folder: Folder, manifest: dict[str, Any]) -> None:
         sorted(p.name for p in root.iterdir() if p.name not in _HARMLESS) if root.exists() else []
     )
     if not others:
-        return
+        return None
     try:
-        old = folder.read_manifest()
-    except InputError:
+        old = folder.read_manifest(or_spare=True)
+    except NotResultsError:
         cause = f"holds files that this run did not write, such as {others[0]}"
         raise InputError(f"{root} {cause}; give a new or empty folder as --out") from None
     try:
         continue_from(old, manifest, begun=folder.shards().keys())
     except InputError as error:
-        fix = "they still load, but to run this give a new folder as --out, or undo the change"
-        raise InputError(f"{root} holds other results: {error}; {fix}") from None
+        raise refusal(folder, str(error)) from None
+    return old
+
+
+def refusal(folder: Folder, cause: str) -> InputError:
+    """The error for a study that would mix its records with unlike ones."""
+    fix = "they still load, but to run this give a new folder as --out, or undo the change"
+    return InputError(f"{folder.root} holds other results: {cause}; {fix}")
 
 
 class Store:
@@ -47,8 +56,8 @@ class Store:
         self.missing: dict[int, list[range]] = {}
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold the folder. The system frees the lock however this process ends."""
+    def locked(self) -> Iterator[dict[str, Any] | None]:
+        """Hold the folder, and give any earlier manifest. The lock ends when this process does."""
         try:
             self.folder.scratch.mkdir(parents=True, exist_ok=True)
             lock = filelock.FileLock(self.folder.scratch / "lock").acquire(timeout=0)
@@ -59,17 +68,14 @@ class Store:
             cause = f"cannot write to {self.folder.root}: {error.strerror}"
             raise InputError(f"{cause}; give another folder as --out") from None
         with lock:
-            adopt(self.folder, self.manifest)  # again: another run may have ended meanwhile
-            yield
+            yield adopt(self.folder, self.manifest)  # again: another run may have ended meanwhile
 
-    def begin(self) -> None:
+    def begin(self, old: dict[str, Any] | None = None) -> None:
         """Record the study, drop what is damaged, and find out what is left to do."""
         folder = self.folder
         for leftover in folder.scratch.glob("*.tmp"):
             leftover.unlink()
-        if folder.manifest.exists() and folder.read_manifest() != self.manifest | {
-            "complete": True
-        }:
+        if old and old != self.manifest | {"complete": True}:
             folder.withdraw_conclusions()
         self._write_manifest()
         folder.records.mkdir(exist_ok=True)
@@ -92,6 +98,8 @@ class Store:
         try:
             data = shard.read()
             folder.read_details(cell["id"], span.start)
+            for index in range(len(cell.get("tables", []))):
+                folder.read_kept(cell["id"], span.start, index)
             if span.start == 0:  # redoing any batch restores the facts
                 folder.read_facts(cell["id"])
         except DamagedError:
@@ -107,18 +115,20 @@ class Store:
         folder = self.folder
         if outcome.facts is not None:
             folder.write(folder.facts(cell), outcome.facts)
-        if replications is not None and outcome.details is not None:
+        if replications and outcome.records and outcome.details:
             folder.write(folder.details(cell, replications.start), outcome.details)
-        if replications is not None and outcome.records is not None:
+            for index, table in enumerate(outcome.tables):
+                folder.write(folder.kept(cell, replications.start, index), table)
             folder.write(folder.shard(cell, replications, outcome.records), outcome.records)
 
-    def complete(self) -> None:
-        """Mark the study as finished."""
-        self.manifest["complete"] = True
+    def finish(self, complete: bool) -> None:
+        """Store the notes that the run has added, and whether every cell is done."""
+        self.manifest["complete"] = complete
         self._write_manifest()
 
     def _write_manifest(self) -> None:
         head = json.dumps({k: v for k, v in self.manifest.items() if k != "cells"}, indent=2)
         cells = ",\n".join(f"    {json.dumps(cell)}" for cell in self.manifest["cells"])
         text = f'{head[:-2]},\n  "cells": [\n{cells}\n  ]\n}}\n'  # one line for each cell
-        self.folder.write(self.folder.manifest, text.encode())
+        for path in (self.folder.spare_manifest, self.folder.manifest):
+            self.folder.write(path, text.encode())

@@ -3,15 +3,13 @@
 Some of the settings are read when Ray is imported, and Ray changes its process's environment and
 signal handlers. In a process of its own it leaves the caller, and any Ray of the caller's, alone.
 
-It reads pickled (number, payload) pairs from standard input and writes (number, result, error,
-cores) to standard output. When its input closes, however the caller ended, it stops Ray.
+It takes (key, payload) pairs from the caller. It answers ("done", key, result, error), and sends
+("cores", all, free) every second. When its input closes, however the caller ended, it stops Ray.
 """
 
-import contextlib
-import math
+import functools
 import os
 import pickle
-import queue
 import secrets
 import shutil
 import sys
@@ -19,16 +17,21 @@ import threading
 import time
 import traceback
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NoReturn
 from unittest.mock import patch
 
 import psutil
+
+from abm.experiment.workers.channel import Parent, end, is_alive
+from abm.experiment.workers.machine import object_store_bytes
+
+CAUSE = "abm stops Ray: "  # marks the line of the log that the caller shows
+_FATAL = ("LocalRayletDiedError", "RaySystemError", "OwnerDiedError")  # no fault of a task's
 
 
 def environment(private: bool) -> dict[str, str]:
     """The driver's environment. A private instance inherits none of the user's Ray settings."""
     quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
-    quiet["PYTHONPATH"] = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     if not private:
         return {**os.environ, **quiet}
     return {
@@ -56,75 +59,71 @@ def start(ray: Any, target: str, scratch: str) -> None:
             num_gpus=0,
             resources={"TPU": 0},  # detecting TPUs can ask a metadata address too
             include_dashboard=False,
-            object_store_memory=int(target) * 2**27 + 2**27,
+            object_store_memory=object_store_bytes(int(target)),
             _temp_dir=str(Path(scratch, "r")),  # Ray opens this to all; its parent stays closed
             log_to_driver=False,
         )
 
 
 def _task(payload: bytes) -> bytes:
-    from abm.experiment.running.jobs import run_task
+    from abm.experiment.running.jobs import run_job
 
-    return run_task(payload)
-
-
-def _answer(ray: Any, finished: "queue.Queue[Any]", replies: IO[bytes]) -> None:
-    cores, asked = 1, -math.inf
-    with contextlib.suppress(OSError):  # the caller has gone, and the main thread will see it too
-        while True:
-            number, future = finished.get()
-            error = future and future.exception()
-            result = future.result() if future and not error else None
-            if (now := time.monotonic()) > asked + 0.25:  # asking is a call to the cluster's head
-                cores, asked = max(1, int(ray.cluster_resources().get("CPU", 0))), now
-            pickle.dump((number, result, error and str(error), cores), replies)
-            replies.flush()
-
-
-def end(processes: list[psutil.Process], scratch: str) -> None:
-    """Kill these processes of ours and their descendants, and remove their folder.
-
-    A private Ray holds nothing worth saving, and its own shutdown can leave processes running for
-    a minute. Each is frozen first, so that it starts no other and writes nothing more.
-    """
-    family, waiting = set(), list(processes)
-    while waiting:
-        if (process := waiting.pop()) not in family:
-            family.add(process)
-            with contextlib.suppress(psutil.Error):
-                process.suspend()
-                waiting += process.children()
-    shutil.rmtree(scratch, ignore_errors=True)
-    for process in family:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+    return pickle.dumps([run_job(job) for job in pickle.loads(payload)])
 
 
 def serve(target: str, scratch: str) -> None:
     """Run tasks until the input closes."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Ray's processes must not inherit the pipes
-    os.dup2(2, 1)
+    parent, stopping = Parent(), threading.Lock()
     import ray
 
-    finished: queue.Queue[Any] = queue.Queue()
+    def stop(cause: str = "") -> NoReturn:
+        """A private Ray holds nothing worth saving, and its own shutdown can take a minute."""
+        with stopping:
+            if cause:
+                print(f"\n{CAUSE}{cause}", file=sys.stderr, flush=True)
+            elif not target.isdecimal():
+                ray.shutdown()  # only disconnects
+            end(psutil.Process().children(recursive=True))
+            shutil.rmtree(scratch, ignore_errors=True)
+            os._exit(0)
+
+    def check_servers() -> None:
+        for name, process in servers:
+            if not is_alive(process):
+                stop(f"its {name} was killed")
+
+    def guard() -> None:
+        while True:
+            check_servers()
+            time.sleep(0.25)
+
+    def report_cores() -> None:
+        while True:
+            resources = ray.cluster_resources(), ray.available_resources()
+            parent.send("cores", *(int(each.get("CPU", 0)) for each in resources))
+            time.sleep(1)
+
+    def answer(key: Any, future: Any) -> None:
+        if not (error := future.exception()):
+            return parent.send("done", key, future.result(), None)
+        check_servers()
+        if (kind := type(error).__name__) in _FATAL:
+            stop(kind)
+        return parent.send("done", key, None, (kind, str(error)))
+
     try:
         start(ray, target, scratch)
-        remote = ray.remote(_task)  # retried if its worker or node dies, not if it raises
-        finished.put((None, None))
-        threading.Thread(target=_answer, args=(ray, finished, replies), daemon=True).start()
-        with contextlib.suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                number, payload = pickle.load(requests)
-                future = remote.remote(payload).future()
-                future.add_done_callback(lambda done, n=number: finished.put((n, done)))
-    except Exception:
+        children = [(process.name(), process) for process in psutil.Process().children()]
+        servers = [each for each in children if each[0].startswith(("raylet", "gcs_server"))]
+        remote = ray.remote(max_retries=0)(_task)  # Ray would retry a memory kill for ever
+        for loop in (guard, report_cores):
+            threading.Thread(target=loop, daemon=True).start()
+        for key, payload in parent.requests():
+            remote.remote(payload).future().add_done_callback(functools.partial(answer, key))
+    except Exception as error:
         traceback.print_exc()
-    finally:
-        if not target.isdecimal():
-            ray.shutdown()  # only disconnects
-        end(psutil.Process().children(recursive=True), scratch)
-        os._exit(0)
+        stop(f"{type(error).__name__}: {error}")
+    stop()
 
 
 if __name__ == "__main__":

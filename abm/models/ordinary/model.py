@@ -1,41 +1,44 @@
-"""A batch of ordinary Mesa models, stepped side by side."""
+"""One replication of an ordinary Mesa model, to be stepped by hand like any of our models."""
 
-import math
+import contextlib
 from collections.abc import Mapping
 
 import numpy as np
 
 from abm.core.arrays import Floats
+from abm.core.errors import InputError
 from abm.core.model import BatchModel
 from abm.core.streams import Streams
-from abm.models.ordinary.run import Run
+from abm.models.ordinary.history import KINDS
+from abm.models.ordinary.isolation import counters, restored
+from abm.models.ordinary.recording import row_of
+from abm.models.ordinary.replication import running
 from abm.models.ordinary.setup import Ordinary, seeds
 
 
 class OrdinaryModel(BatchModel[Ordinary]):
-    """Holds one of the user's models for each replication."""
+    """Holds the user's model, which has the global random generators until it finishes."""
 
     def __init__(self, setup: Ordinary, streams: Streams) -> None:
+        if len(streams) != 1:
+            raise InputError("a Mesa model's replications run one at a time; ask for one")
+        (seed,), needs = seeds(streams), {*setup.reporters.needs, *KINDS}
         super().__init__(setup, streams)
-        self.runs = [Run(self.setup.simulation, seed) for seed in seeds(streams)]
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(restored(counters(setup.simulation.user)))
+            self.replication = stack.enter_context(running(setup.simulation, seed, needs))
+            self._close = stack.pop_all().close
 
     def play(self) -> None:
-        for run in self.runs:
-            run.step()
-        if not any(run.model.running for run in self.runs):
+        self.replication.advance(self.round)
+        if not self.replication.model.running:
             self.finish()
 
     def finish(self) -> None:
         super().finish()
-        for run in self.runs:
-            run.close()
+        self._close()
 
     def measure(self) -> Mapping[str, Floats]:
-        readings = [run.read() for run in self.runs]
-        columns = {
-            name: [each.get(name, math.nan) for each in readings] for name in self.setup.numeric
-        }
-        for name, values in columns.items():
-            if None in values:
-                raise TypeError(f"the reporter {name!r} gave a number at first, but no longer does")
-        return {name: np.array(values, float) for name, values in columns.items()}
+        names = self.setup.reporters.numeric
+        row = row_of(self.replication.model, self.replication.collected(), names)
+        return {name: np.array([value]) for name, value in zip(names, row, strict=True)}

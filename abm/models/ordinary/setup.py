@@ -1,9 +1,11 @@
 """The setup of a study of an ordinary Mesa model."""
 
+import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
-from abm.core.errors import InputError, placed
+from abm.core.errors import placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.models.ordinary.simulation import Simulation
@@ -20,45 +22,53 @@ def seeds(streams: Streams) -> list[int]:
     return [(first + replication) % 2**32 for replication in streams.replications]
 
 
+@dataclass(frozen=True)
+class Reporters:
+    """The names of what a model collects, and what its first step showed that it `needs`."""
+
+    numeric: list[str]
+    other: list[str]
+    agents: list[str]
+    tables: list[str]
+    needs: set[str]
+
+
 class Ordinary(Setup, kind="mesa"):
     """Any Mesa model with a DataCollector. A round is a step, and its reporters are the metrics.
 
     `simulation` has the model's class as its `kind`, and the model's arguments as its other keys.
+    `keep` may list "agents", for each agent's values in the recorded rounds, and "tables", for
+    the collector's tables.
     """
 
     simulation: Simulation
+    keep: list[Literal["agents", "tables"]] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        from abm.models.ordinary.run import Run
+    @functools.cached_property
+    def reporters(self) -> Reporters:
+        """What the model collects. Finding out runs it, so a study has that done on a worker."""
+        from abm.models.ordinary.recording import find_reporters
 
         with placed("simulation"):
-            try:  # only a living model can say what it reports
-                run = Run(self.simulation, 0)
-                run.step()
-                reading = run.read()
-            except InputError:
-                raise
-            except Exception as error:
-                raise InputError(f"the model fails: {type(error).__name__}: {error}") from error
-            run.close()
-            self.numeric = [name for name, value in reading.items() if value is not None]
-            if not self.numeric:
-                raise InputError("none of the model's reporters gives a number; add one that does")
-        tables = [str(name) for collector in run.collectors for name in collector.tables]
-        self.left_out = [name for name in reading if name not in self.numeric] + tables
+            return find_reporters(self)
+
+    def kept_tables(self) -> list[str]:
+        """The tables that are stored beside the records."""
+        return [name for kind in dict.fromkeys(self.keep) for name in getattr(self.reporters, kind)]
 
     def metrics(self) -> Sequence[Metric]:
-        return [Metric(name, name) for name in self.numeric]
+        return [Metric(name, name) for name in self.reporters.numeric]
 
     def sections(self) -> Sequence[str]:
-        return [f"curve:{name}" for name in self.numeric[:_DRAWN]] + list(super().sections())
-
-    def stored_bytes(self) -> int:
-        return 2**24  # a guess: a model keeps its whole history, so batches should be small
+        curves = [f"curve:{name}" for name in self.reporters.numeric[:_DRAWN]]
+        return list(dict.fromkeys([*curves, *super().sections()]))
 
     def notes(self) -> Sequence[str]:
-        names = ", ".join(self.left_out)
-        return [f"Not recorded, since they are not single numbers: {names}."] if names else []
+        other, tables = (", ".join(each) for each in (self.reporters.other, self.reporters.tables))
+        notes = [f"Not recorded, since they are not single numbers: {other}."] * bool(other)
+        if tables and "tables" not in self.keep:
+            notes.append(f'These tables are stored only with keep = ["tables"]: {tables}.')
+        return notes
 
     def assemble(self, streams: Streams) -> "OrdinaryModel":
         from abm.models.ordinary.model import OrdinaryModel

@@ -1,80 +1,200 @@
-"""Making a user's Mesa model from a table of its arguments and a seed."""
+"""A user's Mesa model class, and the arguments to make it with."""
 
 import copy
+import functools
 import importlib
 import inspect
 import sys
 import typing
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from collections.abc import Mapping
+from inspect import Parameter
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
-from abm.core.errors import InputError
-from abm.core.parts import Part
-from abm.core.plain import Lifted
+import pydantic
+from pydantic.fields import FieldInfo
 
-_SEEDS = ("rng", "seed")
+from abm.core.errors import InputError, suggest
+from abm.core.parts import Part, as_table, explain, plain
+from abm.core.usercode import name_of
+
+SEEDS = ("rng", "seed")
+_SCALARS = {kind.__name__: kind for kind in (int, float, bool, str)}
 
 
 class Simulation(Part, family="simulation"):
     """A Mesa model's class, and the arguments to make it with."""
 
-    def make(self, seed: int) -> tuple[Any, Callable[[], Any]]:
-        """One model, whose own generators start from the seed, and the call that advances it."""
+    user: ClassVar[type]
+
+    @classmethod
+    def build(cls, value: Any, folder: Path | None = None) -> Self:
+        table = as_table(value)
+        chosen = cls.named_in(table, folder)
+        return chosen.from_table({key: item for key, item in table.items() if key != "kind"})
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> Self:
+        """Check the model's arguments."""
+        raise NotImplementedError
+
+    def arguments(self, seed: int) -> tuple[list[Any], dict[str, Any]]:
+        """What one replication's model is called with, by position and by name."""
         raise NotImplementedError
 
 
+class _AnyName(dict[str, FieldInfo]):
+    """The parameters of a model that takes ``**kwargs``."""
+
+    def __contains__(self, name: object) -> bool:
+        return name not in SEEDS
+
+    def __missing__(self, name: str) -> FieldInfo:
+        return FieldInfo(default=None)
+
+
+class MesaClass(Simulation, adapter=True):
+    """Wraps a subclass of `mesa.Model`.
+
+    Its arguments are kept in a dict, so that they may have any names. The one name that a table
+    cannot hold, ``kind``, is written ``kind_``.
+    """
+
+    methods: ClassVar[tuple[str, ...]] = ("step",)
+
+    def __post_init__(self) -> None:
+        self.values: dict[str, Any] = {}
+
+    @classmethod
+    @functools.cache
+    def lift(cls, user: type) -> type["MesaClass"]:
+        """The kind that wraps this class."""
+        if not callable(getattr(user, "step", None)):
+            raise InputError(f"{user.__name__} has no method step; give a subclass of mesa.Model")
+        lifted: type[MesaClass] = type(user.__name__, (cls,), {"user": user})
+        lifted.kind, lifted.__module__ = name_of(user), __name__
+        return lifted
+
+    @classmethod
+    @functools.cache
+    def parameters(cls) -> Mapping[str, FieldInfo]:
+        taken = _signature(cls.user)
+        scenario = _scenario_class(cls.user)
+        defaults = getattr(scenario, "_scenario_defaults", {})
+        fields = {name: FieldInfo(default=value) for name, value in defaults.items()}
+        for name, each in taken.items():
+            ours = name in SEEDS or (name == "scenario" and scenario) or _simulator_class(each)
+            if not ours and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+                default = {} if each.default is each.empty else {"default": each.default}
+                hint = _SCALARS.get(str(getattr(each.annotation, "__name__", each.annotation)))
+                fields[name + "_" * (name == "kind")] = FieldInfo(annotation=hint, **default)
+        open_ended = any(each.kind is each.VAR_KEYWORD for each in taken.values())
+        return _AnyName(fields) if open_ended else fields
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> Self:
+        """Check the arguments' names, and the types of those that are annotated as scalars."""
+        fields, part = cls.parameters(), cls()
+        for name, value in table.items():
+            if name in SEEDS:
+                raise InputError("each replication gets its own; set the scenario's seed", name)
+            if name not in fields:
+                raise InputError(f"{cls.kind} has no such key; {suggest(name, fields)}", str(name))
+            if name not in (defaults := cls._defaults()) or not _same(value, defaults[name]):
+                part.values[name] = _converted(value, fields[name].annotation, name)
+        for name, field in fields.items():
+            if field.is_required() and name not in table:
+                raise InputError("is missing; add it", name)
+        return part
+
+    @classmethod
+    @functools.cache
+    def _defaults(cls) -> dict[str, Any]:
+        """The defaults that a manifest can show. The model's source stands for the others."""
+        values = {n: f.default for n, f in cls.parameters().items() if not f.is_required()}
+        return {name: plain(value) for name, value in values.items() if _is_plain(value)}
+
+    def given(self) -> dict[str, Any]:
+        return self._defaults() | self.values
+
+    def contents(self) -> list[Any]:
+        return [self.user, *self.values.values()]
+
+    def arguments(self, seed: int) -> tuple[list[Any], dict[str, Any]]:
+        taken = _signature(self.user)
+        keys = {"kind" if n == "kind_" else n: v for n, v in copy.deepcopy(self.values).items()}
+        if scenario := _scenario_class(self.user):
+            inner = {name: keys.pop(name) for name in list(keys) if name not in taken}
+            keys["scenario"] = scenario(**inner, rng=seed)
+        for name in SEEDS:
+            if name in taken:
+                keys[name] = None if any(other in keys for other in SEEDS) else seed
+        if simulator := _simulator_class(taken.get("simulator")):
+            keys["simulator"] = simulator()
+        ordered = [each for each in taken.values() if each.kind is each.POSITIONAL_ONLY]
+        return [keys.pop(each.name, each.default) for each in ordered], keys
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank, (self.user,), vars(self)  # its own class has no name to import
+
+
+def _blank(user: type) -> MesaClass:
+    return MesaClass.lift(user)()
+
+
+@functools.cache
+def _signature(user: type) -> Mapping[str, Parameter]:
+    return inspect.signature(user).parameters
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return value is None or type(value) in _SCALARS.values()
+
+
+def _same(value: Any, default: Any) -> bool:
+    return _is_plain(value) and repr(value) == repr(default)
+
+
+def _converted(value: Any, hint: Any, name: str) -> Any:
+    """A value as its annotated type. Python does not enforce these, so any number is a number."""
+    if hint is None or value is None or not _is_plain(value):
+        return value
+    try:
+        return _adapter(hint).validate_python(value)
+    except pydantic.ValidationError as error:
+        if hint is int and isinstance(value, float):
+            return value
+        raise explain(error).under(name) from None
+
+
+_adapter = functools.cache(pydantic.TypeAdapter)
+
+
+@functools.cache
 def _scenario_class(model: type) -> type | None:
     """From Mesa 3.5 on, a model may take its parameters as one `Scenario`, defined beside it."""
-    if (argument := inspect.signature(model).parameters.get("scenario")) is None:
+    if (argument := _signature(model).get("scenario")) is None:
         return None
     hinted = [argument.annotation, *typing.get_args(argument.annotation), type(argument.default)]
-    for candidates in (hinted, list(vars(sys.modules[model.__module__]).values())):
+    beside = list(getattr(sys.modules.get(model.__module__), "__dict__", {}).values())
+    for candidates in (hinted, beside if argument.default in (None, argument.empty) else []):
         found = {
             c for c in candidates if isinstance(c, type) and getattr(c, "_scenario_defaults", None)
         }
         if len(found) == 1:
             return found.pop()
-    raise InputError(f"annotate {model.__name__}'s argument scenario with its Scenario class")
+        if found:
+            raise InputError(f"annotate {model.__name__}'s argument scenario with its class")
+    return None
 
 
-class MesaClass(Lifted, Simulation, adapter=True):
-    """Wraps a subclass of `mesa.Model`."""
-
-    methods = ("step",)
-    offered = (*_SEEDS, "scenario", "simulator")
-
-    @classmethod
-    def arguments(cls, user: type) -> dict[str, inspect.Parameter]:
-        defaults = getattr(_scenario_class(user), "_scenario_defaults", {})
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        inner = {name: inspect.Parameter(name, keyword, default=v) for name, v in defaults.items()}
-        return inner | super().arguments(user)
-
-    def make(self, seed: int) -> tuple[Any, Callable[[], Any]]:
-        from unittest.mock import patch
-
-        import mesa
-
-        values, taken = copy.deepcopy(self.settings), inspect.signature(self.user).parameters
-        arguments = {name: values.pop(name) for name in list(values) if name in taken}
-        if scenario := _scenario_class(self.user):
-            arguments["scenario"] = scenario(**{**values, "rng": seed})
-        for name in _SEEDS:
-            if name in taken:
-                arguments[name] = None if any(n in arguments for n in _SEEDS) else seed
-        if "simulator" in taken:  # before Mesa 3.5, this is how a model gets its events run
-            arguments["simulator"] = importlib.import_module(
-                "mesa.experimental.devs"
-            ).ABMSimulator()
-        original = mesa.Model.__init__
-
-        def seeded(model: Any, *args: Any, **keys: Any) -> None:
-            """Many models take no seed, or fix their own; each replication still needs its own."""
-            keys.pop("seed", None)
-            original(model, *args, **(keys if keys.get("scenario") else {**keys, "rng": seed}))
-
-        with patch.object(mesa.Model, "__init__", seeded):
-            model = self.user(**arguments)
-        simulator = arguments.get("simulator")
-        return model, partial(simulator.run_for, 1) if simulator else model.step
+def _simulator_class(argument: Parameter | None) -> Any:
+    """Before Mesa 3.5, a model gets its events run by taking a simulator."""
+    if not argument or argument.name != "simulator":
+        return None
+    if argument.default is not None and argument.default is not argument.empty:
+        return None
+    name = "DEVSimulator" if "DEVSimulator" in str(argument.annotation) else "ABMSimulator"
+    return getattr(importlib.import_module("mesa.experimental.devs"), name)

@@ -58,11 +58,14 @@ def state():
 
 
 def main(scratch):
-    (scratch / "helper.py").write_text("def pick(round): return round % 3")
+    (scratch / "helper.py").write_text("N = int(open('n').read())\ndef pick(r): return r % N")
+    (scratch / "n").write_text("3")
+    os.chdir(scratch)
     (scratch / "mine.py").write_text(
-        "import helper\n"
         "class Cycle:\n"
-        "    def recommend(self, round): return helper.pick(round)\n"
+        "    def recommend(self, round):\n"
+        "        import helper\n"
+        "        return helper.pick(round)\n"
         "    def observe(self, arm, reward): pass\n"
     )
     prior, fuse = np.zeros(2), scratch / "fuse"

@@ -1,4 +1,4 @@
-"""Run on two nodes that cannot read the input table, and lose one of them on the way."""
+"""Wait for two nodes that cannot read the input files, and lose one of them on the way."""
 
 import os
 import sys
@@ -26,8 +26,13 @@ def main(table):
 
     node = {"num_cpus": 1, "num_gpus": 0, "resources": {"TPU": 0}, "object_store_memory": 2**27}
     with patch("ray._private.node.Node.start_api_server"):
-        cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
-        doomed = [cluster.add_node(**node)]
+        head = {**node, "num_cpus": 0, "include_dashboard": False}
+        cluster, doomed = Cluster(initialize_head=True, head_node_args=head), []
+
+    def join(notes):
+        if any("no free CPU" in note for note in notes):
+            cluster.add_node(**node)
+            doomed.append(cluster.add_node(**node))
 
     def disturb(share):
         table.unlink(missing_ok=True)
@@ -35,7 +40,8 @@ def main(table):
             cluster.remove_node(doomed.pop(), allow_graceful=False)
 
     try:
-        results = abm.run(scenario, address=cluster.address, batch_size=10, progress=disturb)
+        options = {"batch_size": 10, "progress": disturb, "notify": join}
+        results = abm.run(scenario, address=cluster.address, **options)
     finally:
         cluster.shutdown()
     assert not doomed

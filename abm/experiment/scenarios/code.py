@@ -1,0 +1,111 @@
+"""The code that a setup rests on, besides ours: the user's own, and libraries."""
+
+import dis
+import inspect
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from abm.core.parts import Part
+from abm.core.projects import Project, is_users, project_of
+
+
+def outside_code(part: Part) -> tuple[Any, ...]:
+    """The classes, functions and modules in a part that are not ours."""
+    found = {}
+    for item in part.walk():
+        code = item if isinstance(item, type | FunctionType | ModuleType) else type(item)
+        named = code is item or isinstance(item, Part) or is_users(code.__module__)
+        if named and not module_of(code).startswith("abm."):
+            found[id(code)] = code
+    return tuple(found.values())
+
+
+def runs_users_code(part: Part) -> bool:
+    """Whether a part names a class or a function from outside, which may do anything."""
+    return any(not isinstance(code, ModuleType) for code in outside_code(part))
+
+
+def activate(part: Part) -> None:
+    """Have imports find the modules of a part's own project, should another have their names."""
+    for code in outside_code(part):
+        if not isinstance(code, ModuleType) and (project := project_of(code)):
+            project.activate()
+
+
+def module_of(code: Any) -> str:
+    """The name of a module, or of the one that defines a class or a function."""
+    return str(code.__name__ if isinstance(code, ModuleType) else code.__module__)
+
+
+@dataclass
+class Reach:
+    """All that a class or a function may use.
+
+    `modules` are the names of those that it starts from, as `project` finds them. Code with no
+    module of its own, as in a script or a notebook, is `inline`: its text, and its constants.
+    """
+
+    project: Project
+    modules: set[str] = field(default_factory=set)
+    late: set[str] = field(default_factory=set)  # those that inline code imports as it runs
+    inline: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, code: Any) -> "Reach":
+        """Follow a class or a function to the modules and the inline code that it refers to."""
+        project = None if isinstance(code, ModuleType) else project_of(code)
+        reach = cls(project or Project())
+        reach._follow([code], set())
+        return reach
+
+    def _follow(self, items: Iterable[Any], seen: set[int]) -> None:
+        for item in items:
+            if isinstance(item, property | staticmethod | classmethod):
+                item = item.fget if isinstance(item, property) else item.__func__
+            item = inspect.getattr_static(item, "__wrapped__", item)
+            if isinstance(item, int | float | str | None):
+                self.inline.append(repr(item))
+            elif isinstance(item, tuple):
+                self._follow(item, seen)
+            elif isinstance(item, type | FunctionType | ModuleType) and id(item) not in seen:
+                seen.add(id(item))
+                if not isinstance(item, ModuleType) and _is_inline(item):
+                    self._follow(self._members(item), seen)
+                else:
+                    self.modules.add(module_of(item))
+
+    def _members(self, item: type | FunctionType) -> list[Any]:
+        if isinstance(item, type):
+            own = [v for k, v in vars(item).items() if not k.startswith("__") or callable(v)]
+            return [*item.__bases__, *own]
+        steps = list(_instructions(item.__code__))
+        try:
+            self.inline.append(inspect.getsource(item))
+        except OSError:  # typed at Python's prompt
+            self.inline += [f"{s.opname} {s.argrepr}" for s in steps if _is_stable(s)]
+        self.late |= {step.argval for step in steps if step.opname == "IMPORT_NAME"}
+        self.modules |= self.late
+        used = [item.__globals__.get(s.argval) for s in steps if s.opname == "LOAD_GLOBAL"]
+        return [item.__defaults__, *inspect.getclosurevars(item).nonlocals.values(), *used]
+
+
+def _is_inline(code: Any) -> bool:
+    if not is_users(code.__module__):
+        return False
+    has_spec = getattr(sys.modules.get(code.__module__), "__spec__", None) or project_of(code)
+    return code.__module__ == "__main__" or "<locals>" in code.__qualname__ or not has_spec
+
+
+def _is_stable(step: dis.Instruction) -> bool:
+    """Code and sets print otherwise in each process."""
+    return not isinstance(step.argval, CodeType | frozenset)
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions(constant)
