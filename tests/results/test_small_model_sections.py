@@ -3,7 +3,7 @@
 import pytest
 
 import abm
-from abm.results.blocks import Picture, Table, drawn
+from abm.results.blocks import _SECTIONS, Picture, Table, drawn, load_reports
 
 SMALL = {
     "prosecutor": ({"rounds": 20}, "Sent if guilty"),
@@ -36,3 +36,20 @@ def test_a_misspelt_section_is_an_error():
     cell.sections = ["cascade.strat"]
     with pytest.raises(abm.InputError, match=r"did you mean 'cascade\.start'"):
         list(drawn([cell]))
+
+
+RELEASED = """
+bandit.arms bandit.designs bandit.false_winners bandit.pooled bandit.posteriors bandit.savings
+cascade.start curve incentives.audit incentives.calibration incentives.growth incentives.plans
+incentives.price incentives.refusals incentives.verdicts mdp.chain mdp.episodes mdp.visits paired
+parking.thresholds peer_prediction.convergence peer_prediction.outcomes peer_prediction.paths
+peer_prediction.theory persuasion.envelope persuasion.signals pricing.earnings pricing.knowledge
+pricing.losses pricing.scaling sample_mean.central_limit sample_mean.chernoff
+sample_mean.large_numbers secretary.cutoffs secretary.list secretary.rules spread theory
+ulam.bound ulam.candidates
+"""
+
+
+def test_every_section_that_a_folder_in_format_1_may_name_exists():
+    load_reports()
+    assert set(RELEASED.split()) <= set(_SECTIONS)
