@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import FloatMatrix, Floats
 from abm.core.plain import Lifted
 from abm.core.streams import Streams
 from abm.models.pricing.buyers import Offer, Response
 from abm.models.pricing.markets import Market
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers import Rule
+from abm.models.pricing.vectors import Bools
 
 _OFFERED = ("dimension", "rounds", "problem")
 
@@ -31,12 +32,12 @@ class PlainRule(Lifted, Rule, adapter=True):
         self.settings.pop("objective", None)  # every seller's parameter, but not every class's
         self.populate(streams, objective=self.objective, **_offers(problem))
 
-    def price(self, round: int, features: Floats) -> Floats:
+    def price(self, round: int, features: FloatMatrix) -> Floats:
         items = zip(self.copies, features.T.copy(), strict=True)
         self.offer = self.numbers([each.price(round, item) for each, item in items], round, "price")
         return self.offer
 
-    def observe(self, features: Floats, sold: Array) -> None:
+    def observe(self, features: FloatMatrix, sold: Bools) -> None:
         rows = zip(self.copies, features.T.copy(), self.offer.tolist(), sold.tolist(), strict=True)
         for each, item, price, sale in rows:
             each.observe(item, price, sale)
@@ -54,10 +55,10 @@ class PlainResponse(Lifted, Response, adapter=True):
     def start(self, problem: Problem, market: Market, streams: Streams) -> None:
         self.populate(streams, **_offers(problem))
 
-    def buys(self, round: int, offer: Offer) -> Array:
-        features, value, price, _ = offer
+    def answer(self, round: int, offer: Offer) -> None:
+        features, value, price, sold = offer
         rows = zip(self.copies, features.T.copy(), value.tolist(), price.tolist(), strict=True)
         moves = [each.buys(round, *seen) for each, *seen in rows]
         if not all(legal := [isinstance(move, bool | np.bool_) for move in moves]):
             raise self.illegal(moves, legal, round, "buys", "True or False")
-        return np.array(moves)
+        sold[:] = moves

@@ -1,13 +1,15 @@
 """The pricing model's parts, metrics and facts."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Self, cast
 
 from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
-from abm.models.pricing.buyers import Noisy, Rational, Response
+from abm.facts.pricing import MarketFacts, PricingFacts
+from abm.models.pricing.buyers import Patient, Rational, Response
 from abm.models.pricing.markets import Market
 from abm.models.pricing.sellers import Robust, Rule
 
@@ -20,13 +22,15 @@ METRICS = (
     Metric("ball_loss", "Prices beyond the tolerance"),
     Metric("revenue", "Cumulative revenue"),
     Metric("value", "Cumulative value of the items"),
+    Metric("surplus", "Buyers' cumulative surplus"),
+    Metric("lost_revenue", "Cumulative value less revenue"),
 )
 CORRUPTION = (
     Metric("lies", "Lies told"),
     Metric("honest_regret", "Pricing regret in honest rounds"),
     Metric("honest_absolute_loss", "Absolute loss in honest rounds"),
 )
-_NEED_REVENUE = {"regret", "revenue", "value", "honest_regret"}
+_NEED_REVENUE = {"regret", "revenue", "value", "surplus", "lost_revenue", "honest_regret"}
 
 
 class Pricing(Setup, kind="pricing"):
@@ -44,18 +48,21 @@ class Pricing(Setup, kind="pricing"):
         self.problem = replace(self.problem, noise=noise)
         with placed("seller"):
             self.seller.check(self.problem)
-        if self.market.watches_seller() and type(self.seller).shape is Rule.shape:
+        with placed("buyer"):
+            self.buyer.check(self.problem)
+        if self.market.watches_seller() and not self.seller.has_shape:
             cause = f"{self.seller.kind} keeps no knowledge set, so no direction is least known"
             raise InputError(f'{cause}; use "blocks" or "repeat"', "market", "pattern")
 
     def metrics(self) -> Sequence[Metric]:
-        own = [*METRICS, *(() if isinstance(self.buyer, Rational | Noisy) else CORRUPTION)]
+        own = [*METRICS, *(CORRUPTION if self.buyer.may_lie else ())]
         kept = [m for m in own if self.problem.has_revenue or m.name not in _NEED_REVENUE]
         return [*kept, *self.seller.metrics(), *self.buyer.metrics()]
 
     def sections(self) -> Sequence[str]:
         aim = "regret" if self.seller.earns(self.problem) else "absolute_loss"
         return [
+            *["pricing.audit"] * isinstance(self.buyer, Patient),
             "pricing.scaling",
             "pricing.earnings",
             "pricing.knowledge",
@@ -65,14 +72,33 @@ class Pricing(Setup, kind="pricing"):
             f"paired:{aim}",
         ]
 
-    def state_bytes(self) -> int:
-        return 112 + 16 * self.problem.dimension + self.seller.state_bytes(self.problem)
+    def with_buyer(self, buyer: Response) -> Self:
+        """The same market and seller, with another buyer."""
+        other = copy.copy(self)
+        other.buyer = buyer
+        return other
 
-    def facts(self) -> dict[str, Any]:
-        return {"market": self.market.facts(), "problem": vars(self.problem)}
+    def prepare(self, streams: Streams) -> None:
+        def simulate(buyer: Patient, rounds: int) -> Patient:
+            from abm.models.pricing.model import PricingModel
+
+            model = PricingModel(self.with_buyer(buyer), streams.over(range(buyer.samples)))
+            model.advance(rounds)
+            model.finish()
+            return cast(Patient, model.buyer.response)
+
+        if isinstance(self.buyer, Patient):
+            self.buyer.choose(self.rounds, simulate)
+
+    def facts(self) -> PricingFacts:
+        market = cast(MarketFacts, self.market.facts())
+        facts = PricingFacts(market=market, problem=vars(self.problem))
+        if isinstance(self.buyer, Patient):
+            facts["plan"] = self.buyer.plan()
+        return facts
 
     def notes(self) -> Sequence[str]:
-        notes = [*self.market.notes(), *self.seller.caveats(self.problem)]
+        notes = [*self.market.notes(), *self.seller.notes(self.problem)]
         if not self.problem.has_revenue and self.seller.objective == "revenue":
             notes.append("Values may be negative, so sellers estimate them and earn no revenue.")
         if self.problem.noise and self.problem.noise == self.buyer.noise() / self.problem.unit:
@@ -80,6 +106,6 @@ class Pricing(Setup, kind="pricing"):
         return notes
 
     def assemble(self, streams: Streams) -> "PricingModel":
-        from abm.models.pricing.model import PricingModel
+        from abm.models.pricing.model import AuditedModel, PricingModel
 
-        return PricingModel(self, streams)
+        return (AuditedModel if isinstance(self.buyer, Patient) else PricingModel)(self, streams)

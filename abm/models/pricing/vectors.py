@@ -4,12 +4,18 @@ Sums run in a fixed order, unlike those of BLAS, so results do not depend on the
 """
 
 import math
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
 
 from abm.core.arrays import Floats
-from abm.core.compiled import lean_kernel
+from abm.core.compiled import kernel
+
+Bools = Annotated[NDArray[np.bool_], np.bool_, 1]
 
 
-@lean_kernel
+@kernel
 def dot(left: Floats, right: Floats, out: Floats) -> None:
     """Each replication's inner product."""
     for r in range(len(out)):
@@ -19,7 +25,7 @@ def dot(left: Floats, right: Floats, out: Floats) -> None:
             out[r] += left[i, r] * right[i, r]
 
 
-@lean_kernel
+@kernel
 def scale(vectors: Floats, factor: Floats) -> None:
     """Multiply each replication's vector by its factor."""
     for i in range(len(vectors)):
@@ -27,7 +33,7 @@ def scale(vectors: Floats, factor: Floats) -> None:
             vectors[i, r] *= factor[r]
 
 
-@lean_kernel
+@kernel
 def confine(vectors: Floats, radius: float, work: Floats) -> None:
     """Project each vector on the ball of this radius. Doing so twice changes no bit."""
     dot(vectors, vectors, work)

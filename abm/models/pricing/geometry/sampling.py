@@ -3,7 +3,7 @@
 import numpy as np
 
 from abm.core.arrays import Floats
-from abm.core.compiled import kernel, lean_kernel
+from abm.core.compiled import kernel
 from abm.core.streams import uniform
 from abm.models.pricing.geometry.simplex import minimise
 
@@ -32,7 +32,7 @@ def analytic_centre(normals: Floats, offsets: Floats, point: Floats) -> tuple[Fl
     return point, root
 
 
-@lean_kernel
+@kernel
 def _chord(slack: Floats, first: Floats, second: Floats) -> tuple[float, float]:
     """How far back and forth a point may go, if a unit step adds first − second to its slack."""
     back, forth = 1e-300, 1e-300

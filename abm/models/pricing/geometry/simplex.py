@@ -4,13 +4,13 @@ times as long as the arithmetic."""
 import numpy as np
 
 from abm.core.arrays import Array, Floats
-from abm.core.compiled import kernel, lean_kernel
+from abm.core.compiled import kernel
 
 SLACK = 1e-12  # a constraint counts as met if it is broken by no more than this
 _BOX = 64.0  # every set lies well inside the cube of this half-width
 
 
-@lean_kernel
+@kernel
 def inner(left: Floats, right: Floats) -> float:
     """The inner product of two vectors."""
     total = 0.0
@@ -19,7 +19,7 @@ def inner(left: Floats, right: Floats) -> float:
     return total
 
 
-@lean_kernel
+@kernel
 def _most_broken(
     columns: Floats, offsets: Floats, point: Floats, gaps: Floats
 ) -> tuple[int, float]:

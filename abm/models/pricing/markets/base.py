@@ -1,8 +1,10 @@
 """What every kind of market provides."""
 
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.compiled import kernel
 from abm.core.setup import Reporting
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
@@ -11,8 +13,13 @@ MOST_DIMENSIONS = 500
 
 #: Gives the matrix of the seller's uncertainty about θ, as (replication, row, column).
 Shape = Callable[[], Floats]
-#: Gives what a decoy would pay for the items on show, from their features and true values.
-Decoy = Callable[[Floats, Floats], Floats]
+
+
+class Decoy(NamedTuple):
+    """A false valuation: ⟨x, `theta`⟩, over as many features as that has, + `share` × the value."""
+
+    theta: FloatMatrix
+    share: float
 
 
 class Market(Reporting, family="market"):
@@ -30,7 +37,8 @@ class Market(Reporting, family="market"):
         """Draw whatever is hidden, in ``len(streams)`` replications."""
         raise NotImplementedError
 
-    def show(self, round: int, features: Floats, value: Floats) -> None:
+    @kernel
+    def show(self, round: int, features: FloatMatrix, value: Floats) -> None:
         """Fill in this round's features, as (coordinate, replication), and true values."""
         raise NotImplementedError
 

@@ -7,7 +7,8 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.compiled import kernel
 from abm.core.fields import Count, Positive
 from abm.core.streams import Streams, uniforms
 from abm.models.pricing.markets.base import MOST_DIMENSIONS, Decoy, Market, Shape
@@ -43,17 +44,12 @@ class LinearMarket(Market):
         self.theta = self._draw_theta(streams.role("theta"))
         self.keys = streams.role("items").keys()
 
-    def show(self, round: int, features: Floats, value: Floats) -> None:
+    @kernel
+    def show(self, round: int, features: FloatMatrix, value: Floats) -> None:
         directions(self.keys, round, self.orthant, features, self.theta, value)
 
     def decoy(self, streams: Streams) -> Decoy:
-        theta, pretended = self._draw_theta(streams) / 2, np.empty(len(streams))
-
-        def valuation(features: Floats, value: Floats) -> Floats:
-            dot(features, theta, pretended)
-            return pretended
-
-        return valuation
+        return Decoy(self._draw_theta(streams) / 2, 0.0)
 
     def trace(self) -> Mapping[str, Array]:
         return {"theta": self.theta} if self.dimension == 2 else {}
@@ -67,6 +63,26 @@ class Sphere(LinearMarket, kind="sphere"):
     """Random unit vectors in every direction. Values lie in [-1, 1], so there is no revenue."""
 
     orthant = False
+
+
+class Adversary:
+    """One who may replace the item after looking at the seller. This one never does."""
+
+    @kernel
+    def replace(self, features: FloatMatrix, theta: FloatMatrix, work: Floats) -> None:
+        """Change the features in place."""
+
+
+class LeastKnown(Adversary):
+    """Show the top eigenvector of the seller's uncertainty."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+
+    def replace(self, features: FloatMatrix, theta: FloatMatrix, work: Floats) -> None:
+        features[:] = np.linalg.eigh(self.shape()).eigenvectors[:, :, -1].T
+        dot(features, theta, work)
+        features *= np.where(work < 0, -1, 1)
 
 
 class Adversarial(LinearMarket, kind="adversarial"):
@@ -84,16 +100,15 @@ class Adversarial(LinearMarket, kind="adversarial"):
 
     def start(self, problem: Problem, streams: Streams, shape: Shape) -> None:
         super().start(problem, streams, shape)
-        self.rounds, self.shape = problem.rounds, shape
+        self.rounds, self.repeats = problem.rounds, self.pattern == "repeat"
+        self.adversary = LeastKnown(shape) if self.watches_seller() else Adversary()
 
-    def show(self, round: int, features: Floats, value: Floats) -> None:
-        if self.pattern == "repeat":
-            super().show(1, features, value)
-        elif self.pattern == "blocks":
+    @kernel
+    def show(self, round: int, features: FloatMatrix, value: Floats) -> None:
+        if self.repeats:
+            directions(self.keys, 1, self.orthant, features, self.theta, value)
+        else:
             features[:] = 0
             features[(round - 1) * self.dimension // self.rounds] = 1
-        else:
-            features[:] = np.linalg.eigh(self.shape()).eigenvectors[:, :, -1].T
-            dot(features, self.theta, value)
-            features *= np.where(value < 0, -1, 1)
+        self.adversary.replace(features, self.theta, value)
         dot(features, self.theta, value)

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Floats, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import FloatMatrix, Floats
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import NonNegative, Positive
 from abm.core.observed.features import (
@@ -25,17 +25,6 @@ from abm.core.tables import Column, Table, TableSource
 from abm.models.pricing.markets.base import MOST_DIMENSIONS, Decoy, Market, Shape
 from abm.models.pricing.markets.features import MOST_CELLS, whiten
 from abm.models.pricing.problem import Problem
-
-
-@lean_kernel
-def _draw(
-    items: Floats, worth: Floats, keys: Keys, round: int, features: Floats, value: Floats
-) -> None:
-    for r in range(len(keys)):
-        row = int(uniform(keys[r], round) * len(items))
-        value[r] = worth[row]
-        for i in range(len(features)):
-            features[i, r] = items[row, i]
 
 
 class TableMarket(TableSource, Market, kind="table"):
@@ -124,11 +113,17 @@ class TableMarket(TableSource, Market, kind="table"):
     def start(self, problem: Problem, streams: Streams, shape: Shape) -> None:
         self.keys, self.worth = streams.role("items").keys(), self.values / self.high
 
-    def show(self, round: int, features: Floats, value: Floats) -> None:
-        _draw(self.items, self.worth, self.keys, round, features, value)
+    @kernel
+    def show(self, round: int, features: FloatMatrix, value: Floats) -> None:
+        items, keys = self.items, self.keys
+        for r in range(len(keys)):
+            row = int(uniform(keys[r], round) * len(items))
+            value[r] = self.worth[row]
+            for i in range(len(features)):
+                features[i, r] = items[row, i]
 
     def decoy(self, streams: Streams) -> Decoy:
-        return lambda features, value: value / 2
+        return Decoy(np.zeros((1, len(streams))), 0.5)
 
     def facts(self) -> dict[str, Any]:
         prices = np.sort(self.values)

@@ -7,6 +7,7 @@ from abm.models.pricing.sellers.density import Density
 from abm.models.pricing.sellers.ellipsoid import Ellipsoid
 from abm.models.pricing.sellers.gradient_descent import GradientDescent
 from abm.models.pricing.sellers.interval import BinarySearch, KleinbergLeighton
+from abm.models.pricing.sellers.logistic import Logistic
 from abm.models.pricing.sellers.projected_volume import ProjectedVolume
 from abm.models.pricing.sellers.robust import Robust
 from abm.models.pricing.sellers.steiner import Steiner
@@ -19,6 +20,7 @@ __all__ = [
     "Ellipsoid",
     "GradientDescent",
     "KleinbergLeighton",
+    "Logistic",
     "ProjectedVolume",
     "Robust",
     "Rule",

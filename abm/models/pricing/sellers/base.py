@@ -1,16 +1,18 @@
 """What every seller's rule provides."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.compiled import kernel
 from abm.core.fields import NonNegative
 from abm.core.parts import Part
 from abm.core.setup import Metric
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
+from abm.models.pricing.vectors import Bools
 
 _ANGLES = np.linspace(0, 2 * np.pi, 120, endpoint=False)
 CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # for drawing a set in the plane
@@ -25,6 +27,9 @@ class Rule(Part, family="seller", default="robust"):
 
     objective: Literal["revenue", "estimate"] = "revenue"
 
+    #: Whether it keeps a set or a belief about θ, which `shape` describes.
+    has_shape: ClassVar[bool] = False
+
     def earns(self, problem: Problem) -> bool:
         """Whether it prices for revenue."""
         return self.objective == "revenue" and problem.has_revenue
@@ -36,7 +41,7 @@ class Rule(Part, family="seller", default="robust"):
     def check(self, problem: Problem) -> None:
         """Raise `InputError` if this rule cannot handle the problem."""
 
-    def caveats(self, problem: Problem) -> Sequence[str]:
+    def notes(self, problem: Problem) -> Sequence[str]:
         """Sentences that users must see beside the results."""
         return []
 
@@ -45,14 +50,16 @@ class Rule(Part, family="seller", default="robust"):
         self.problem, self.earning = problem, self.earns(problem)
         self.offer = np.zeros(len(streams))
 
-    def price(self, round: int, features: Floats) -> Floats:
+    @kernel
+    def price(self, round: int, features: FloatMatrix) -> Floats:
         """A price for each replication, from features as (coordinate, replication).
 
         The market clips it to the range of values, and the rule learns as if it had not.
         """
         raise NotImplementedError
 
-    def observe(self, features: Floats, sold: Array) -> None:
+    @kernel
+    def observe(self, features: FloatMatrix, sold: Bools) -> None:
         """Learn whether each item just priced was sold."""
 
     def shape(self) -> Floats:
@@ -70,10 +77,6 @@ class Rule(Part, family="seller", default="robust"):
     def measure(self) -> Mapping[str, Array | float]:
         """The present values of those columns."""
         return {}
-
-    def state_bytes(self, problem: Problem) -> int:
-        """Roughly the memory that a round touches for each replication."""
-        return 16 + 8 * problem.dimension
 
 
 class KnowsNoise(Rule):

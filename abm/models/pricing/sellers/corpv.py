@@ -55,7 +55,7 @@ class EpochRule(KnowsNoise, SamplingRule):
     def thin(self, problem: Problem) -> float:
         return self.narrow(problem) / (4 * (problem.dimension + math.sqrt(problem.dimension)))
 
-    def caveats(self, problem: Problem) -> Sequence[str]:
+    def notes(self, problem: Problem) -> Sequence[str]:
         d, plan = problem.dimension, self.plan(problem)
         length, needed = epoch_length(d, plan.budget), math.ceil(d * math.log2(d / plan.narrow))
         name = f"{self.kind}, with a budget of {plan.budget:,} at d = {d},"
@@ -75,10 +75,6 @@ class EpochRule(KnowsNoise, SamplingRule):
     def measure(self) -> Mapping[str, Array | float]:
         searches = cast(Sequence[EpochSearch], self.searches)
         return {f"{name}_cuts": np.array([s.cuts[name] for s in searches]) for name in _METHODS}
-
-    def state_bytes(self, problem: Problem) -> int:
-        records = min(epoch_length(problem.dimension, self.lies(problem)), problem.rounds)
-        return super().state_bytes(problem) + records * (120 + 8 * problem.dimension)
 
 
 class CorPV(EpochRule, kind="corpv"):

@@ -59,6 +59,3 @@ class AgnosticCorPV(EpochRule, kind="corpv_agnostic"):
     def search(self, body: Body, rng: np.random.Generator) -> Search:
         layers = max(1, math.ceil(math.log2(self.problem.rounds)))
         return Race(body, rng, self.plan(self.problem), layers)
-
-    def state_bytes(self, problem: Problem) -> int:
-        return 4 * super().state_bytes(problem)

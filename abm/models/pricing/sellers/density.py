@@ -6,27 +6,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.fields import Positive
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.elliptical import EllipticalRule, aim, look, parts, reshape
-from abm.models.pricing.vectors import confine
-
-
-@kernel
-def _tilt(state: Floats, d: int, sold: Array, rate: float, orthant: bool) -> None:
-    centre, axis, factor, _, spread, change = parts(state, d)
-    for r in range(len(spread)):
-        move = rate * min(spread[r], 1.0)  # only an unusual row of a table spreads beyond 1
-        change[0, r] = move if sold[r] else -move
-        change[1, r], change[2, r] = math.sqrt(1 - move * move), 1.0
-    reshape(centre, factor, axis, aim(factor, spread, axis), change)
-    for i in range(d if orthant else 0):
-        for r in range(len(spread)):
-            centre[i, r] = max(centre[i, r], 0.0)
-    confine(centre, 1.0, change[0])
+from abm.models.pricing.vectors import Bools, confine
 
 
 class Density(EllipticalRule, kind="density"):
@@ -42,9 +28,20 @@ class Density(EllipticalRule, kind="density"):
         super().start(problem, streams)
         self.begin(streams, problem.guess, problem.dimension**-0.5, 3)
 
-    def price(self, round: int, features: Floats) -> Floats:
+    @kernel
+    def price(self, round: int, features: FloatMatrix) -> Floats:
         look(self.state, features)
         return self.mean
 
-    def observe(self, features: Floats, sold: Array) -> None:
-        _tilt(self.state, self.d, sold, self.rate, self.problem.orthant)
+    @kernel
+    def observe(self, features: FloatMatrix, sold: Bools) -> None:
+        centre, axis, factor, _, spread, change = parts(self.state, self.d)
+        for r in range(len(spread)):
+            move = self.rate * min(spread[r], 1.0)  # only an odd row of a table spreads beyond 1
+            change[0, r] = move if sold[r] else -move
+            change[1, r], change[2, r] = math.sqrt(1 - move * move), 1.0
+        reshape(centre, factor, axis, aim(factor, spread, axis), change)
+        for i in range(self.d if self.problem.orthant else 0):
+            for r in range(len(spread)):
+                centre[i, r] = max(centre[i, r], 0.0)
+        confine(centre, 1.0, change[0])

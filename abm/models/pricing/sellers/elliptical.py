@@ -4,14 +4,13 @@ Keeping F in place of F F' keeps the matrix positive definite however thin it be
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
-from abm.core.compiled import formula, kernel, lean_kernel
+from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.compiled import formula, kernel
 from abm.core.streams import Streams
-from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import CIRCLE, Rule
 from abm.models.pricing.vectors import dot, scale
 
@@ -30,7 +29,7 @@ def parts(state: Floats, d: int) -> tuple[Floats, Floats, Floats, Floats, Floats
     )
 
 
-@lean_kernel
+@kernel
 def look(state: Floats, features: Floats) -> None:
     """Find what is known of this item's value: it is the mean ± the spread. The axis is F'x."""
     d = len(features)
@@ -60,7 +59,7 @@ def aim(entries: Floats, spread: Floats, axis: Floats) -> Floats:
     return reach
 
 
-@lean_kernel
+@kernel
 def reshape(centre: Floats, entries: Floats, axis: Floats, reach: Floats, change: Floats) -> None:
     """Apply the rows of `change`: move by so many reaches, then scale along and across the axis."""
     move, along, across = change[0], change[1], change[2]
@@ -81,6 +80,8 @@ class EllipticalRule(Rule):
     `factor` is F as (column, row, replication).
     """
 
+    has_shape = True
+
     def begin(self, streams: Streams, centre: Sequence[float], radius: float, rows: int) -> None:
         """Start from a ball, with so many rows of the rule's `own`."""
         self.d = d = len(centre)
@@ -89,18 +90,28 @@ class EllipticalRule(Rule):
         self.factor = entries.reshape(d, d, -1)
         self.centre.T[:], self.factor.T[:] = centre, radius * np.eye(d)
 
-    def update(self, rule: Callable[..., None], chosen: Floats, count: int, *rest: float) -> None:
-        """Run a kernel on the state, in the `count` replications where `chosen` is not 0.
+    @kernel
+    def learn(self, state: FloatMatrix) -> None:
+        """Update these columns of the state. No bit of one that has nothing to learn may change."""
 
-        The kernel must change no bit of the others. Once a seller has learnt θ that is nearly all
-        of them, and it pays to pack the few together.
+    @kernel
+    def update(self, chosen: Floats, count: int) -> None:
+        """Learn in the `count` replications where `chosen` is not 0.
+
+        Once a seller has learnt θ those are few, and it pays to pack them together.
         """
+        state = self.state
         if 5 * count > len(chosen):
-            rule(self.state, self.d, *rest)
+            self.learn(state)
         elif count:
-            (few,) = chosen.nonzero()
-            rule(packed := self.state.take(few, axis=1), self.d, *rest)
-            self.state[:, few] = packed
+            few, packed = np.nonzero(chosen)[0], np.empty((len(state), count))
+            for row in range(len(state)):
+                for k in range(count):
+                    packed[row, k] = state[row, few[k]]
+            self.learn(packed)
+            for row in range(len(state)):
+                for k in range(count):
+                    state[row, few[k]] = packed[row, k]
 
     def shape(self) -> Floats:
         columns = self.factor.transpose(0, 2, 1)
@@ -114,6 +125,3 @@ class EllipticalRule(Rule):
         centre, (first, second) = self.centre[:, :count], self.factor[..., :count]
         rim = CIRCLE[:, :1, None] * first + CIRCLE[:, 1:, None] * second
         return {"estimate": centre, "outline": centre + self.outline_radius() * rim}
-
-    def state_bytes(self, problem: Problem) -> int:
-        return 64 + 8 * problem.dimension * (problem.dimension + 4)

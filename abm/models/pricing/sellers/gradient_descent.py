@@ -6,24 +6,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.compiled import Variable, kernel
 from abm.core.fields import Positive
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import Rule
-from abm.models.pricing.vectors import confine, dot
-
-
-@lean_kernel
-def _descend(estimate: Floats, features: Floats, sold: Array, rate: float, step: Floats) -> None:
-    dot(features, features, step)
-    for r in range(len(step)):
-        step[r] = (rate if sold[r] else -rate) / step[r]
-    for i in range(len(estimate)):
-        for r in range(len(step)):
-            estimate[i, r] += step[r] * features[i, r]
-    confine(estimate, 1.0, step)
+from abm.models.pricing.vectors import Bools, confine, dot
 
 
 class GradientDescent(Rule, kind="gradient_descent"):
@@ -35,18 +24,29 @@ class GradientDescent(Rule, kind="gradient_descent"):
 
     rate: Positive = math.sqrt(2)
 
+    step = Variable(float)
+
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.estimate = np.zeros((problem.dimension, len(streams)))
-        self.work = np.zeros(len(streams))
+        self.work, self.step = np.zeros(len(streams)), 0.0
 
-    def price(self, round: int, features: Floats) -> Floats:
+    @kernel
+    def price(self, round: int, features: FloatMatrix) -> Floats:
         self.step = min(0.5, self.rate / math.sqrt(round))
         dot(features, self.estimate, self.offer)
         return self.offer
 
-    def observe(self, features: Floats, sold: Array) -> None:
-        _descend(self.estimate, features, sold, self.step, self.work)
+    @kernel
+    def observe(self, features: FloatMatrix, sold: Bools) -> None:
+        estimate, move, step = self.estimate, self.work, self.step
+        dot(features, features, move)
+        for r in range(len(move)):
+            move[r] = (step if sold[r] else -step) / move[r]
+        for i in range(len(estimate)):
+            for r in range(len(move)):
+                estimate[i, r] += move[r] * features[i, r]
+        confine(estimate, 1.0, move)
 
     def trace(self, count: int) -> Mapping[str, Array]:
         return {"estimate": self.estimate}

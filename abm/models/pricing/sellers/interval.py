@@ -4,36 +4,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import FloatMatrix, Floats
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import Rule
-
-LOWER, UPPER, STEP, POINT = range(4)  # the rows of the state
-
-
-@lean_kernel
-def _test(
-    state: Floats, features: Floats, narrow: float, climbing: bool, earning: bool, offer: Floats
-) -> None:
-    for r in range(len(offer)):
-        lower, upper, step = state[LOWER, r], state[UPPER, r], state[STEP, r]
-        settled = upper - lower <= narrow
-        step *= step if (upper - lower <= step) & (not settled) else 1.0
-        point = lower + step if climbing & (not settled) else (lower + upper) / 2
-        state[STEP, r], state[POINT, r] = step, lower if settled & earning else point
-        offer[r] = state[POINT, r] * features[0, r]
-
-
-@lean_kernel
-def _keep(state: Floats, features: Floats, sold: Array, narrow: float, earning: bool) -> None:
-    for r in range(len(sold)):
-        lower, upper, point = state[LOWER, r], state[UPPER, r], state[POINT, r]
-        searching, above = (upper - lower > narrow) | (not earning), sold[r] == (features[0, r] > 0)
-        state[LOWER, r] = point if searching & above else lower
-        state[UPPER, r] = point if searching & (not above) else upper
+from abm.models.pricing.vectors import Bools
 
 
 class IntervalRule(Rule):
@@ -51,15 +28,31 @@ class IntervalRule(Rule):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.state = np.outer([problem.low, 1, 0.5, 0], np.ones(len(streams)))
+        self.lower, self.upper, self.step, self.point = np.outer(
+            [problem.low, 1, 0.5, 0], np.ones(len(streams))
+        )
         self.narrow = 1 / problem.rounds
 
-    def price(self, round: int, features: Floats) -> Floats:
-        _test(self.state, features, self.narrow, self.climbing, self.earning, self.offer)
+    @kernel
+    def price(self, round: int, features: FloatMatrix) -> Floats:
+        for r in range(len(self.offer)):
+            lower, upper, step = self.lower[r], self.upper[r], self.step[r]
+            settled = upper - lower <= self.narrow
+            step *= step if (upper - lower <= step) & (not settled) else 1.0
+            point = lower + step if self.climbing & (not settled) else (lower + upper) / 2
+            self.step[r], self.point[r] = step, lower if settled & self.earning else point
+        for r in range(len(self.offer)):
+            self.offer[r] = self.point[r] * features[0, r]
         return self.offer
 
-    def observe(self, features: Floats, sold: Array) -> None:
-        _keep(self.state, features, sold, self.narrow, self.earning)
+    @kernel
+    def observe(self, features: FloatMatrix, sold: Bools) -> None:
+        for r in range(len(sold)):
+            lower, upper, point = self.lower[r], self.upper[r], self.point[r]
+            searching = (upper - lower > self.narrow) | (not self.earning)
+            above = sold[r] == (features[0, r] > 0)
+            self.lower[r] = point if searching & above else lower
+            self.upper[r] = point if searching & (not above) else upper
 
 
 class BinarySearch(IntervalRule, kind="binary_search"):

@@ -7,13 +7,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, FloatMatrix, Floats
 from abm.core.errors import InputError
 from abm.core.fields import Count, Positive
 from abm.core.streams import Streams
 from abm.models.pricing.geometry.body import THINNEST, Body
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import CIRCLE, Rule
+from abm.models.pricing.vectors import Bools
 
 MOST_DIMENSIONS = 25
 
@@ -43,6 +44,8 @@ class SamplingRule(Rule):
 
     samples: Annotated[Count, Field(ge=100, le=100_000)] = 500
     precision: Positive | None = None
+
+    has_shape = True
 
     def check(self, problem: Problem) -> None:
         if problem.dimension > MOST_DIMENSIONS:
@@ -79,12 +82,12 @@ class SamplingRule(Rule):
         cube = Body.cube(d, 0.0 if orthant else -1.0, self.samples, self.thin(self.problem), rng)
         return (orthant and cube.cut(-np.ones(d), -math.sqrt(d), rng)) or cube
 
-    def price(self, round: int, features: Floats) -> Floats:
+    def price(self, round: int, features: FloatMatrix) -> Floats:
         self.items = features.T.copy()
         self.offer[:] = [s.price(item) for s, item in zip(self.searches, self.items, strict=True)]
         return self.offer
 
-    def observe(self, features: Floats, sold: Array) -> None:
+    def observe(self, features: FloatMatrix, sold: Bools) -> None:
         for search, item, sale in zip(self.searches, self.items, sold.tolist(), strict=True):
             search.observe(item, 1 if sale else -1)
 
@@ -96,6 +99,3 @@ class SamplingRule(Rule):
         outlines = [[body.lowest(direction) for direction in CIRCLE] for body in bodies]
         centres = [body.centre for body in bodies]
         return {"estimate": np.stack(centres, axis=-1), "outline": np.stack(outlines, axis=-1)}
-
-    def state_bytes(self, problem: Problem) -> int:
-        return 8 * problem.dimension * (self.samples + 10 * problem.dimension)

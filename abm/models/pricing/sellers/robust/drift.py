@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from abm.core.arrays import Floats
-from abm.core.compiled import kernel, lean_kernel
+from abm.core.compiled import kernel
 from abm.core.elementary import exp, log
 from abm.models.pricing.sellers.elliptical import aim, parts, reshape
 from abm.models.pricing.vectors import confine, dot
@@ -28,7 +28,7 @@ WIDEST = 0.5  # all directions widen together up to this share of the prior's si
 RADIUS = 2.0  # of the ball that holds the mean; θ itself may lie on the unit sphere
 
 
-@lean_kernel
+@kernel
 def _follow(drift: Floats, axis: Floats, answer: Floats, alarm: Floats) -> None:
     """Average the signed axes so that |drift|² has mean 1 for coin flips. `alarm` is the excess."""
     fading = 1 / (MEMORY * len(drift))
@@ -41,7 +41,7 @@ def _follow(drift: Floats, axis: Floats, answer: Floats, alarm: Floats) -> None:
         alarm[r] -= 1
 
 
-@lean_kernel
+@kernel
 def _weigh(
     factor: Floats, reach: Floats, answer: Floats, alarm: Floats, loose: Floats, change: Floats
 ) -> None:
@@ -66,7 +66,7 @@ def _weigh(
 
 
 @kernel
-def learn(state: Floats, d: int) -> None:
+def absorb(state: Floats, d: int) -> None:
     """Take in the answers. The belief is N(centre, F F'), and the last d rows are the drift."""
     centre, axis, factor, _, spread, news = parts(state, d)
     reach, change = aim(factor, spread, axis), np.empty((3, len(spread)))

@@ -1,0 +1,68 @@
+"""What every buyer's rule provides."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.compiled import kernel
+from abm.core.errors import InputError
+from abm.core.parts import Part
+from abm.core.setup import Metric
+from abm.core.streams import Streams
+from abm.models.pricing.markets import Market
+from abm.models.pricing.problem import Problem
+from abm.models.pricing.vectors import Bools
+
+
+class Offer(NamedTuple):
+    """An item, its true value, its price, and whether it is sold."""
+
+    features: FloatMatrix
+    value: Floats
+    price: Floats
+    sold: Bools
+
+
+class Response(Part, family="buyer", default="rational"):
+    """A buyer's rule. She sees the whole `Offer`."""
+
+    #: Whether her wrong answers are deliberate, and are counted as lies.
+    may_lie: ClassVar[bool] = True
+
+    def noise(self) -> float:
+        """The standard deviation of her errors about the value, in the market's own units."""
+        return 0.0
+
+    def check(self, problem: Problem) -> None:
+        """Raise `InputError` if this rule cannot handle the problem."""
+
+    def start(self, problem: Problem, market: Market, streams: Streams) -> None:
+        """Begin, in ``len(streams)`` replications."""
+        self.problem, self.keys = problem, streams.keys()
+
+    @kernel
+    def answer(self, round: int, offer: Offer) -> None:
+        """Set `offer.sold`, which arrives saying whether the price is at most the value."""
+
+    def metrics(self) -> Sequence[Metric]:
+        """Columns that this rule adds to the records."""
+        return []
+
+    def measure(self) -> Mapping[str, Array | float]:
+        """The present values of those columns."""
+        return {}
+
+
+class Rational(Response, kind="rational"):
+    """Buy if the price is at most the value."""
+
+    may_lie = False
+
+
+class Strategic(Response):
+    """A buyer who acts for her own surplus."""
+
+    def check(self, problem: Problem) -> None:
+        if not problem.has_revenue:
+            cause = f"a {self.kind} buyer needs values that are never negative"
+            raise InputError(f"{cause}; use the orthant market, or a table", "kind")

@@ -1,0 +1,91 @@
+"""The strategic buyer of Amin, Rostamizadeh and Syed, "Learning prices for repeated auctions with
+strategic buyers" (2013). Theirs has any strategy, and ours the best of a family."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import field
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field
+
+from abm.core.arrays import Array
+from abm.core.compiled import Variable, kernel
+from abm.core.fields import Count, Positive
+from abm.core.setup import Metric
+from abm.core.streams import Streams
+from abm.facts.pricing import Plan
+from abm.models.pricing.buyers.base import Offer, Strategic
+from abm.models.pricing.markets import Market
+from abm.models.pricing.problem import Problem
+
+Share = Annotated[Positive, Field(le=1)]
+NEGLIGIBLE = 1e-3  # in planning, rounds that weigh less than this are left out
+
+
+class Patient(Strategic, kind="patient"):
+    """Know the seller's rule, and maximise the surplus Σ `discount`^(t−1) (v − p) over her purchases.
+
+    A plan answers as if each value were lower by one of the `shades`, for the first so many rounds,
+    and then truthfully. The `lengths` are by default 1, 3, 9, … and the whole run. She tries every
+    plan and the truth on the same `samples` simulated markets, and follows the best in the real ones.
+    """
+
+    discount: Share = 0.99
+    shades: Annotated[list[Share], Field(min_length=1)] = field(
+        default_factory=lambda: [0.05, 0.1, 0.25, 0.5, 0.75, 1.0]
+    )
+    lengths: Annotated[list[Count], Field(min_length=1)] | None = None
+    samples: Annotated[Count, Field(le=10_000)] = 32
+
+    weight = Variable(float)
+    total_weight = Variable(float)
+
+    def __post_init__(self) -> None:
+        self.shade, self.length = 0.0, 0
+
+    def following(self, shade: float, length: int) -> Self:
+        """The same buyer, with this plan."""
+        buyer = type(self)(**self.given())
+        buyer.shade, buyer.length = shade, length
+        return buyer
+
+    def choose(self, rounds: int, simulate: Callable[[Self, int], Self]) -> None:
+        """Adopt the best plan. `simulate` returns a buyer as she is after so many rounds."""
+        if self.discount < 1:
+            rounds = min(rounds, math.ceil(math.log(NEGLIGIBLE) / math.log(self.discount)))
+        lengths = self.lengths or [3**n for n in range(20)]
+        family = itertools.product(self.shades, sorted({min(n, rounds) for n in lengths}))
+        self.shade, self.length = max(
+            [(0.0, 0), *family],
+            key=lambda plan: math.fsum(simulate(self.following(*plan), rounds).utility),
+        )
+
+    def plan(self) -> Plan:
+        """What she chose."""
+        return {"discount": self.discount, "shade": self.shade, "length": self.length}
+
+    def start(self, problem: Problem, market: Market, streams: Streams) -> None:
+        super().start(problem, market, streams)
+        self.utility, self.weight, self.total_weight = np.zeros(len(streams)), 1.0, 0.0
+
+    @kernel
+    def answer(self, round: int, offer: Offer) -> None:
+        (_, value, price, sold), weight = offer, self.weight
+        kept = 1 - self.shade if round <= self.length else 1.0
+        for r in range(len(sold)):
+            sold[r] = price[r] <= kept * value[r]
+            self.utility[r] += weight * (value[r] - price[r]) * sold[r]
+        self.total_weight += weight
+        self.weight = weight * self.discount if weight > 1e-100 else 0.0
+
+    def metrics(self) -> Sequence[Metric]:
+        return [
+            Metric("gain", "Buyer's gain a round from misreporting"),
+            Metric("seller_loss", "Revenue lost to misreporting"),
+        ]
+
+    def gain_over(self, truthful: Self) -> Array:
+        """Her discounted mean surplus a round, less that of a truthful buyer in her place."""
+        return (self.utility - truthful.utility) * self.problem.unit / max(self.total_weight, 1)
