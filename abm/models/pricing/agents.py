@@ -103,10 +103,10 @@ class Buyer(BatchAgent):
 
     def __init__(self, model: "PricingModel") -> None:
         super().__init__(model, "buyer")
-        self.response = model.setup.buyer
-        self.response.start(model.setup.problem, model.setup.market, self.streams)
+        self.rule = model.setup.buyer
+        self.rule.start(model.setup.problem, model.setup.market, self.streams)
 
     @kernel
     def step(self) -> None:
         """Answer the offer."""
-        self.response.answer(self.model.round, self.model.nature.offer)
+        self.rule.answer(self.model.round, self.model.nature.offer)

@@ -28,7 +28,7 @@ class PricingModel(BatchModel[Pricing]):
         self.nature.settle()
 
     def measure(self) -> Mapping[str, Array | float]:
-        own = {**self.seller.rule.measure(), **self.buyer.response.measure()}
+        own = {**self.seller.rule.measure(), **self.buyer.rule.measure()}
         return {**own, **self.nature.measure()}
 
     def trace(self) -> Mapping[str, Array]:
@@ -41,7 +41,7 @@ class AuditedModel(PricingModel):
 
     def __init__(self, setup: Pricing, streams: Streams) -> None:
         super().__init__(setup, streams)
-        self.patient = cast(Patient, self.buyer.response)
+        self.patient = cast(Patient, self.buyer.rule)
         self.truthful = PricingModel(setup.with_buyer(self.patient.following(0.0, 0)), streams)
 
     def measure(self) -> Mapping[str, Array | float]:
@@ -49,6 +49,6 @@ class AuditedModel(PricingModel):
         measured = super().measure()
         return {
             **measured,
-            "gain": self.patient.gain_over(cast(Patient, self.truthful.buyer.response)),
+            "gain": self.patient.gain_over(cast(Patient, self.truthful.buyer.rule)),
             "seller_loss": self.truthful.nature.measure()["revenue"] - measured["revenue"],
         }

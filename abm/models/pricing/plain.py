@@ -5,10 +5,10 @@ import numpy as np
 from abm.core.arrays import FloatMatrix, Floats
 from abm.core.plain import Lifted
 from abm.core.streams import Streams
-from abm.models.pricing.buyers import Offer, Response
+from abm.models.pricing.buyers import BuyerRule, Offer
 from abm.models.pricing.markets import Market
 from abm.models.pricing.problem import Problem
-from abm.models.pricing.sellers import Rule
+from abm.models.pricing.sellers import SellerRule
 from abm.models.pricing.vectors import Bools
 
 _OFFERED = ("dimension", "rounds", "problem")
@@ -18,7 +18,7 @@ def _offers(problem: Problem) -> dict[str, object]:
     return dict(zip(_OFFERED, (problem.dimension, problem.rounds, problem), strict=True))
 
 
-class PlainRule(Lifted, Rule, adapter=True):
+class PlainSeller(Lifted, SellerRule, adapter=True):
     """Wraps a class with ``price(round, features)`` and ``observe(features, price, sold)``.
 
     Its ``__init__`` may ask for `dimension`, `rounds`, `objective` and the whole `problem`.
@@ -43,7 +43,7 @@ class PlainRule(Lifted, Rule, adapter=True):
             each.observe(item, price, sale)
 
 
-class PlainResponse(Lifted, Response, adapter=True):
+class PlainBuyer(Lifted, BuyerRule, adapter=True):
     """Wraps a class with ``buys(round, features, value, price)``.
 
     Its ``__init__`` may ask for `dimension`, `rounds` and the whole `problem`.

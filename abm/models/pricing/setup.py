@@ -9,9 +9,9 @@ from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.facts.pricing import MarketFacts, PricingFacts
-from abm.models.pricing.buyers import Patient, Rational, Response
+from abm.models.pricing.buyers import BuyerRule, Patient, Rational
 from abm.models.pricing.markets import Market
-from abm.models.pricing.sellers import Robust, Rule
+from abm.models.pricing.sellers import Robust, SellerRule
 
 if TYPE_CHECKING:
     from abm.models.pricing.model import PricingModel
@@ -37,8 +37,8 @@ class Pricing(Setup, kind="pricing"):
     """A seller prices items from their features, and sees only whether each one sold."""
 
     market: Market
-    seller: Rule = field(default_factory=Robust)
-    buyer: Response = field(default_factory=Rational)
+    seller: SellerRule = field(default_factory=Robust)
+    buyer: BuyerRule = field(default_factory=Rational)
 
     world = ("market",)
 
@@ -72,7 +72,7 @@ class Pricing(Setup, kind="pricing"):
             f"paired:{aim}",
         ]
 
-    def with_buyer(self, buyer: Response) -> Self:
+    def with_buyer(self, buyer: BuyerRule) -> Self:
         """The same market and seller, with another buyer."""
         other = copy.copy(self)
         other.buyer = buyer
@@ -85,8 +85,10 @@ class Pricing(Setup, kind="pricing"):
             model = PricingModel(self.with_buyer(buyer), streams.over(range(buyer.samples)))
             model.advance(rounds)
             model.finish()
-            return cast(Patient, model.buyer.response)
+            return cast(Patient, model.buyer.rule)
 
+        self.seller.prepare(self.problem, streams.role("seller's preparation"))
+        self.buyer.prepare(self.problem, streams.role("buyer's preparation"))
         if isinstance(self.buyer, Patient):
             self.buyer.choose(self.rounds, simulate)
 
@@ -98,7 +100,7 @@ class Pricing(Setup, kind="pricing"):
         return facts
 
     def notes(self) -> Sequence[str]:
-        notes = [*self.market.notes(), *self.seller.notes(self.problem)]
+        notes = [*self.market.notes(), *self.seller.notes_on(self.problem)]
         if not self.problem.has_revenue and self.seller.objective == "revenue":
             notes.append("Values may be negative, so sellers estimate them and earn no revenue.")
         if self.problem.noise and self.problem.noise == self.buyer.noise() / self.problem.unit:

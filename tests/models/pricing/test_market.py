@@ -11,7 +11,7 @@ from abm import InputError
 from abm.core.errors import RunError
 from abm.models.pricing.buyers import Offer
 from abm.models.pricing.markets.directions import normal_pair
-from abm.models.pricing.sellers import Rule
+from abm.models.pricing.sellers import SellerRule
 from tests.models.pricing.markets import guessing, liar, market, noisy, rounds_of
 from tests.support import assert_conforms, assert_mean, finals
 
@@ -26,10 +26,10 @@ SETTINGS = [
 
 
 @pytest.mark.parametrize("objective", ["revenue", "estimate"])
-@pytest.mark.parametrize("kind", Rule.kinds)
+@pytest.mark.parametrize("kind", SellerRule.kinds)
 def test_seller_conforms(kind, objective):
     wanted = {"budget": 1, "samples": 100}
-    seller = {k: v for k, v in wanted.items() if k in Rule.kinds[kind].parameters()}
+    seller = {k: v for k, v in wanted.items() if k in SellerRule.kinds[kind].parameters()}
     rounds, accepted = 16 if "samples" in seller else 120, 0
     for keys in SETTINGS[objective == "estimate" :: 2] if "samples" in seller else SETTINGS:
         try:
@@ -108,7 +108,7 @@ def test_a_decoy_teaches_a_vector_of_half_the_length():
     ("errors", "law"), [("normal", stats.norm()), ("uniform", stats.uniform(-(3**0.5), 12**0.5))]
 )
 def test_noise_has_the_stated_law(errors, law):
-    response = market(buyer=noisy(0.2, errors=errors)).model(20_000).buyer.response
+    response = market(buyer=noisy(0.2, errors=errors)).model(20_000).buyer.rule
     value = np.full(20_000, 0.5)
     for round, gap in enumerate([-1.5, 0, 0.4, 1.6], 1):
         assert_mean(

@@ -8,7 +8,7 @@ import pytest
 
 import abm
 from abm import InputError
-from abm.models.pricing.sellers import Rule
+from abm.models.pricing.sellers import SellerRule
 from tests.models.pricing.markets import liar, noisy, rounds_of
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
@@ -184,7 +184,7 @@ def test_unusable_columns_are_refused(flats, build):
 
 
 @pytest.mark.parametrize(
-    "kind", sorted(Rule.kinds.keys() - {"binary_search", "kleinberg_leighton"})
+    "kind", sorted(SellerRule.kinds.keys() - {"binary_search", "kleinberg_leighton"})
 )
 def test_every_seller_conforms_on_a_table(flats, build, kind):
     seller = {"kind": kind, **({"budget": 0} if kind == "corpv" else {})}

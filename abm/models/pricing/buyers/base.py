@@ -1,13 +1,11 @@
 """What every buyer's rule provides."""
 
-from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.arrays import FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
-from abm.core.parts import Part
-from abm.core.setup import Metric
+from abm.core.setup import Rule
 from abm.core.streams import Streams
 from abm.models.pricing.markets import Market
 from abm.models.pricing.problem import Problem
@@ -23,7 +21,7 @@ class Offer(NamedTuple):
     sold: Bools
 
 
-class Response(Part, family="buyer", default="rational"):
+class BuyerRule(Rule, family="buyer", default="rational"):
     """A buyer's rule. She sees the whole `Offer`."""
 
     #: Whether her wrong answers are deliberate, and are counted as lies.
@@ -36,6 +34,9 @@ class Response(Part, family="buyer", default="rational"):
     def check(self, problem: Problem) -> None:
         """Raise `InputError` if this rule cannot handle the problem."""
 
+    def prepare(self, problem: Problem, streams: Streams) -> None:
+        """Work out once what every batch must know beforehand."""
+
     def start(self, problem: Problem, market: Market, streams: Streams) -> None:
         """Begin, in ``len(streams)`` replications."""
         self.problem, self.keys = problem, streams.keys()
@@ -44,22 +45,14 @@ class Response(Part, family="buyer", default="rational"):
     def answer(self, round: int, offer: Offer) -> None:
         """Set `offer.sold`, which arrives saying whether the price is at most the value."""
 
-    def metrics(self) -> Sequence[Metric]:
-        """Columns that this rule adds to the records."""
-        return []
 
-    def measure(self) -> Mapping[str, Array | float]:
-        """The present values of those columns."""
-        return {}
-
-
-class Rational(Response, kind="rational"):
+class Rational(BuyerRule, kind="rational"):
     """Buy if the price is at most the value."""
 
     may_lie = False
 
 
-class Strategic(Response):
+class Strategic(BuyerRule):
     """A buyer who acts for her own surplus."""
 
     def check(self, problem: Problem) -> None:

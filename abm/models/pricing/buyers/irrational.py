@@ -9,7 +9,7 @@ import numpy as np
 from abm.core.compiled import kernel
 from abm.core.fields import Natural, NonNegative
 from abm.core.streams import Streams, normal, uniform
-from abm.models.pricing.buyers.base import Offer, Response
+from abm.models.pricing.buyers.base import BuyerRule, Offer
 from abm.models.pricing.markets import Market
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.vectors import dot
@@ -18,7 +18,7 @@ Strategy = Literal["first", "random", "adaptive", "decoy"]
 FIRST, RANDOM, ADAPTIVE, DECOY = range(4)
 
 
-class Corrupted(Response, kind="corrupted"):
+class Corrupted(BuyerRule, kind="corrupted"):
     """Give the wrong answer in at most `budget` rounds.
 
     `first` lies from the start, and `random` in rounds drawn without replacement. `adaptive` lies
@@ -54,7 +54,7 @@ class Corrupted(Response, kind="corrupted"):
             sold[r] ^= lie
 
 
-class Noisy(Response, kind="noisy"):
+class Noisy(BuyerRule, kind="noisy"):
     """Buy if p ≤ v + ε, for independent errors ε whose `sd` is in the market's own units."""
 
     sd: NonNegative

@@ -25,11 +25,11 @@ NEGLIGIBLE = 1e-3  # in planning, rounds that weigh less than this are left out
 
 
 class Patient(Strategic, kind="patient"):
-    """Know the seller's rule, and maximise the surplus Σ `discount`^(t−1) (v − p) over her purchases.
+    """Know the seller's rule, and maximise Σ `discount`^(t−1) (v − p) over her purchases.
 
     A plan answers as if each value were lower by one of the `shades`, for the first so many rounds,
     and then truthfully. The `lengths` are by default 1, 3, 9, … and the whole run. She tries every
-    plan and the truth on the same `samples` simulated markets, and follows the best in the real ones.
+    plan and the truth on the same `samples` simulated markets, and then follows the best.
     """
 
     discount: Share = 0.99

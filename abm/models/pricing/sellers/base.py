@@ -7,9 +7,9 @@ import numpy as np
 
 from abm.core.arrays import Array, FloatMatrix, Floats
 from abm.core.compiled import kernel
+from abm.core.errors import InputError
 from abm.core.fields import NonNegative
-from abm.core.parts import Part
-from abm.core.setup import Metric
+from abm.core.setup import Rule
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.vectors import Bools
@@ -18,7 +18,7 @@ _ANGLES = np.linspace(0, 2 * np.pi, 120, endpoint=False)
 CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # for drawing a set in the plane
 
 
-class Rule(Part, family="seller", default="robust"):
+class SellerRule(Rule, family="seller", default="robust"):
     """A rule for posting prices, in many replications at once.
 
     It is told the `Problem`, the items' features and the answers, and has no path to anything
@@ -41,9 +41,18 @@ class Rule(Part, family="seller", default="robust"):
     def check(self, problem: Problem) -> None:
         """Raise `InputError` if this rule cannot handle the problem."""
 
-    def notes(self, problem: Problem) -> Sequence[str]:
+    def require_revenue(self, problem: Problem) -> None:
+        """Refuse a market whose values may be negative."""
+        if not problem.has_revenue:
+            cause = f"{self.kind} needs values that are never negative"
+            raise InputError(f"{cause}; use the orthant market, or another seller", "kind")
+
+    def notes_on(self, problem: Problem) -> Sequence[str]:
         """Sentences that users must see beside the results."""
         return []
+
+    def prepare(self, problem: Problem, streams: Streams) -> None:
+        """Work out once what every batch must know beforehand."""
 
     def start(self, problem: Problem, streams: Streams) -> None:
         """Begin knowing nothing, in ``len(streams)`` replications."""
@@ -70,16 +79,8 @@ class Rule(Part, family="seller", default="robust"):
         """In two dimensions, the first replications' `estimate` of θ, and any `outline` of it."""
         return {}
 
-    def metrics(self) -> Sequence[Metric]:
-        """Columns that this rule adds to the records."""
-        return []
 
-    def measure(self) -> Mapping[str, Array | float]:
-        """The present values of those columns."""
-        return {}
-
-
-class KnowsNoise(Rule):
+class KnowsNoise(SellerRule):
     """A rule whose paper assumes a known `noise`: by default the buyers' true sd, if any."""
 
     noise: NonNegative | None = None

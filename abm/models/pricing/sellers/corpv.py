@@ -55,7 +55,7 @@ class EpochRule(KnowsNoise, SamplingRule):
     def thin(self, problem: Problem) -> float:
         return self.narrow(problem) / (4 * (problem.dimension + math.sqrt(problem.dimension)))
 
-    def notes(self, problem: Problem) -> Sequence[str]:
+    def notes_on(self, problem: Problem) -> Sequence[str]:
         d, plan = problem.dimension, self.plan(problem)
         length, needed = epoch_length(d, plan.budget), math.ceil(d * math.log2(d / plan.narrow))
         name = f"{self.kind}, with a budget of {plan.budget:,} at d = {d},"

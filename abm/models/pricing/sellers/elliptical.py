@@ -11,7 +11,7 @@ import numpy as np
 from abm.core.arrays import Array, FloatMatrix, Floats
 from abm.core.compiled import formula, kernel
 from abm.core.streams import Streams
-from abm.models.pricing.sellers.base import CIRCLE, Rule
+from abm.models.pricing.sellers.base import CIRCLE, SellerRule
 from abm.models.pricing.vectors import dot, scale
 
 
@@ -74,7 +74,7 @@ def reshape(centre: Floats, entries: Floats, axis: Floats, reach: Floats, change
                 factor[j, i, r] = across[r] * factor[j, i, r] + reach[i, r] * axis[j, r]
 
 
-class EllipticalRule(Rule):
+class EllipticalRule(SellerRule):
     """The `state` is one array of (row, replication), which `parts` divides.
 
     `factor` is F as (column, row, replication).

@@ -11,11 +11,11 @@ from abm.core.compiled import Variable, kernel
 from abm.core.fields import Positive
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
-from abm.models.pricing.sellers.base import Rule
+from abm.models.pricing.sellers.base import SellerRule
 from abm.models.pricing.vectors import Bools, confine, dot
 
 
-class GradientDescent(Rule, kind="gradient_descent"):
+class GradientDescent(SellerRule, kind="gradient_descent"):
     """Start at 0, and move the item's price by min(1/2, rate / √t) the way that the answer points.
 
     The estimate stays in the unit ball. It is posted under either objective, so about half of

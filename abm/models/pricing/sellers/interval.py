@@ -9,11 +9,11 @@ from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
-from abm.models.pricing.sellers.base import Rule
+from abm.models.pricing.sellers.base import SellerRule
 from abm.models.pricing.vectors import Bools
 
 
-class IntervalRule(Rule):
+class IntervalRule(SellerRule):
     """Test a point of the interval, and keep the side that the answer names.
 
     For revenue, once the interval is no longer than 1 / rounds, post its lower end for ever.
@@ -69,6 +69,4 @@ class KleinbergLeighton(IntervalRule, kind="kleinberg_leighton"):
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
-        if not problem.has_revenue:
-            cause = f"{self.kind} needs values that are never negative"
-            raise InputError(f"{cause}; use binary_search, or the orthant market", "kind")
+        self.require_revenue(problem)

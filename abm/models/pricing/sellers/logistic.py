@@ -8,7 +8,6 @@ import numpy as np
 from abm.core.arrays import Array, FloatMatrix, Floats
 from abm.core.compiled import Variable, kernel
 from abm.core.elementary import exp, log
-from abm.core.errors import InputError
 from abm.core.fields import NonNegative
 from abm.core.streams import Streams, normal
 from abm.models.pricing.problem import Problem
@@ -20,7 +19,7 @@ FADING = 1.0  # round t weighs t to this power
 
 
 class Logistic(EllipticalRule, kind="logistic"):
-    """Fit P(sale) = 1 / (1 + exp(b ln p − a − ⟨w, x⟩)), and post the price that earns most under it.
+    """Fit P(sale) = 1 / (1 + exp(b ln p − a − ⟨w, x⟩)), and post the price that earns most.
 
     That has ln p = (a + ⟨w, x⟩ − ln(b − 1)) / b. The log price gets normal noise with sd `dither`,
     which falls as t^−¼ from round 100. The fit is an extended Kalman filter (Spiegelhalter and
@@ -33,9 +32,7 @@ class Logistic(EllipticalRule, kind="logistic"):
     age = Variable()
 
     def check(self, problem: Problem) -> None:
-        if not problem.has_revenue:
-            cause = f"{self.kind} needs values that are never negative"
-            raise InputError(f"{cause}; use robust, or another market", "kind")
+        self.require_revenue(problem)
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)

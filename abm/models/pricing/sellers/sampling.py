@@ -13,7 +13,7 @@ from abm.core.fields import Count, Positive
 from abm.core.streams import Streams
 from abm.models.pricing.geometry.body import THINNEST, Body
 from abm.models.pricing.problem import Problem
-from abm.models.pricing.sellers.base import CIRCLE, Rule
+from abm.models.pricing.sellers.base import CIRCLE, SellerRule
 from abm.models.pricing.vectors import Bools
 
 MOST_DIMENSIONS = 25
@@ -36,7 +36,7 @@ class Search:
             self.body = self.body.cut(sign * item, sign * self.tested, self.rng) or self.body
 
 
-class SamplingRule(Rule):
+class SamplingRule(SellerRule):
     """Volumes and centroids come from `samples` points, and widths from linear programs.
 
     An item whose range of values is within `precision`, in the market's units, is not tested.

@@ -7,13 +7,13 @@ from abm.core.compiled import kernel
 from abm.core.fields import NonNegative
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
-from abm.models.pricing.sellers.base import Rule
+from abm.models.pricing.sellers.base import SellerRule
 from abm.models.pricing.sellers.robust.demand import DemandLearning
 from abm.models.pricing.sellers.robust.search import Search
 from abm.models.pricing.vectors import Bools
 
 
-class Robust(Rule, kind="robust"):
+class Robust(SellerRule, kind="robust"):
     """Learn through lies and noise, being told of neither.
 
     On a table it learns a demand curve, and how the features shift it. Where values are known to
@@ -27,7 +27,7 @@ class Robust(Rule, kind="robust"):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         method = Search if problem.linear else DemandLearning
-        self.inner: Rule = method(objective=self.objective, vigilance=self.vigilance)
+        self.inner: SellerRule = method(objective=self.objective, vigilance=self.vigilance)
         self.inner.start(problem, streams)
 
     @kernel

@@ -132,7 +132,8 @@ class Curve:
         """Move to the likeliest curve at which no more than everyone buys, within bounds."""
         mean, covariance = self.mean, self.covariance
         spread = exp(mean[r, LOG_SPREAD])
-        if (absent := mean[r, BEST] - mean[r, LOG_REVENUE] - spread) < 0:
+        absent = mean[r, BEST] - mean[r, LOG_REVENUE] - spread
+        if absent < 0:
             along = scratch(5, np.float64)
             for i in range(5):
                 along[i] = covariance[r, BEST, i] - covariance[r, LOG_REVENUE, i]

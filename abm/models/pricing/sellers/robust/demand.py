@@ -9,7 +9,7 @@ from abm.core.compiled import formula, kernel
 from abm.core.elementary import exp, log
 from abm.core.streams import Streams, uniform
 from abm.models.pricing.problem import Problem
-from abm.models.pricing.sellers.base import Rule
+from abm.models.pricing.sellers.base import SellerRule
 from abm.models.pricing.sellers.robust.curve import LOG_SPREAD, Curve, Item
 from abm.models.pricing.sellers.robust.markups import COUNT, Markups, markup_of, nearest
 from abm.models.pricing.vectors import Bools
@@ -25,13 +25,13 @@ START = 10.0  # its clocks start here, so that the first steps are not wild
 USUAL, TEST = -1, -2  # the purposes of a price, besides scouting a numbered markup
 
 
-class DemandLearning(Rule):
+class DemandLearning(SellerRule):
     """Post the best price on a fitted demand curve (see `curve`), and explore in three ways.
 
     After N sales it dithers the log price by √s / N^¼. It tests the steep part of the curve while
     people who never buy hide how steep that is. And it scouts the markup on a grid with the highest
     upper confidence bound, and moves the curve there if that proves better. It starts again when
-    Page's (1954) CUSUM test finds that the odds of a sale are 4 times, or a quarter of, its forecast.
+    Page's (1954) CUSUM test finds that the odds of a sale are off by a factor of 4.
     """
 
     vigilance: float
@@ -103,9 +103,8 @@ class DemandLearning(Rule):
             if self.purpose[r] != USUAL:
                 return markup_of(self.purpose[r])
         doubt = TESTS * pace * self.curve.covariance[r, LOG_SPREAD, LOG_SPREAD]
-        if (chance := uniform(self.keys[r], 2 * round + 1)) < doubt and (
-            chance < doubt * (1 - exp(-item.absent)) * exp(-max(item.shift, 0.0))
-        ):
+        chance = uniform(self.keys[r], 2 * round + 1) / doubt
+        if chance < item.absent and chance < (1 - exp(-item.absent)) * exp(-max(item.shift, 0.0)):
             self.purpose[r] = TEST
             return item.location + item.spread * (2 * draw - 1)
         return self._best(item) + min(math.sqrt(item.spread * pace), item.spread) * (1 + log(draw))

@@ -26,7 +26,7 @@ def markup_of(number: int) -> float:
 
 
 class Markups:
-    """Counts fade: each answer is added with a weight that grows, and read in units of the latest."""
+    """Counts fade: answers are added with growing weights, and read in units of the latest."""
 
     def __init__(self, size: int) -> None:
         self.offers, self.sales = np.zeros((2, size, COUNT))
@@ -60,7 +60,8 @@ class Markups:
                 sales = self.sales[r, k] / weight
                 most = sales + math.sqrt(sales * (1 - self.rate(r, k))) + 1
                 bound = min(bound, most * weight / self.offers[r, k])
-            if k != own and (hope := exp(markup_of(k)) * bound) > revenue:
+            hope = exp(markup_of(k)) * bound
+            if k != own and hope > revenue:
                 best, revenue = k, hope
         return best
 

@@ -26,7 +26,7 @@ class Search(EllipticalRule):
     """Contextual search with a Gaussian belief about θ; see `drift` for its update.
 
     A test posts the belief's mean m. For revenue, other rounds post m (1 − discount), and the
-    discount adapts to the refusals. Tests go on at the rate (15 `vigilance` h + √(d discount)) / √t,
+    discount adapts to the refusals. Tests go on at rate (15 `vigilance` h + √(d discount)) / √t,
     where the headroom h is how far the belief falls short of the highest possible values.
     """
 
