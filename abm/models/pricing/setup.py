@@ -9,7 +9,7 @@ from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.facts.pricing import MarketFacts, PricingFacts
-from abm.models.pricing.buyers import BuyerRule, Patient, Rational
+from abm.models.pricing.buyers import BuyerRule, Patient, Rational, Strategic
 from abm.models.pricing.markets import Market
 from abm.models.pricing.sellers import Robust, SellerRule
 
@@ -57,20 +57,17 @@ class Pricing(Setup, kind="pricing"):
     def metrics(self) -> Sequence[Metric]:
         own = [*METRICS, *(CORRUPTION if self.buyer.may_lie else ())]
         kept = [m for m in own if self.problem.has_revenue or m.name not in _NEED_REVENUE]
+        if isinstance(self.buyer, Strategic):  # the money comes first
+            kept.sort(key=lambda metric: metric.name not in ("surplus", "lost_revenue"))
+            return [*kept[:2], *self.buyer.metrics(), *kept[2:], *self.seller.metrics()]
         return [*kept, *self.seller.metrics(), *self.buyer.metrics()]
 
     def sections(self) -> Sequence[str]:
         aim = "regret" if self.seller.earns(self.problem) else "absolute_loss"
-        return [
-            *["pricing.audit"] * isinstance(self.buyer, Patient),
-            "pricing.scaling",
-            "pricing.earnings",
-            "pricing.knowledge",
-            "pricing.losses",
-            f"curve:{aim}",
-            f"spread:{aim}",
-            f"paired:{aim}",
-        ]
+        named = ["pricing.scaling", "pricing.earnings", "pricing.knowledge", "pricing.losses"]
+        if isinstance(self.buyer, Strategic):  # regret takes no account of what she refuses
+            aim, named = "lost_revenue", [*self.buyer.sections(), "curve:surplus"]
+        return [*named, f"curve:{aim}", f"spread:{aim}", f"paired:{aim}"]
 
     def with_buyer(self, buyer: BuyerRule) -> Self:
         """The same market and seller, with another buyer."""

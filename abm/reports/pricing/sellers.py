@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from abm.core.arrays import Array
+from abm.facts.pricing import PricingFacts
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
@@ -17,7 +18,6 @@ from abm.results.style import COLOURS, GREY, new_figure
 from abm.results.text import cell_names, interval, number, plus_minus
 
 OUTLINES = 7
-MOST_PANELS = 12
 
 
 def earned_share(cell: Cell) -> Estimate:
@@ -28,7 +28,7 @@ def earned_share(cell: Cell) -> Estimate:
 @section("pricing.earnings")
 def earnings(cells: Sequence[Cell]) -> Iterator[Block]:
     """On a table of items, each seller's revenue beside that of the best single price."""
-    if not (single := cells[0].facts["market"].get("single_price")):
+    if not (single := cells[0].read(PricingFacts)["market"].get("single_price")):
         return
     names, shares, best = cell_names(cells), [*map(earned_share, cells)], 100 * single["share"]
     figure = new_figure(1.1 + 0.32 * len(cells))
@@ -67,7 +67,7 @@ def knowledge(cells: Sequence[Cell]) -> Iterator[Block]:
     """In two dimensions, the first replication's knowledge set as the rounds pass."""
     named = zip(cell_names(cells), cells, strict=True)
     drawn = [(name, cell.traces) for name, cell in named if "estimate" in cell.traces]
-    if not (drawn := drawn[:MOST_PANELS]):
+    if not drawn:
         return
     rounds = drawn[0][1]["round"]
     shown = np.unique(np.searchsorted(rounds, np.geomspace(1, rounds[-1], OUTLINES).round()))

@@ -86,6 +86,9 @@ class Patient(Strategic, kind="patient"):
             Metric("seller_loss", "Revenue lost to misreporting"),
         ]
 
+    def sections(self) -> Sequence[str]:
+        return ["pricing.audit"]
+
     def gain_over(self, truthful: Self) -> Array:
         """Her discounted mean surplus a round, less that of a truthful buyer in her place."""
         return (self.utility - truthful.utility) * self.problem.unit / max(self.total_weight, 1)

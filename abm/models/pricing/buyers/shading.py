@@ -53,7 +53,7 @@ class Shading(Strategic, kind="shading"):
     def start(self, problem: Problem, market: Market, streams: Streams) -> None:
         super().start(problem, market, streams)
         self.learner.start(self._bandit(problem), streams.role("learner"))
-        self.length, self.choices = self._epoch(problem), np.array(self.shades)
+        self.length, self.levels = self._epoch(problem), np.array(self.shades)
         self.arm = np.zeros(len(streams), np.int32)
         self.surplus, self.worth = np.zeros((2, len(streams)))
 
@@ -75,12 +75,15 @@ class Shading(Strategic, kind="shading"):
     def _shade(self, offer: Offer, counting: bool) -> None:
         _, value, price, sold = offer
         for r in range(len(sold)):
-            sold[r] = price[r] <= (1 - self.choices[self.arm[r]]) * value[r]
+            sold[r] = price[r] <= (1 - self.levels[self.arm[r]]) * value[r]
             self.surplus[r] += counting * sold[r] * (value[r] - price[r])
             self.worth[r] += counting * value[r]
 
     def metrics(self) -> Sequence[Metric]:
         return [Metric("shade", "Share by which the buyer understates", "share")]
 
+    def sections(self) -> Sequence[str]:
+        return ["curve:shade"]
+
     def measure(self) -> Mapping[str, Array]:
-        return {"shade": self.choices[self.arm]}
+        return {"shade": self.levels[self.arm]}

@@ -1,0 +1,135 @@
+"""The pricing audit: what a patient buyer gains by misreporting, and what that costs the seller."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from abm.core.words import counted
+from abm.facts.pricing import PricingFacts
+from abm.results import plots
+from abm.results.answers import listed, setting, stated
+from abm.results.blocks import Block, Opening, Picture, Table, opening, section
+from abm.results.cell import Cell
+from abm.results.stats import Estimate, ratio, stacked
+from abm.results.style import GREY, log_ticks, new_figure
+from abm.results.text import cell_names, plus_minus, wrapped
+
+DISCOUNT = "buyer.discount"
+MOST_LINES, MOST_ROWS = 12, 100
+
+
+def gain(cell: Cell) -> Estimate:
+    """The buyer's gain a round, as a share of an item's mean value."""
+    return ratio(cell.final("gain") * cell.rounds, cell.final("value"))
+
+
+def loss(cell: Cell) -> Estimate:
+    """The seller's loss, as a share of all the value."""
+    return ratio(cell.final("seller_loss"), cell.final("value"))
+
+
+def patience(cell: Cell) -> float:
+    """The sum of the discount factors over the run."""
+    discount = cell.read(PricingFacts)["plan"]["discount"]
+    return cell.rounds if discount == 1 else (1 - discount**cell.rounds) / (1 - discount)
+
+
+def plan(cell: Cell) -> str:
+    """What the buyer does, in words."""
+    chosen = cell.read(PricingFacts)["plan"]
+    if not chosen["length"]:
+        return "telling the truth"
+    span = "throughout" if chosen["length"] >= cell.rounds else counted(chosen["length"], "round")
+    span = span if span == "throughout" else f"for {span}"
+    return f"understating her values by {100 * chosen['shade']:g}% {span}"
+
+
+def by_seller(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
+    """The audited cells that differ only in the discount, from the least patient buyer."""
+    audited, groups = [cell for cell in cells if "plan" in cell.facts], defaultdict(list)
+    for name, cell in zip(cell_names(audited, without=[DISCOUNT]), audited, strict=True):
+        groups[cell.setup["seller"]["kind"] if name == "default" else name].append(cell)
+    return {name: sorted(group, key=patience) for name, group in groups.items()}
+
+
+def sentences(cells: Sequence[Cell]) -> list[str]:
+    """For each seller, the most that a buyer was found to gain."""
+    found = []
+    for name, group in by_seller(cells).items():
+        if not (gaining := [cell for cell in group if gain(cell).low > 0]):
+            found.append(f"Against {name}, none of the misreports that were tried clearly pays.")
+            continue
+        most = max(gaining, key=lambda cell: float(gain(cell).mean))
+        found.append(
+            f"Against {name}, a buyer with discount {most.setup['buyer']['discount']:g} gains "
+            f"{stated(gain(most), True)} of an item's value a round by {plan(most)}, and the "
+            f"seller loses {stated(loss(most), True)} of all the value."
+        )
+    return found
+
+
+def findings(cell: Cell) -> pd.DataFrame:
+    """A cell's row of ``audit.csv``."""
+    row: dict[str, object] = dict(cell.read(PricingFacts)["plan"])
+    for name, value in ("gain_share", gain(cell)), ("seller_loss_share", loss(cell)):
+        row |= {name: float(value.mean), f"{name}_stderr": float(value.stderr)}
+    return pd.DataFrame([row])
+
+
+@opening("pricing.audit")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """What the most patient buyers gain."""
+    last = {name: group[-1] for name, group in by_seller(cells).items()}
+    gains = [f"{stated(gain(cell), True)} against {name}" for name, cell in last.items()]
+    return Opening(
+        "How much can a buyer gain by understating her values, as her patience grows?",
+        f"One buyer is offered {setting(cells, 'rounds')} items in turn. She knows the seller's "
+        f"rule, and discounts each round by {setting(cells, DISCOUNT)}.",
+        f"As a share of an item's value, the most patient buyer gains {listed(gains, most=6)}.",
+        figure="audit",
+    )
+
+
+@section("pricing.audit", overview=True)
+def audit(cells: Sequence[Cell]) -> Iterator[Block]:
+    """The gain and the loss against patience, and the plans behind them."""
+    groups = by_seller(cells)
+    shown = list(groups)[:MOST_LINES]
+    figure = new_figure(3.4 + 0.06 * len(shown))
+    titles = "Buyer's gain, % of an item's value", "Seller's loss, % of all the value"
+    for ax, measure, title in zip(figure.subplots(1, 2), (gain, loss), titles, strict=True):
+        ax.axhline(0, color=GREY, lw=0.6)
+        handles = [
+            plots.band(
+                ax, [*map(patience, groups[name])], stacked(map(measure, groups[name])), i, "o"
+            )
+            for i, name in enumerate(shown)
+        ]
+        ax.set(xscale="log", xlabel="Patience: sum of the discount factors", title=title)
+        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}")
+        log_ticks(ax.xaxis, ax.get_xlim()[1] / ax.get_xlim()[0])
+    names = [wrapped(name, 30) for name in shown]
+    figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 3))
+    caption = (
+        "Means with 95% bands, against a truthful buyer of the same items. The gain is the "
+        "discounted mean over the rounds; the loss is not discounted. The buyer follows the best "
+        "of a family of plans, so a cleverer one may gain more."
+    )
+    if left := list(groups)[MOST_LINES:]:
+        caption += f" It shows the first {MOST_LINES} sellers, and not {listed(left, 'or')}."
+    yield Picture("audit", "What misreporting gains and costs", caption, figure)
+    rows = [
+        (
+            name,
+            f"{cell.setup['buyer']['discount']:g}",
+            plan(cell).capitalize(),
+            plus_minus(gain(cell), percent=True),
+            plus_minus(loss(cell), percent=True),
+        )
+        for name, group in groups.items()
+        for cell in group
+    ]
+    header = ("Seller", "Discount", "Best plan", "Buyer's gain ± s.e.", "Seller's loss ± s.e.")
+    caption = f"The first {MOST_ROWS} of {len(rows):,} cells." * (len(rows) > MOST_ROWS)
+    yield Table("The buyer's plans", caption, header, rows[:MOST_ROWS], left=3)
