@@ -7,7 +7,10 @@ from abm.api import PathLike, run
 from abm.core.errors import InputError
 
 if TYPE_CHECKING:
+    from abm.experiment.scenarios.study import Study
     from abm.reports.incentives.verdicts import Findings
+
+DISCOUNTS = [0.5, 0.9, 0.99, 0.999, 1.0]
 
 
 def audit(
@@ -23,6 +26,9 @@ def audit(
 ) -> "Findings":
     """Run a bandit study, and measure whether it pays to obey each variant's planner.
 
+    Of a pricing study, measure what a patient buyer gains by misreporting to each seller. Unless
+    its buyers are `patient` already they are replaced, and the discount is swept.
+
     Args:
         scenario, out, workers, overrides, options: As for `abm.run`.
         worlds: The samples to measure on where the gains are not exact. By default 50,000, or
@@ -35,11 +41,19 @@ def audit(
     from abm.models.bandit.incentives.audit import WORLDS
 
     study = read_study(scenario, overrides or {})
+    if study.scenario["model"] == "pricing":
+        for name, value in {"worlds": worlds, "tolerance": tolerance, "start": start}.items():
+            if value is not None:
+                raise InputError("applies only to the audit of a bandit study; leave it out", name)
+        from abm.reports.pricing.audit import findings
+
+        settings = {**(overrides or {}), **_patient_buyers(study)}
+        return findings(run(scenario, out, workers, overrides=settings, **options))
     if not isinstance(study.cells[0].setup, Bandit):
         cause = (
             f"an audit is of a planner's recommendations, and {study.scenario['model']} has none"
         )
-        raise InputError(f'{cause}; use model = "bandit"', "model")
+        raise InputError(f'{cause}; use model = "bandit" or "pricing"', "model")
     if worlds is None and all(cell.setup.describe().get("audit") is None for cell in study.cells):
         worlds = max(WORLDS, study.replications)
     asked = {"kind": "audit", "worlds": worlds, "tolerance": tolerance, "start": start}
@@ -49,3 +63,13 @@ def audit(
     from abm.reports.incentives.verdicts import Findings
 
     return Findings.write(results)
+
+
+def _patient_buyers(study: "Study") -> dict[str, Any]:
+    """The overrides that put a patient buyer in every cell of a pricing study."""
+    if all(cell.setup.describe()["buyer"]["kind"] == "patient" for cell in study.cells):
+        return {}
+    swept = study.scenario.get("sweep", {})
+    kept = {key: swept[key] for key in swept if key.split(".")[0] != "buyer"}
+    sweep = {"sweep": kept} if kept != swept else {}
+    return {**sweep, "buyer": "patient", "sweep.buyer.discount": DISCOUNTS}

@@ -26,7 +26,7 @@ def audit(
     batch_size: BatchSize = None,
     settings: Settings = None,
 ) -> None:
-    """Run a bandit study, and measure whether it pays to obey each planner."""
+    """Measure whether it pays to obey each planner of a bandit study, or to lie to each seller."""
     from abm.cli.display import MOST_ROWS, progress_bar, say, show_notes, show_results
     from abm.experiment.scenarios.sources import parse_setting
 

@@ -2,18 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from abm.core.words import counted
 from abm.facts.pricing import PricingFacts
+from abm.reports.incentives.verdicts import Findings
 from abm.results import plots
 from abm.results.answers import listed, setting, stated
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell
+from abm.results.export import to_csv
 from abm.results.stats import Estimate, ratio, stacked
 from abm.results.style import GREY, log_ticks, new_figure
 from abm.results.text import cell_names, plus_minus, wrapped
+
+if TYPE_CHECKING:
+    from abm.results.results import Results
 
 DISCOUNT = "buyer.discount"
 MOST_LINES, MOST_ROWS = 12, 100
@@ -69,12 +75,20 @@ def sentences(cells: Sequence[Cell]) -> list[str]:
     return found
 
 
-def findings(cell: Cell) -> pd.DataFrame:
+def _row(cell: Cell) -> dict[str, object]:
     """A cell's row of ``audit.csv``."""
     row: dict[str, object] = dict(cell.read(PricingFacts)["plan"])
     for name, value in ("gain_share", gain(cell)), ("seller_loss_share", loss(cell)):
         row |= {name: float(value.mean), f"{name}_stderr": float(value.stderr)}
-    return pd.DataFrame([row])
+    return row
+
+
+def findings(results: "Results") -> Findings:
+    """Gather the findings of a run with patient buyers, and write its ``audit.csv``."""
+    cells = results.cells
+    table = results.labelled(cells, [1] * len(cells), pd.DataFrame(map(_row, cells)))
+    results.files.write_table("audit", to_csv(table))
+    return Findings(results, table, sentences(cells))
 
 
 @opening("pricing.audit")

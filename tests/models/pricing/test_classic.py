@@ -36,7 +36,7 @@ def test_shallow_cuts_follow_the_matrix_formula():
         x = model.nature.offer.features[:, 0]
         price, spread = x @ centre, math.sqrt(x @ matrix @ x)
         if 2 * spread > max(d * d / rounds, 4 * d * delta):
-            b, a, y = matrix @ x / spread, -delta / spread, 2 * model.buyer.bought[0] - 1
+            b, a, y = matrix @ x / spread, -delta / spread, 2 * model.nature.offer.sold[0] - 1
             centre = centre + y * (1 + d * a) / (d + 1) * b
             matrix = matrix - 2 * (1 + d * a) / ((d + 1) * (1 + a)) * np.outer(b, b)
             matrix *= d * d * (1 - a * a) / (d * d - 1)
@@ -74,7 +74,7 @@ def test_density_matches_the_moments_of_the_tilted_gaussian():
         centre = rule.centre.copy()
         points = centre + rule.factor[..., 0].T @ grid
         model.step()
-        sign = 2 * model.buyer.bought[0] - 1
+        sign = 2 * model.nature.offer.sold[0] - 1
         tilt = 1 + sign / 3 * model.nature.offer.features[:, 0] @ (points - centre)
         mass = np.outer(weights, weights).ravel() * tilt / (2 * np.pi)
         gaps = points - rule.centre

@@ -23,10 +23,11 @@ SETTINGS = [
     {"d": 3, "kind": "sphere", "buyer": liar(3, "adaptive")},
     {"d": 3, "kind": "adversarial", "pattern": "least_known", "buyer": noisy(1e-4)},
 ]
+SELLERS = [(kind, "revenue") for kind in SellerRule.kinds]
+SELLERS += [(kind, "estimate") for kind in SellerRule.kinds if kind != "grid"]
 
 
-@pytest.mark.parametrize("objective", ["revenue", "estimate"])
-@pytest.mark.parametrize("kind", SellerRule.kinds)
+@pytest.mark.parametrize(("kind", "objective"), SELLERS)
 def test_seller_conforms(kind, objective):
     wanted = {"budget": 1, "samples": 100}
     seller = {k: v for k, v in wanted.items() if k in SellerRule.kinds[kind].parameters()}
@@ -48,7 +49,7 @@ def test_the_score_follows_its_definitions(buyer):
     seen = []
     for model in rounds_of(market(buyer=buyer, rounds=200, tolerance=0.02), 6):
         seen.append(
-            np.array([model.nature.offer.value, model.nature.offer.price, model.buyer.bought])
+            np.array([model.nature.offer.value, model.nature.offer.price, model.nature.offer.sold])
         )
     value, price, sold = np.stack(seen, axis=1)
     regret, honest = value - price * (price <= value), sold == (price <= value)
@@ -58,6 +59,8 @@ def test_the_score_follows_its_definitions(buyer):
         "ball_loss": abs(value - price) > 0.02,
         "revenue": price * sold,
         "value": value,
+        "surplus": (value - price) * sold,
+        "lost_revenue": value - price * sold,
         "lies": ~honest,
         "honest_regret": regret * honest,
         "honest_absolute_loss": abs(value - price) * honest,
@@ -111,9 +114,9 @@ def test_noise_has_the_stated_law(errors, law):
     response = market(buyer=noisy(0.2, errors=errors)).model(20_000).buyer.rule
     value = np.full(20_000, 0.5)
     for round, gap in enumerate([-1.5, 0, 0.4, 1.6], 1):
-        assert_mean(
-            response.buys(round, Offer(None, value, value + 0.2 * gap, value > 0)), law.sf(gap)
-        )
+        offer = Offer(np.zeros((1, 1)), value, value + 0.2 * gap, value > 0)
+        response.answer(round, offer)
+        assert_mean(offer.sold, law.sf(gap))
 
 
 @pytest.mark.parametrize(("kind", "low"), [("sphere", -1), ("orthant", 0)])

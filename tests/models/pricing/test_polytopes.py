@@ -43,7 +43,7 @@ def test_a_price_that_is_no_test_always_sells(seller):
     settled = 0
     for model in rounds_of(market(seller, 3, rounds=600), 2):
         safe = [search.tested is None for search in model.seller.rule.searches]
-        assert model.buyer.bought[safe].all()
+        assert model.nature.offer.sold[safe].all()
         settled += sum(safe)
     assert settled > 800
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from abm.models.pricing.sellers import drift
+from abm.models.pricing.sellers.robust import drift
 from tests.models.pricing.markets import guessing, liar, market, noisy, rounds_of
 from tests.support import finals
 
@@ -26,8 +26,8 @@ def test_an_update_matches_the_moments_of_the_exact_posterior():
 
     model = market(d=4).model()
     model.step()
-    rule, x = model.seller.rule, model.nature.offer.features[:, 0]
-    sign = 2 * model.buyer.bought[0] - 1
+    rule, x = model.seller.rule.inner, model.nature.offer.features[:, 0]
+    sign = 2 * model.nature.offer.sold[0] - 1
     np.testing.assert_allclose(rule.centre[:, 0], 0.375 + sign * moment(1) * x / 2)
     shrunk = np.eye(4) + (moment(2) - moment(1) ** 2 - 1) * np.outer(x, x)
     np.testing.assert_allclose(rule.shape()[0], shrunk / 4, atol=1e-12)
@@ -43,7 +43,7 @@ def test_an_update_matches_the_moments_of_the_exact_posterior():
 def test_the_belief_stays_proper_and_bounded(d, objective, kind, strategy, lies):
     setup = market({"objective": objective}, d, liar(lies, strategy), 150, kind)
     for model in rounds_of(setup, 3):
-        axes = np.linalg.svd(model.seller.rule.factor.T, compute_uv=False)
+        axes = np.linalg.svd(model.seller.rule.inner.factor.T, compute_uv=False)
         assert 0 < axes.min() <= axes.max() <= 1.5
 
 
