@@ -36,7 +36,7 @@ class Grid(SellerRule, kind="grid"):
 
     def _prices(self, problem: Problem) -> Floats:
         if self.prices:
-            return np.array(self.prices) / problem.unit
+            return np.array([price / problem.unit for price in self.prices])
         count = self.count or math.ceil(
             2 * math.cbrt(problem.rounds / math.log(problem.rounds + 1))
         )
