@@ -104,6 +104,7 @@ class ExperimentModel(BatchModel[Experiment]):
         end = setup.problem.calendar.exposure(setup.rounds + setup.lifetime)
         naive_error, margin = report.naive - true_lift, (report.high - report.low) / 2
         return {
+            **setup.design.measure(),
             "shipped": trial.shipped > 0,
             "false_winner": (trial.shipped > 0) & (gap >= nature.gaps[0]),
             "best_shipped": decided & (gap == 0),

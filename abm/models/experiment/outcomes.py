@@ -2,28 +2,30 @@
 
 import functools
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
 from abm.core.arrays import Floats
 
 
-class OrderValues(Hashable, Protocol):
+class OrderValues:
     """The distribution of an order's value, as the test records it: after any cap."""
+
+    uncapped_mean: float  # the money that an order really brings
 
     def partial_moment(self, power: int, shares: Floats) -> Floats:
         """E[value^power], counting only each of these shares of the most extreme orders."""
+        raise NotImplementedError
 
-    @property
-    def uncapped_mean(self) -> float:
-        """The money that an order really brings."""
+    @functools.cached_property
+    def moments(self) -> list[float]:
+        """The mean and the mean square."""
+        return [float(self.partial_moment(power, np.ones(1))[0]) for power in (1, 2)]
 
 
 @dataclass(frozen=True)
-class LogNormalValues:
+class LogNormalValues(OrderValues):
     """Values whose logarithm has the standard deviation `sigma`."""
 
     uncapped_mean: float
@@ -45,7 +47,7 @@ class LogNormalValues:
         return np.asarray(self.cap**power * capped + of_top(shares) - of_top(capped))
 
 
-class ObservedValues:
+class ObservedValues(OrderValues):
     """Values that are drawn from a sample."""
 
     def __init__(self, sample: Floats, cap: float | None) -> None:
@@ -61,11 +63,6 @@ class ObservedValues:
         return self  # nothing changes it, so batches share it
 
 
-@functools.lru_cache(maxsize=1024)
-def _moment(values: OrderValues | None, power: int) -> float:
-    return float(values.partial_moment(power, np.ones(1))[0]) if values else 1.0
-
-
 @dataclass(frozen=True)
 class Outcome:
     """A visitor orders with chance `rate`. The order counts 1, or `scale` times one of `values`."""
@@ -77,12 +74,12 @@ class Outcome:
     @property
     def mean(self) -> float:
         """What the test records for a visitor, on average."""
-        return self.rate * self.scale * _moment(self.values, 1)
+        return self.rate * self.scale * (self.values.moments[0] if self.values else 1)
 
     @property
     def mean_square(self) -> float:
         """The average of its square."""
-        return self.rate * self.scale**2 * _moment(self.values, 2)
+        return self.rate * self.scale**2 * (self.values.moments[1] if self.values else 1)
 
     @property
     def worth(self) -> float:

@@ -83,13 +83,14 @@ class Experiment(Setup, kind="experiment"):
         self.design.prepare()
 
     def metrics(self) -> Sequence[Metric]:
-        return METRICS
+        return [*METRICS, *self.design.metrics()]
 
     def notes(self) -> Sequence[str]:
         return [*self.arms.notes(), *self.design.notes()]
 
     def sections(self) -> Sequence[str]:
-        return ["experiment.power", "experiment.designs", "experiment.sizes", "experiment.looks"]
+        own = [f"experiment.{name}" for name in ("power", "designs", "sizes", "looks")]
+        return [*own, *self.design.sections()]
 
     def facts(self) -> ExperimentFacts:
         arms, problem = self.arms, self.problem

@@ -1,7 +1,6 @@
 """What all designs share: the control is kept unless a variant is shown to beat it."""
 
 import math
-from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from abm.core.arrays import Floats, Ints, zeros
 from abm.core.compiled import formula, kernel
 from abm.core.errors import InputError
+from abm.core.setup import Rule
 from abm.core.streams import Streams, uniforms
 from abm.core.words import percent
 from abm.facts.experiment import Plan
@@ -85,7 +85,7 @@ def _settle(trial: Trial, day: int, last: bool) -> None:
                 testing[v, r] = 0
 
 
-class Design(WithFractions, family="design"):
+class Design(WithFractions, Rule, family="design"):
     """How the traffic is split, when the results are looked at, and what is shipped.
 
     `alpha` is two-sided, over all the comparisons with the control, so about half of it is the
@@ -120,10 +120,6 @@ class Design(WithFractions, family="design"):
     def plan(self) -> Plan | None:
         """The looks and the power, where they are known beforehand."""
         return None
-
-    def notes(self) -> Sequence[str]:
-        """What users must know of this plan."""
-        return []
 
     def prepare(self) -> None:
         """Work out, once, what every batch needs."""
