@@ -1,13 +1,15 @@
 """The experiment model against day-level NumPy, and `abm plan` from start to finish."""
 
+import itertools
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from benchmarks.harness import Timing, markdown, process_seconds, product, timed
 from benchmarks.peers.planning import numpy_days, numpy_revenue
 
 _RATES, _DAYS = [0.03, 0.03, 0.03, 0.033], 28
+_BATCH = 2000
 _DESIGNS: dict[str, dict[str, Any]] = {  # each for all the days, and as the peer plays it
     "fixed": {},
     "group_sequential": {"boundary": "obrien_fleming", "futility": 0},
@@ -16,29 +18,43 @@ _DESIGNS: dict[str, dict[str, Any]] = {  # each for all the days, and as the pee
 }
 
 
-def _ours(arms: dict[str, Any], design: str, traffic: int, replications: int) -> Timing:
-    scenario = {"model": "experiment", "rounds": _DAYS, "traffic": traffic, "record": []}
+def _model_alone(test: dict[str, Any], replications: int) -> Callable[[], float]:
+    """The simulation and its metrics, without a results folder."""
+    from abm.experiment.running.batch import play
+    from abm.models.experiment import Experiment
+
+    setup, everything = Experiment.build(test), range(replications)
+    play(setup, range(1), [])
+
+    def work() -> float:
+        batches = (play(setup, everything[i : i + _BATCH], []) for i in everything[::_BATCH])
+        return sum(float(each.records["shipped"].sum()) for each in batches) / replications
+
+    return work
+
+
+def _row(arms: dict[str, Any], design: str, traffic: int, count: int, peer: Timing) -> list[str]:
     parts = {"arms": {"rates": _RATES, **arms}, "design": {"kind": design, **_DESIGNS[design]}}
-    return timed(product, {**scenario, **parts, "replications": replications}, "shipped", repeats=3)
+    test = {"rounds": _DAYS, "traffic": traffic, **parts}
+    scenario = {"model": "experiment", "record": [], "replications": count, **test}
+    alone = timed(_model_alone, test, count, repeats=3)
+    stored = timed(product, scenario, "shipped", repeats=3)
+    gains = [f"{peer.seconds / each.seconds:.1f}x" for each in (alone, stored)]
+    shipped = f"{stored.figure:.3f} / {peer.figure:.3f}"
+    return [f"{design}, {arms['kind']}", f"{traffic:,}", f"{peer.seconds:.2f}", *gains, shipped]
 
 
-def _row(name: str, traffic: int, count: int, ours: Timing, peer: Timing) -> tuple[str, ...]:
-    seconds = f"{ours.seconds:.3f}", f"{peer.seconds:.3f}", f"{peer.seconds / ours.seconds:.1f}x"
-    return name, f"{traffic:,}", f"{count:,}", *seconds, f"{ours.figure:.3f} / {peer.figure:.3f}"
-
-
-def _designs(scale: int) -> str:
+def _designs(count: int) -> str:
     rows = []
-    for traffic, count in ((20_000, 10_000), (20_000, 200_000 // scale), (2000, 200_000 // scale)):
-        for design in _DESIGNS:
-            ours = _ours({"kind": "conversion"}, design, traffic, count)
-            peer = timed(numpy_days, design, _RATES, traffic, _DAYS, count, repeats=3)
-            rows.append(_row(design, traffic, count, ours, peer))
-    revenue, count = {"kind": "revenue", "order_value": 80, "sigma": 1.5}, 10_000 // scale
-    peer = timed(numpy_revenue, _RATES, 1.5, 20_000, _DAYS, count, repeats=1)
-    rows.append(_row("fixed, revenue", 20_000, count, _ours(revenue, "fixed", 20_000, count), peer))
-    header = "Design", "Traffic", "Replications", "Ours, s", "NumPy, s", "Gain", "Shipped"
-    return markdown("Four arms for 28 days, against day-level NumPy", header, rows)
+    for traffic, design in itertools.product((20_000, 2000), _DESIGNS):
+        peer = timed(numpy_days, design, _RATES, traffic, _DAYS, count, repeats=3)
+        rows.append(_row({"kind": "conversion"}, design, traffic, count, peer))
+    revenue = {"kind": "revenue", "order_value": 80, "sigma": 1.5}
+    peer = timed(numpy_revenue, _RATES, 1.5, 20_000, _DAYS, count // 10, repeats=1)
+    rows.append(_row(revenue, "fixed", 20_000, count // 10, peer))
+    header = "Design", "Traffic", "NumPy, s", "The model", "`abm.run`", "Shipped, ours / NumPy"
+    title = f"Four arms for 28 days, {count:,} replications (a tenth for revenue): gain over NumPy"
+    return markdown(title, header, rows)
 
 
 def _command() -> str:
@@ -55,5 +71,5 @@ def _command() -> str:
 
 
 def run(quick: bool) -> Iterator[str]:
-    yield _designs(10 if quick else 1)
+    yield _designs(10_000 if quick else 100_000)
     yield _command()
