@@ -13,8 +13,8 @@ _BATCH = 2000
 _DESIGNS: dict[str, dict[str, Any]] = {  # each for all the days, and as the peer plays it
     "fixed": {},
     "group_sequential": {"boundary": "obrien_fleming", "futility": 0},
-    "sequential": {"lift": 0.1},
-    "thompson": {"lift": 0.1},
+    "sequential": {},
+    "thompson": {},
 }
 
 
