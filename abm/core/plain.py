@@ -16,9 +16,10 @@ import inspect
 import random
 import typing
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from pydantic.fields import Field, FieldInfo
 
 from abm.core.arrays import Floats, Ints
 from abm.core.errors import InputError, RunError
@@ -28,6 +29,7 @@ from abm.core.streams import Streams
 from abm.core.usercode import name_of
 
 _GENERATORS = {"rng": np.random.default_rng, "random": random.Random}
+_PREFIX = "argument_"  # before a field's name, so that it hides no attribute of the adapter
 
 
 class Lifted(Part):
@@ -50,18 +52,15 @@ class Lifted(Part):
             for name, argument in cls.arguments(user).items()
             if name not in (*cls.offered, *_GENERATORS)
         }
-        for name in fields:
-            if hasattr(cls, name):
-                raise InputError(
-                    f"{user.__name__}'s argument {name} has a reserved name; rename it"
-                )
+        if "kind" in fields:
+            raise InputError(f"{user.__name__}'s argument kind would hide its own kind; rename it")
         hints = {}
         with contextlib.suppress(Exception):  # hints only sharpen the checks
             hints = typing.get_type_hints(inspect.getattr_static(user, "__init__"))
-        annotations = {
-            n: hints[n] if hints.get(n) in (int, float, bool, str) else Any for n in fields
-        }
-        space = {**fields, "__annotations__": annotations, "__doc__": user.__doc__, "user": user}
+        types = {n: hints[n] if hints.get(n) in (int, float, bool, str) else Any for n in fields}
+        space: dict[str, Any] = {_PREFIX + name: field for name, field in fields.items()}
+        space["__annotations__"] = {_PREFIX + n: Annotated[t, Field(alias=n)] for n, t in types.items()}
+        space |= {"__doc__": user.__doc__, "user": user}
         space["__reduce__"] = lambda self: (
             _blank,
             (cls, user),
@@ -83,6 +82,13 @@ class Lifted(Part):
         """The named arguments of the plain class."""
         every = inspect.signature(user).parameters.items()
         return {name: p for name, p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+    @classmethod
+    def parameters(cls) -> Mapping[str, FieldInfo]:
+        return {name.removeprefix(_PREFIX): each for name, each in super().parameters().items()}
+
+    def given(self) -> dict[str, Any]:
+        return {name.removeprefix(_PREFIX): value for name, value in super().given().items()}
 
     def __post_init__(self) -> None:
         self.settings = self.given()

@@ -15,7 +15,7 @@ from abm.core.compiled import on_compile
 from abm.core.errors import InputError
 from abm.core.setup import Setup
 from abm.experiment.running.batch import short_lived
-from abm.experiment.running.cost import largest_batch
+from abm.experiment.running.cost import measure
 from abm.experiment.scenarios.keys import family_in
 from benchmarks.harness import markdown
 
@@ -67,7 +67,8 @@ def _accepted(model: str, part: dict[str, Any], problems: list[dict[str, Any]]) 
 
 
 def _rate(setup: Setup, replications: int) -> str:
-    size, compiled = min(replications, largest_batch(setup, 100)), list[None]()
+    cost, compiled = measure(setup.prepared(), replications, replications), list[None]()
+    size = min(replications, cost.quickest)
     with short_lived(setup, range(size)) as model, on_compile(lambda: compiled.append(None)):
         began = time.process_time()
         while model.running and time.process_time() - began < 0.25:

@@ -59,11 +59,11 @@ def _cases() -> Iterator[Case]:
 def stepping(scenario: dict[str, Any], metric: str) -> Callable[[], float]:
     """The product's Mesa models alone, in its own batches. Like the peers, this stores nothing."""
     from abm.experiment.running.batch import play
-    from abm.experiment.running.cost import largest_batch
+    from abm.experiment.running.cost import measure
     from abm.experiment.scenarios.reading import read_study
 
     setup, every = read_study(scenario, {}).cells[0].setup, range(scenario["replications"])
-    batch = largest_batch(setup, 1)
+    batch = measure(setup.prepared(), len(every), len(every)).batch_size(setup, 1, 10)
     play(setup, range(2), [])
 
     def work() -> float:

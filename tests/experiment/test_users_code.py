@@ -99,6 +99,21 @@ def test_a_plain_class_conforms():
     assert_conforms(setup_of("bandit", rounds=30, arms=ARMS, planner=PlainUcb), 10)
 
 
+def test_a_plain_class_may_name_its_arguments_as_it_likes():
+    class Named(Idle):
+        def __init__(self, start: int = 0, metrics=0, copy=0, _user=0, model_config=0):
+            self.arm = start + metrics + copy + _user + model_config
+
+        def recommend(self, round):
+            return self.arm
+
+    planner = {"kind": Named, "metrics": 1, "_user": 1, "model_config": -1}
+    results = abm.run(bandit(planner=planner, sweep={"planner.start": [0, 1]}), workers=1)
+    assert [cell.final("regret")[0] for cell in results.cells] == pytest.approx([20, 0])
+    with pytest.raises(InputError, match=r"planner\.start: should be a valid integer"):
+        abm.run(bandit(planner={"kind": Named, "start": "a"}))
+
+
 def test_a_file_is_swept_and_its_metric_recorded(project):
     summary = abm.run(project / "s.toml", workers=1).summary.set_index(["metric", "planner.arm"])
     assert summary["mean"]["regret"].tolist() == pytest.approx([0, 800])

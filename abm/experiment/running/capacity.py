@@ -4,9 +4,9 @@ import shutil
 
 from abm.core.errors import InputError
 from abm.core.folder import Folder
-from abm.experiment.running.cost import largest_batch
 from abm.experiment.running.options import Options
-from abm.experiment.scenarios.study import Study
+from abm.experiment.running.scheduler import PendingCell
+from abm.experiment.scenarios.study import Cell, Study
 from abm.experiment.workers.machine import free_memory, usable_cores
 
 _COPIES = 3  # of a batch's records: as taken, encoded and sent
@@ -39,7 +39,7 @@ def most_workers() -> int:
 
 
 def check_capacity(study: Study, folder: Folder, options: Options) -> None:
-    """Raise `InputError` if the disk or the memory is too small."""
+    """Raise `InputError` if the disk is too small, or the memory for the records."""
     existing = next(path for path in [folder.root, *folder.root.parents] if path.exists())
     stored = sum(path.stat().st_size for path in folder.records.glob("*.parquet"))
     room, needed = shutil.disk_usage(existing).free + stored, disk_bytes(study)
@@ -54,17 +54,26 @@ def check_capacity(study: Study, folder: Folder, options: Options) -> None:
             f"{workers} do not fit in {size_text(free)} of memory; use fewer", "workers"
         )
     for cell in study.cells:
-        rows, metrics = study.rows(cell), len(cell.setup.metrics())
-        size = min(study.replications, options.batch_size or largest_batch(cell.setup, rows))
-        state = cell.setup.state_bytes() + cell.setup.stored_bytes()
-        batch = size * (state + _COPIES * 8 * rows * (metrics + 2))
-        summary = _COPIES * 8 * study.replications * metrics
-        if (needed := max(workers * batch, summary)) > free:
-            fix = (
-                "lower --batch-size"
-                if size > 1
-                else "record fewer rounds, or make the model smaller"
-            )
-            fix = "lower replications" if summary > free else fix
-            sizes = f"{size_text(needed)} of memory, and {size_text(free)} is free"
-            raise InputError(f"{cell} needs {sizes}; {fix}")
+        size = min(options.batch_size or 1, study.replications)
+        _check_batch(cell, study.rows(cell), 0, size, free // workers)
+        if (needed := _COPIES * 8 * study.replications * len(cell.setup.metrics())) > free:
+            raise InputError(f"{cell} needs {_sizes(needed, free)}; lower replications")
+
+
+def check_memory(work: list[PendingCell], batch_size: int | None, workers: int) -> None:
+    """Raise `InputError` if a batch of the cells, as their trials measured them, would not fit."""
+    free = free_memory() // workers
+    for each in work:
+        if each.cost and not each.failure:
+            size = min(batch_size or 1, each.replications)
+            _check_batch(each.cell, each.rows, each.cost.state_bytes, size, free)
+
+
+def _check_batch(cell: Cell, rows: int, state: int, size: int, free: int) -> None:
+    if (needed := size * (state + _COPIES * 8 * rows * (len(cell.setup.metrics()) + 2))) > free:
+        fix = "lower --batch-size" if size > 1 else "record fewer rounds, or make the model smaller"
+        raise InputError(f"{cell} needs {_sizes(needed, free)} for each worker; {fix}")
+
+
+def _sizes(needed: float, free: float) -> str:
+    return f"{size_text(needed)} of memory, and {size_text(free)} is free"

@@ -118,9 +118,12 @@ def _do(job: Job, setup: Setup, outcome: Outcome, tick: Tick | None) -> None:
         outcome.facts = json.dumps(plain(setup.prepared().facts())).encode()
     if job.replications is None:
         outcome.prepared = job.setup.holding(setup) if isinstance(job.setup, Parcel) else setup
-        with contextlib.suppress(Exception, SystemExit):  # the batch that it breaks will report it
+        try:
             seconds = time.perf_counter() - began + skipped
             outcome.cost = job.trial and measure(setup, *job.trial, seconds)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, MemoryError):  # the batch that any other breaks will report it
+                raise
         return
     played = play(setup, job.replications, job.record, tick, job.until)
     outcome.tables = [encode_table(table) for table in played.tables.values()]

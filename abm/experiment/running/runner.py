@@ -12,7 +12,7 @@ from typing import Any
 from abm.core.errors import InputError, RunError
 from abm.core.folder import Folder
 from abm.core.words import counted
-from abm.experiment.running.capacity import check_capacity, most_workers
+from abm.experiment.running.capacity import check_capacity, check_memory, most_workers
 from abm.experiment.running.doubts import doubts
 from abm.experiment.running.inspection import inspect_models
 from abm.experiment.running.jobs import Failure, Job
@@ -143,6 +143,8 @@ class _Run:
                 workers = _workers_that_pay(scheduler, local)
             pool = pool_of(workers) if work else local
             scheduler.time_all(pool)
+            if not self.options.address:
+                check_memory(work, self.options.batch_size, pool.cores)
             scheduler.run(pool, scheduler.batches(pool.cores))
             failed: Failed = [(each.cell, each.id, each.failure) for each in work if each.failure]
             unsound = {number for _, number, _ in failed}

@@ -1,13 +1,15 @@
 """Turning the missing replications into batches, and keeping a pool busy with them."""
 
+import functools
 import itertools
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from abm.core.parts import Part
-from abm.experiment.running.cost import Cost, largest_batch
+from abm.experiment.running.cost import Cost
 from abm.experiment.running.jobs import Failure, Job, Outcome
 from abm.experiment.scenarios.study import Cell
 from abm.experiment.workers.pools import Pool
@@ -32,11 +34,20 @@ class PendingCell:
     def __post_init__(self) -> None:
         self.replications = self.left = sum(map(len, self.missing))
 
-    @property
-    def likeness(self) -> tuple[str, ...]:
-        """Cells that agree on this are taken to cost the same for their size."""
-        kinds = (item.kind for item in self.cell.setup.walk() if isinstance(item, Part))
-        return self.cell.variant, *dict.fromkeys(kinds)
+    @functools.cached_property
+    def likeness(self) -> tuple[object, ...]:
+        """Cells that agree on this are taken to cost the same for each replication and round.
+
+        It has their kinds and files, and their counts and lists' lengths to within a factor of two.
+        """
+        setup, shape = self.cell.setup, list[object]()
+        for part in (item for item in setup.walk() if isinstance(item, Part)):
+            shape.append(part.kind)
+            for name, value in part.given().items():
+                size = len(value) if isinstance(value, list) else value
+                if name != "seed" and isinstance(size, int | Path):
+                    shape.append((name, size.bit_length() if isinstance(size, int) else size))
+        return self.cell.variant, *dict.fromkeys(shape)
 
 
 @dataclass(frozen=True)
@@ -73,7 +84,7 @@ class Scheduler:
         """For each group of like cells not yet timed, a job that prepares and times a sound one."""
         for group in self._alike.values():
             for work in itertools.islice((w for w in group if not w.cost and not w.failure), 1):
-                largest = self.batch_size or largest_batch(work.cell.setup, work.rows)
+                largest = self.batch_size or work.replications
                 total = sum(each.replications for each in group)
                 yield PlannedJob(work, math.inf, trial=(min(largest, work.replications), total))
 
