@@ -59,7 +59,9 @@ class Lifted(Part):
             hints = typing.get_type_hints(inspect.getattr_static(user, "__init__"))
         types = {n: hints[n] if hints.get(n) in (int, float, bool, str) else Any for n in fields}
         space: dict[str, Any] = {_PREFIX + name: field for name, field in fields.items()}
-        space["__annotations__"] = {_PREFIX + n: Annotated[t, Field(alias=n)] for n, t in types.items()}
+        space["__annotations__"] = {
+            _PREFIX + n: Annotated[t, Field(alias=n)] for n, t in types.items()
+        }
         space |= {"__doc__": user.__doc__, "user": user}
         space["__reduce__"] = lambda self: (
             _blank,

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.random import mtrand
 
 from abm.core.arrays import Array
 from abm.core.errors import RunError
@@ -60,11 +61,17 @@ class Played:
 @contextlib.contextmanager
 def _guarded_generators() -> Iterator[None]:
     """Refuse draws from the global generators, which no seed of ours would reproduce."""
-    ours, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
-    yield
-    if random.getstate() != ours or pickle.dumps(np.random.get_state()) != pickle.dumps(numpys):  # noqa: NPY002
-        random.setstate(ours)
-        np.random.set_state(numpys)  # noqa: NPY002
+    ours, numpys = random.getstate(), mtrand.get_state()
+    try:
+        yield
+    finally:
+        drawn = random.getstate() != ours or pickle.dumps(mtrand.get_state()) != pickle.dumps(
+            numpys
+        )
+        if drawn:
+            random.setstate(ours)
+            mtrand.set_state(numpys)
+    if drawn:
         fix = "add the argument rng (NumPy's) or random (Python's) to its __init__, and use that"
         raise RunError(f"a class of yours draws from a global random generator; {fix}")
 
