@@ -11,6 +11,7 @@ from typing import Any
 
 from abm.core.errors import InputError, RunError
 from abm.core.folder import Folder
+from abm.core.notes import attributed
 from abm.core.words import counted
 from abm.experiment.running.capacity import check_capacity, check_memory, most_workers
 from abm.experiment.running.doubts import doubts
@@ -115,7 +116,8 @@ class _Run:
             if len(broken) == len(study.cells):
                 return [(study.cells[place], None, failure) for place, failure in broken.items()]
             manifest = describe(study)
-            self.say(*(note for cell in manifest["cells"] for note in cell["notes"]), urgent=False)
+            notes = attributed((cell["labels"], cell["notes"]) for cell in manifest["cells"])
+            self.say(*notes, urgent=False)
             adopt(folder, manifest)
             check_capacity(study, folder, self.options)
             workers = self._workers()
