@@ -22,6 +22,7 @@ from abm.core.errors import InputError
 FORMAT_VERSION = 1
 PRODUCT = "incentive-lab"
 LAST = "last round"  # kept apart from the records too, so that a summary need not read them
+CONCLUDED = "concluded "  # begins the name of a detail that every replication has
 RECORD_COLUMNS = ("variant", "replication", "round")
 SUMMARY_COLUMNS = ("metric", "mean", "stderr", "ci_low", "ci_high", "replications")
 

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from abm.core.arrays import Array, Floats
-from abm.core.folder import LAST, Folder, Shard
+from abm.core.folder import CONCLUDED, LAST, Folder, Shard
 from abm.results.names import Names
 from abm.results.sampling import Sampling
 from abm.results.stats import Estimate
@@ -140,13 +140,19 @@ class Cell:
             self._read[shape] = _adapter(shape).validate_python(self.facts)  # type: ignore[arg-type]
         return self._read[shape]  # type: ignore[no-any-return]
 
+    def conclusion(self, name: str) -> Array:
+        """A detail that the model took at its end, with the stored replications on the last axis."""
+        key, firsts = CONCLUDED + name, (shard.replications.start for shard in self._shards)
+        parts = [self._files.read_details(self.id, first, [key])[key] for first in firsts]
+        return np.concatenate(parts, axis=-1)
+
     @functools.cached_property
     def traces(self) -> dict[str, Array]:
         """Details of the first few replications, as (checkpoint, ..., replication), and `round`."""
         parts, reached = [], 0
         for shard in self._shards:
             details = self._files.read_details(self.id, shard.replications.start)
-            del details[LAST]
+            details = {k: v for k, v in details.items() if k != LAST and CONCLUDED not in k}
             if shard.replications.start != reached or not details:
                 break
             parts.append(details)

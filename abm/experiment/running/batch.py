@@ -16,6 +16,7 @@ from numpy.random import mtrand
 
 from abm.core.arrays import Array
 from abm.core.errors import RunError
+from abm.core.folder import CONCLUDED
 from abm.core.setup import Setup
 from abm.experiment.scenarios.checkpoints import Record, checkpoints
 from abm.experiment.scenarios.code import runs_users_code
@@ -139,10 +140,11 @@ def play(
                     traces[name].append(value[..., : model.traced].copy())
             if stop in traced and tick and model.running:
                 tick(stop)
+        concluded = {CONCLUDED + name: each for name, each in model.conclusion().items()}
     stacked = {name: np.array(each) for name, each in traces.items()}
     return Played(
         replications,
         np.array(recorded),
         {name: column.T for name, column in values.items()},
-        {"round": np.array(sorted(traced)), **stacked} if stacked else {},
+        ({"round": np.array(sorted(traced)), **stacked} if stacked else {}) | concluded,
     )

@@ -44,11 +44,12 @@ class Cost:
         """The time that a batch of a similar setup takes."""
         values = rows * replications * (len(setup.metrics()) + 2)
         recording = _BATCH_SECONDS + rows * _CHECKPOINT_SECONDS + values * _VALUE_SECONDS
-        return self.step / self.size * replications * setup.rounds + recording
+        return self.step / self.size * replications * setup.expected_rounds() + recording
 
     def shortest(self, setup: Setup) -> float:
         """The time that even a single replication takes, which no number of cores shortens."""
-        return setup.rounds * max(self.step / self.size, min(self.step, self.ample / 12))
+        step = max(self.step / self.size, min(self.step, self.ample / 12))
+        return setup.expected_rounds() * step
 
     @property
     def quickest(self) -> int:
@@ -58,12 +59,13 @@ class Cost:
 
     def batch_size(self, setup: Setup, rows: int, seconds: float) -> int:
         """The size that takes about this long, unless that would make the steps too thin."""
-        each = self.step / self.size
-        wanted = max(min(seconds, LONGEST_BATCH) / (each * setup.rounds), self.ample / each)
-        worth_its_files = 10 * _BATCH_SECONDS / (each * setup.rounds)  # for short games
+        each, rounds = self.step / self.size, setup.expected_rounds()
+        wanted = max(min(seconds, LONGEST_BATCH) / (each * rounds), self.ample / each)
+        worth_its_files = 10 * _BATCH_SECONDS / (each * rounds)  # for short games
         best = max(self.quickest, min(worth_its_files, 8 * CACHE_BYTES / self.state_bytes))
         records = 8 * rows * (len(setup.metrics()) + 2)
         fitting = min(MOST_STATE_BYTES // self.state_bytes, MOST_RECORD_BYTES // records)
+        best = min(best, setup.largest_batch() or best)
         return max(1, min(fitting, math.ceil(min(wanted, best))))
 
 
@@ -89,7 +91,7 @@ def measure(setup: Setup, largest: int, total: int, preparation: float = 0.0) ->
     """
     cost = Cost(preparation, state_bytes=state_bytes(setup, min(largest, 256)))
     largest = min(largest, max(1, MOST_STATE_BYTES // cost.state_bytes))
-    largest = 1 if isinstance(setup, Ordinary) else largest
+    largest = 1 if isinstance(setup, Ordinary) else min(largest, setup.largest_batch() or largest)
     size = min(largest, FEWEST)
     while True:
         with short_lived(setup, range(size)) as model:
@@ -103,12 +105,12 @@ def measure(setup: Setup, largest: int, total: int, preparation: float = 0.0) ->
                 took = time.perf_counter() - began
                 step, steps = min(step, took / max(1, model.round - first)), 2 * steps
                 spent += took * (model.round >= 8)  # before that, a kernel may be compiling
-                work = step * setup.rounds * total / size
+                work = step * setup.expected_rounds() * total / size
                 too_thin = step < cost.ample and size < largest
                 enough = work < _BRIEF or spent > min(1.0, work / 100)
                 if too_thin or (enough and took > 50e-6):  # a shorter time is mostly the call's
                     break
-            played = model.round / setup.rounds  # a game that ended early costs nothing after
+            played = model.round / setup.expected_rounds()  # after its end a game costs nothing
             ended = not model.running
         if step >= cost.ample or size >= largest:
             step = min(step, 1.0) if math.isfinite(step) else cost.ample

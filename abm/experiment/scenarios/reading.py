@@ -31,6 +31,7 @@ MOST_REPLICATIONS = 10**8
 class Outline(Part, family="scenario", kind="scenario"):
     """The keys of a scenario that are not its model's. Relative paths start at `folder`.
 
+    `algorithms` is a list, or a table by name, of which a model with rivals plays every pairing.
     `labels` gives the names that the report shows for metrics, swept keys and swept values.
     """
 
@@ -39,6 +40,7 @@ class Outline(Part, family="scenario", kind="scenario"):
     replications: Annotated[Count, Field(le=MOST_REPLICATIONS)] = 100
     record: Any = None
     variants: dict[str, dict[str, Any]] | None = None
+    algorithms: Any = None
     sweep: Any = None
     labels: Any = None
     folder: Path = Path()
@@ -77,11 +79,33 @@ class _Scenario:
         for name, parts in self.variants.items():
             _refuse_unknown(parts, list(self.model.parameters()), "variants", name)
         self.written = {name: plain(self._table(name)) for name in self.variants}
+        self.paired: list[str] = []
         self.swept = flatten(with_points(self.outline.sweep or {}, self.folder))
+        if self.outline.algorithms is not None:
+            self._pair(self.outline.algorithms)
         for key, value in overrides.items():
             if key not in _OWN:
                 self._override(key, value)
         self.sweep = Sweep(self.swept, self._choices)
+
+    def _pair(self, algorithms: Any) -> None:
+        """Sweep both rivals over the algorithms."""
+        parts, keys = self.model.rivals(self.shared)
+        named = isinstance(algorithms, Mapping)
+        listed = list(algorithms.values()) if named else algorithms
+        if (
+            not isinstance(listed, list | tuple)
+            or len(listed) < 2
+            or (named and "kind" in algorithms)
+        ):
+            raise InputError("should list two or more, or be a table of them by name", "algorithms")
+        if clash := self.swept.keys() & keys:
+            raise InputError("is set by algorithms; remove one of them", "sweep", clash.pop())
+        self.shared |= parts
+        self.swept |= dict.fromkeys(keys, list(listed))
+        self.paired = keys
+        if named and isinstance(labels := self.outline.labels or {}, Mapping):
+            self.outline.labels = {**dict.fromkeys(keys, list(algorithms)), **labels}
 
     def _table(self, variant: str) -> dict[str, Any]:
         return {"kind": self.model, **self.shared, **self.variants[variant]}
@@ -146,7 +170,8 @@ class _Scenario:
         dotted = ".".join(map(str, error.key))
         for key, value in reversed(swept.items()):
             if f"{dotted}.".startswith(f"{key}."):
-                return InputError(f"with the value {json.dumps(value)[:80]}, {error}", "sweep", key)
+                place = ["algorithms"] if key in self.paired else ["sweep", key]
+                return InputError(f"with the value {json.dumps(value)[:80]}, {error}", *place)
         if re.match(r"should be a valid (number|integer|boolean).*\(got \[", error.message):
             fix = f'to try several values, write sweep."{dotted}" = [...]'
             error = InputError(f"{error.message}; {fix}", *error.key)
