@@ -35,3 +35,14 @@ class Findings(TypedDict):
 
 class AuditFacts(TypedDict):
     audit: Findings
+
+
+class Least(TypedDict):
+    """A regret that no incentive-compatible planner beats, and whether some planner attains it."""
+
+    regret: float
+    attained: bool
+
+
+class OptimumFacts(TypedDict):
+    least: Least

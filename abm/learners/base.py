@@ -21,6 +21,7 @@ _DESCRIBED = {
     "availability": "arms that arrive or retire",
     "contexts": "contexts",
     "idle rounds": "rounds in which it has no customer",
+    "tastes": "consumers whose tastes it knows",
 }
 
 
@@ -35,12 +36,14 @@ class Policy(Declarations, Rule, family="planner"):
     - With "availability", it must keep to the arms `on_offer`.
     - With "contexts", it finds each round's in `context`, as (dimension, replication). With
       "ignoring contexts", it runs beside them without looking.
+    - With "tastes", it finds the number of each consumer's in `taste`; see `Problem.tastes`.
 
     `keys` are the subclass's own to draw from. `observed` counts the rounds so far, and `times`
     those in which it had a customer: one number for all, or with idle rounds one for each.
     """
 
     handles: ClassVar[tuple[Ability, ...]] = ()
+    takes_warm_start: ClassVar[bool] = True  # whether it can use rewards that it did not ask for
 
     observed = Variable()
     arms_offered = Variable()
@@ -75,6 +78,11 @@ class Policy(Declarations, Rule, family="planner"):
         self.offer_list, self.arms_offered = np.arange(problem.arms, dtype=np.int32), problem.arms
         self.who, self.attended = np.arange(size, dtype=np.int32), size
         self.context = np.ones((max(problem.dimension, 1), size))
+        self.taste = np.zeros(size if problem.tastes else 0, np.int32)
+
+    def warm_up(self, arm: Ints, reward: Floats) -> None:
+        """Learn one of the free rewards that come before round 1."""
+        self.observe(arm, reward)
 
     @property
     def on_offer(self) -> Ints:
@@ -171,6 +179,8 @@ def require_fit(policy: Policy, problem: Problem) -> None:
             cause = f"{policy.kind} cannot handle {_DESCRIBED[feature]}"
             able = "lin_ucb" if feature == "contexts" else "thompson or ucb1"
             raise InputError(f"{cause}; use a planner that can, such as {able}", "kind")
+    if problem.warm_start and not policy.takes_warm_start:
+        raise InputError(f"{policy.kind} takes no warm start; use thompson or ucb1", "kind")
     policy.check(problem)
 
 

@@ -44,6 +44,7 @@ class Exp3(Policy, kind="exp3"):
     gamma: Annotated[Probability, Field(gt=0)] | None = None
 
     handles = ("delay", "idle rounds", "ignoring contexts")
+    takes_warm_start = False  # a free reward has no importance weight
 
     def check(self, problem: Problem) -> None:
         require_bounds(problem, self.kind)

@@ -53,5 +53,5 @@ class Fixed(Policy, kind="fixed"):
             self.choice[r] = self.used[np.searchsorted(self.edges, uniform(self.keys[r], round))]
         return self.choice
 
-    def choice_probabilities(self, pulls: Ints, totals: Floats, round: int) -> Floats:
+    def choice_probabilities(self, pulls: Floats, totals: Floats, round: int) -> Floats:
         return self.chances(self.problem)[:, None].repeat(pulls.shape[1], axis=1)

@@ -26,7 +26,7 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
     random order, and the estimate is its average reward.
     """
 
-    handles = CONTEXT_FREE
+    handles = (*CONTEXT_FREE, "tastes")
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
@@ -35,6 +35,9 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
         self.has_priors = bool(priors)
 
     def stops_exploring(self) -> bool:
+        return True
+
+    def is_proved(self) -> bool:
         return True
 
     def index(self, arm: Arm, t: float) -> float:
@@ -65,7 +68,7 @@ class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
 
     epsilon: Probability = 0.1
 
-    handles = CONTEXT_FREE
+    handles = (*CONTEXT_FREE, "tastes")
     opening = Variable()  # the pulls before it explores
 
     def start(self, problem: Problem, streams: Streams) -> None:

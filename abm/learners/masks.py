@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import Ints
+from abm.core.arrays import FloatMatrix, Ints
 from abm.core.compiled import Variable, formula
 from abm.core.streams import Streams, uniforms
 
@@ -47,3 +47,18 @@ class ArmMask(NoMask):
         place, start = self.places[arm], np.floor(self.starts[r] * self.length)
         waiting = math.inf if start == place else -math.inf
         return (score if tried | (not self.ration) else waiting) if place >= 0 else -math.inf
+
+
+class TasteMask(NoMask):
+    """Adds the consumer's own offsets to the scores, before another mask has its say."""
+
+    def __init__(self, rest: NoMask, offsets: FloatMatrix, taste: Ints) -> None:
+        self.rest, self.offsets, self.taste = rest, offsets, taste
+
+    @formula
+    def turn(self, on_offer: Ints, round: int) -> None:
+        self.rest.turn(on_offer, round)
+
+    @formula
+    def apply(self, score: float, tried: bool, arm: int, r: int) -> float:
+        return self.rest.apply(score + self.offsets[np.uint32(self.taste[r]), arm], tried, arm, r)

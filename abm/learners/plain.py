@@ -3,14 +3,21 @@
 import inspect
 from typing import Any
 
+import numpy as np
+
 from abm.core.arrays import Floats, Ints
 from abm.core.plain import Lifted
 from abm.core.streams import Streams
 from abm.learners.base import Policy
+from abm.learners.declarations import still_declares
 from abm.learners.feedback import Feedback
 from abm.learners.problem import Feature, Problem
 
-_EXTRAS: dict[str, Feature] = {"available": "availability", "context": "contexts"}
+_EXTRAS: dict[str, Feature] = {
+    "available": "availability",
+    "context": "contexts",
+    "offsets": "tastes",
+}
 
 
 class PlainPolicy(Lifted, Policy, adapter=True):
@@ -19,7 +26,10 @@ class PlainPolicy(Lifted, Policy, adapter=True):
     Its ``__init__`` may ask for `arms` (how many), `rounds` and the whole `problem`. Its
     ``recommend`` may ask for `available` (the arms on offer) and `context`, and must where the
     arms have those. A late reward is observed when it arrives. Where some rounds bring no
-    customer, `round` counts its own customers.
+    customer, `round` counts its own customers. It may ask for the consumer's `offsets` too.
+
+    If its choice depends on the counts alone, it may say so with ``choice_probabilities(pulls,
+    totals, round)``, which takes a list of each and returns one. Rational consumers are then exact.
     """
 
     methods = ("recommend", "observe")
@@ -28,7 +38,10 @@ class PlainPolicy(Lifted, Policy, adapter=True):
     @classmethod
     def traits(cls, user: type) -> dict[str, Any]:
         extras = [_EXTRAS[name] for name in _extras(user)]
-        return {"handles": ("delay", *(extras or ["idle rounds"]))}
+        traits: dict[str, Any] = {"handles": ("delay", *(extras or ["idle rounds"]))}
+        if still_declares(user, "choice_probabilities"):
+            traits["choice_probabilities"] = _each_record
+        return traits
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
@@ -45,8 +58,12 @@ class PlainPolicy(Lifted, Policy, adapter=True):
             return self.choice
         if self.extras:
             available, moves = tuple(self.on_offer.tolist()), []
-            for each, context in zip(self.copies, self.context.T.copy(), strict=True):
-                known = {"available": available, "context": context}
+            tastes = self.problem.tastes
+            for r, (each, context) in enumerate(
+                zip(self.copies, self.context.T.copy(), strict=True)
+            ):
+                offsets = tastes.offsets[self.taste[r]] if tastes else (0.0,) * self.problem.arms
+                known = {"available": available, "context": context, "offsets": offsets}
                 moves.append(each.recommend(round, **{name: known[name] for name in self.extras}))
             if not all(legal := [move in available for move in moves]):
                 raise self.illegal(moves, legal, round, "recommend", f"one of {available}")
@@ -61,6 +78,13 @@ class PlainPolicy(Lifted, Policy, adapter=True):
     def receive(self, feedback: Feedback) -> None:
         for who, pulled, paid in zip(*(column.tolist() for column in feedback[:3]), strict=True):
             self.copies[who].observe(pulled, paid)
+
+
+def _each_record(self: PlainPolicy, pulls: Floats, totals: Floats, round: int) -> Floats:
+    records = zip(pulls.T.astype(int).tolist(), totals.T.tolist(), strict=True)
+    return np.array(
+        [self.copies[0].choice_probabilities(*each, round) for each in records], float
+    ).T
 
 
 def _extras(user: Any) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator
 
@@ -11,7 +11,7 @@ from abm.core.errors import InputError, suggest
 
 MOST_ARMS = 100_000
 Law = Literal["bernoulli", "gaussian", "deterministic", "bounded"]
-Feature = Literal["delay", "availability", "contexts", "idle rounds"]
+Feature = Literal["delay", "availability", "contexts", "idle rounds", "tastes"]
 
 
 def _name_or_number(value: Any) -> Any:
@@ -21,6 +21,13 @@ def _name_or_number(value: Any) -> Any:
 
 
 ArmName = Annotated[str | int, BeforeValidator(_name_or_number)]
+
+
+class Tastes(NamedTuple):
+    """Each type of consumer's share, and what it adds to each arm's mean."""
+
+    shares: tuple[float, ...]
+    offsets: tuple[tuple[float, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,9 @@ class Problem:
     usual: float = 0.0  # the arms' average mean to one digit, for sizing a test; 0 if unknown
     variances: Sequence[float] | None = None  # of each arm's "bounded" rewards, as a table has them
     warm_start: int = 0  # free rewards from each arm, seen before round 1
+    delay: int | Distribution = 0  # of a reward, which then waits for the end of a `batch`
+    batch: int = 1
+    tastes: Tastes | None = None  # the consumers', if the planner is told each one's
 
     def __post_init__(self) -> None:
         for name in ("low", "high", "sd"):  # kernels would be compiled again for whole numbers
@@ -65,6 +75,7 @@ class Problem:
             "availability": self.rotating,
             "contexts": self.dimension,
             "idle rounds": self.idle,
+            "tastes": self.tastes is not None,
         }
         return [feature for feature, has in present.items() if has]
 

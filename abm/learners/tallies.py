@@ -8,13 +8,12 @@ from abm.core.arrays import Array, FloatMatrix, Floats, Ints, zeros
 from abm.core.choice import argmax
 from abm.core.compiled import formula, kernel
 from abm.core.distributions import Distribution
-from abm.core.errors import InputError
 from abm.core.streams import Streams
 from abm.learners.base import CONTEXT_FREE, Policy
 from abm.learners.feedback import Feedback
-from abm.learners.masks import ArmMask, NoMask
+from abm.learners.masks import ArmMask, NoMask, TasteMask
 from abm.learners.posteriors import Beliefs
-from abm.learners.priors import Priors, check_rates
+from abm.learners.priors import Priors, check_priors, held_by
 from abm.learners.problem import Problem
 
 
@@ -49,9 +48,11 @@ class TallyPolicy(Policy):
         super().start(problem, streams)
         self.pulls, self.totals = (zeros((problem.arms, len(streams))) for _ in range(2))
         self.tie_keys, self.mask = streams.role("ties").keys(), NoMask()
-        ration = problem.lag > 0 and self.favours_untried(problem)
-        if ration or problem.rotating:
-            self.mask = ArmMask(problem.arms, streams.role("turns"), ration)
+        self.rations = problem.lag > 0 and self.favours_untried(problem)
+        if self.rations or problem.rotating:
+            self.mask = ArmMask(problem.arms, streams.role("turns"), self.rations)
+        if problem.tastes:
+            self.mask = TasteMask(self.mask, np.array(problem.tastes.offsets), self.taste)
 
     def favours_untried(self, problem: Problem) -> bool:
         """Whether an arm that has no reward yet would draw far more than its share of pulls."""
@@ -78,15 +79,12 @@ class BayesianPolicy(TallyPolicy):
 
     def believed(self, problem: Problem) -> Sequence[Distribution] | None:
         """The priors that this planner holds."""
-        return self.priors or problem.priors
+        return held_by(self, problem)
 
     def favours_untried(self, problem: Problem) -> bool:
         return not self.believed(problem)
 
     def check(self, problem: Problem) -> None:
-        if self.priors and len(self.priors) != problem.arms:
-            raise InputError(f"give one for each of the {problem.arms} arms", "priors")
-        if self.priors and problem.law == "bernoulli":
-            check_rates(self.priors)
+        check_priors(self.priors, problem)
         if priors := self.believed(problem):
             Beliefs(priors, problem)

@@ -22,7 +22,7 @@ class Thompson(BayesianPolicy, kind="thompson"):
     variance of the Bayesian bootstrap's.
     """
 
-    handles = CONTEXT_FREE
+    handles = (*CONTEXT_FREE, "tastes")
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)

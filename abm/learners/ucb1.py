@@ -4,7 +4,7 @@ problem" (2002)."""
 import math
 
 from abm.core.elementary import log
-from abm.learners.base import require_tails
+from abm.learners.base import CONTEXT_FREE, require_tails
 from abm.learners.index import Arm, IndexPolicy
 from abm.learners.problem import Problem
 
@@ -16,6 +16,8 @@ class Ucb1(IndexPolicy, kind="ucb1"):
     is the width of the rewards' range, or 2 sd for Gaussian rewards, which gives the same tail
     bound.
     """
+
+    handles = (*CONTEXT_FREE, "tastes")
 
     def check(self, problem: Problem) -> None:
         require_tails(problem, self.kind)

@@ -1,19 +1,49 @@
-"""How a consumer responds to a recommendation."""
+"""How a consumer responds to a recommendation, and what she brings to it."""
 
-from typing import TYPE_CHECKING, Any
+import math
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from abm.core.arrays import Array, Ints
+import numpy as np
+from pydantic import Field
+
+from abm.core.arrays import Floats, Ints, zeros
 from abm.core.compiled import kernel
+from abm.core.errors import InputError
+from abm.core.fields import Count, Probability, Real, check_sums_to_one
+from abm.core.parts import Part
 from abm.core.setup import Rule
-from abm.core.streams import Streams
-from abm.learners.problem import Problem
+from abm.core.streams import Streams, uniform
+from abm.learners.problem import Problem, Tastes
 
 if TYPE_CHECKING:
     from abm.models.bandit.setup import Bandit
 
+MOST_TASTES = 100
 
-class Conduct(Rule, family="consumer", default="obedient"):
-    """A consumer's rule. She knows the round, her recommendation and what the planner publishes."""
+
+class Taste(Part, family="taste", kind="taste"):
+    """A `share` of the consumers, to whom an arm is worth its mean plus its entry in `offsets`."""
+
+    share: Probability
+    offsets: list[Real]
+
+
+class ConsumerRule(Rule, family="consumer", default="obedient"):
+    """A consumer's rule. She knows the round, her recommendation and what the planner publishes.
+
+    Each round's consumer is of one of the `tastes`, drawn afresh. The planner is told which if
+    `tastes_known`. She `sees` the arms that so many consumers before her pulled.
+    """
+
+    tastes: Annotated[list[Taste], Field(min_length=1, max_length=MOST_TASTES)] | None = None
+    tastes_known: bool | None = None
+    sees: Count | None = None
+
+    obeys: ClassVar[bool] = False  # whether she always does; a subclass must say so again
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.obeys = vars(cls).get("obeys", False)
 
     def check(self, setup: "Bandit") -> None:
         """Raise `InputError` if this rule does not fit the arms or the planner."""
@@ -21,26 +51,74 @@ class Conduct(Rule, family="consumer", default="obedient"):
     def prepare(self, setup: "Bandit", streams: Streams) -> None:
         """Work out her beliefs, once the planner is prepared."""
 
+    def described(self, arms: int) -> Tastes:
+        """The tastes, checked against the number of arms. Without any, all share one."""
+        if self.tastes_known and not self.tastes:
+            raise InputError(
+                "there are no tastes to know; add some, or remove this", "tastes_known"
+            )
+        if arms ** min(self.sees or 0, 64) > 2**30:
+            most = int(30 / math.log2(arms))
+            raise InputError(f"with {arms:,} arms she can see at most {most} pulls", "sees")
+        for number, taste in enumerate(self.tastes or ()):
+            if len(taste.offsets) != arms:
+                raise InputError(
+                    f"give one for each of the {arms} arms", "tastes", number, "offsets"
+                )
+        tastes = self.tastes or [Taste(share=1.0, offsets=[0.0] * arms)]
+        check_sums_to_one(total := math.fsum(taste.share for taste in tastes), "tastes")
+        shares = tuple(taste.share / total for taste in tastes)
+        return Tastes(shares, tuple(tuple(map(float, taste.offsets)) for taste in tastes))
+
     def start(self, problem: Problem, streams: Streams, public: Any) -> None:
         """Begin, in ``len(streams)`` replications. `public` is the planner's attribute of that
-        name, which it keeps up to date, or None."""
+        name, which it keeps up to date, or None.
+
+        `taste` has each replication's row of `offsets`. `recent` has the pulls that she sees as the
+        digits of a number in base `arms`, the latest last.
+        """
+        shares, offsets = self.described(problem.arms)
+        self.arms, self.histories = problem.arms, problem.arms ** (self.sees or 0)
+        self.offsets, self.edges = np.array(offsets), np.cumsum(shares)[:-1]
+        self.taste, self.recent = (zeros((len(streams),), np.int32) for _ in range(2))
+        self.taste_keys = streams.role("tastes").keys()
+
+    @kernel
+    def arrive(self, round: int) -> Ints:
+        """Draw the `taste` of this round's consumer."""
+        for k in range(len(self.edges)):
+            for r in range(len(self.taste)):
+                beyond = uniform(self.taste_keys[r], round) > self.edges[k]
+                self.taste[r] = (self.taste[r] if k else 0) + beyond
+        return self.taste
 
     @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
         """The arm that she pulls in each replication."""
         raise NotImplementedError
 
-    def followed(self, round: int) -> Array | float:
-        """The share of the recommendations so far that were followed."""
-        raise NotImplementedError
+    @kernel
+    def observe(self, arm: Ints, reward: Floats) -> None:
+        """Learn what her pull paid."""
+
+    @kernel
+    def leave(self, arm: Ints) -> None:
+        """Let the next consumers see this pull."""
+        for r in range(len(arm) if self.histories > 1 else 0):
+            self.recent[r] = (self.recent[r] * self.arms + arm[r]) % self.histories
+
+    def responses(self, round: int) -> tuple[Ints, float] | None:
+        """If her choice depends on the message alone: the arm that a share of consumers take after
+        each, and that share. The others obey. See `abm.models.bandit.incentives.beliefs.messages`.
+        """
+        return (np.zeros(0, np.int32), 0.0) if self.obeys else None
 
 
-class Obedient(Conduct, kind="obedient"):
+class Obedient(ConsumerRule, kind="obedient"):
     """Always pull the recommended arm."""
+
+    obeys = True
 
     @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
         return recommended
-
-    def followed(self, round: int) -> float:
-        return 1.0

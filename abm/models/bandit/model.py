@@ -9,6 +9,8 @@ from abm.core.streams import Streams
 from abm.models.bandit.agents import Consumer, DelayedPlanner, Nature, Planner
 from abm.models.bandit.planners.trial import Trial, verdict
 from abm.models.bandit.setup import Bandit
+from abm.models.bandit.tastes import TasteScore, Unscored
+from abm.models.bandit.warm_start import free_pulls
 
 
 class BanditModel(BatchModel[Bandit]):
@@ -23,6 +25,11 @@ class BanditModel(BatchModel[Bandit]):
         self.consumer = Consumer(self, setup.consumer, setup.problem, self.planner, self.nature)
         if setup.problem.dimension:
             self.planner.policy.context = setup.arms.context()
+        self.varied = bool(setup.consumer.tastes)
+        self.score = TasteScore(self.nature, setup.consumer) if self.varied else Unscored()
+        rewards, means, luck = self.nature.rewards, self.nature.means, streams.role("warm start")
+        for arm, reward in free_pulls(setup.problem.warm_start, rewards, means, luck):
+            self.planner.policy.warm_up(arm, reward)
 
     @kernel
     def play(self) -> None:
@@ -30,18 +37,23 @@ class BanditModel(BatchModel[Bandit]):
             self.nature.step()
             if self.nature.rotating and self.nature.turns_over():
                 self.planner.policy.offer(self.nature.on_offer())
+        if self.varied:
+            self.consumer.arrive()
         self.planner.step()
         self.consumer.step()
+        self.score.add()
 
     def measure(self) -> Mapping[str, Array | float]:
         return {
             "regret": self.nature.regret,
             "reward": self.nature.earned,
             "best_arm": self.nature.is_best(self.nature.arm),
-            "followed": self.consumer.conduct.followed(self.round),
+            "followed": self.consumer.followed(),
             "worse_pulls": self.nature.worse,
+            **self.score.measure(),
             **self._saving(),
             **self.planner.policy.measure(),
+            **self.consumer.rule.measure(),
             **self._verdict(),
         }
 

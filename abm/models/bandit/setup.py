@@ -1,16 +1,17 @@
 """The bandit's parts, metrics and facts."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any
 
-from abm.core.errors import placed
+from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.learners import Policy, require_fit
 from abm.models.bandit.arms import Arms
-from abm.models.bandit.consumers import Conduct, Obedient
+from abm.models.bandit.consumers import ConsumerRule, Obedient
 from abm.models.bandit.incentives.audit import Audit
+from abm.models.bandit.incentives.optimal_lp import check_least, least_regret_of
 from abm.models.bandit.planners import Trial
 
 if TYPE_CHECKING:
@@ -28,12 +29,17 @@ _LOSSES = ("curve:regret", "curve:best_arm", "spread:regret", "paired:regret")
 
 
 class Bandit(Setup, kind="bandit"):
-    """A planner recommends one of several arms, and a consumer pulls one."""
+    """A planner recommends one of several arms, and a consumer pulls one.
+
+    With `optimum`, the report compares the regret with the least that any incentive-compatible
+    planner can have.
+    """
 
     arms: Arms
     planner: Policy
-    consumer: Conduct = field(default_factory=Obedient)
+    consumer: ConsumerRule = field(default_factory=Obedient)
     audit: Audit | None = None
+    optimum: bool | None = None
 
     world = ("arms",)
 
@@ -41,6 +47,10 @@ class Bandit(Setup, kind="bandit"):
         with placed("arms"):
             self.problem = self.arms.posed(self.rounds)
         self.saves = self.arms.records_saving() and not self.problem.rotating
+        with placed("consumer"):
+            tastes = self.consumer.described(self.problem.arms)
+        if self.consumer.tastes_known:
+            self.problem = replace(self.problem, tastes=tastes)
         with placed("planner"):
             require_fit(self.planner, self.problem)
         with placed("consumer"):
@@ -48,25 +58,34 @@ class Bandit(Setup, kind="bandit"):
         if self.audit:
             with placed("audit"):
                 self.audit.check(self)
+        self.least: dict[str, Any] = {}
+        if self.optimum:
+            try:
+                check_least(self.problem, self.consumer)
+            except InputError as error:
+                raise InputError(error.message, "optimum") from None
 
     def prepare(self, streams: Streams) -> None:
         self.planner.prepare(self.problem, streams.role("planner"))
         self.consumer.prepare(self, streams.role("consumer"))
         if self.audit:
             self.audit.prepare(self, streams.role("audit"))
+        if self.optimum:
+            self.least = {"least": least_regret_of(self.problem)}
 
     def metrics(self) -> Sequence[Metric]:
-        return [*METRICS, *[SAVED] * self.saves, *self.planner.metrics()]
+        return [*METRICS, *[SAVED] * self.saves, *self.planner.metrics(), *self.consumer.metrics()]
 
     def sections(self) -> Sequence[str]:
         return [
             *(self.audit.sections() if self.audit else []),
+            *(["incentives.optimum"] if self.optimum else []),
             "bandit.pooled",
             "bandit.designs",
             *([] if self.problem.rotating else ["bandit.savings"]),
             "bandit.arms",
             *([] if self._tests_equal_arms() else _LOSSES),
-            *(["bandit.posteriors"] if self.problem.static else []),
+            *(["bandit.posteriors"] if self.problem.static and not self.problem.warm_start else []),
             *self.planner.sections(),
             *self.consumer.sections(),
         ]
@@ -78,22 +97,19 @@ class Bandit(Setup, kind="bandit"):
         means = self.arms.facts().get("means")
         return means is not None and len(set(means)) == 1 and not self.problem.moving
 
-    def state_bytes(self) -> int:
-        return 64 + self.problem.arms * self.planner.arm_bytes() + self.arms.state_bytes()
-
-    def stored_bytes(self) -> int:
-        waiting = self.problem.lag and self.problem.lag + min(self.arms.batch, self.rounds)
-        return 24 * waiting + self.planner.stored_bytes(self.problem)
-
     def facts(self) -> dict[str, Any]:
-        own = {"arms": self.arms.facts(), "problem": vars(self.problem)}
+        names = "arms", "law", "low", "high", "sd", "priors", "rotating", "names", "warm_start"
+        problem = {name: getattr(self.problem, name) for name in names}
+        own = {"arms": self.arms.facts(), "problem": problem}
         own |= self.audit.facts() if self.audit else {}
         own |= {"extremes": self._extremes(own["arms"].get("means"))}
-        return {**own, **self.planner.facts(), **self.consumer.facts()}
+        facts = {**own, **self.least, **self.planner.facts(), **self.consumer.facts()}
+        return facts | {"theory": {}} if self.consumer.tastes else facts
 
     def _extremes(self, means: Sequence[float] | None) -> dict[str, list[float]]:
         """What a run comes to if it settles on the best arm, or on the worst."""
-        chancy = self.planner.stops_exploring() and self.problem.law != "deterministic"
+        chancy = self.planner.stops_exploring() or not self.consumer.obeys
+        chancy &= self.problem.law != "deterministic" and not self.consumer.tastes
         if means is None or not chancy or self.problem.moving or min(means) == max(means):
             return {}
         least, most = self.rounds * min(means), self.rounds * max(means)

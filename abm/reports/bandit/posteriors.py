@@ -79,6 +79,7 @@ def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
     pulls, totals, truth = (cell.traces[key][..., typical] for key in ("pulls", "totals", "means"))
     arms = np.sort(np.argsort(-truth[-1], kind="stable")[: len(COLOURS)])
     tables = cell.setup["planner"].get("priors") or problem["priors"]
+    tables = [tables] * problem["arms"] if isinstance(tables, dict) else tables
     if any(table["kind"] not in Distribution.kinds for table in tables or ()):
         return  # a prior of the user's own could only be drawn by running its code
     priors = {arm: Distribution.build(tables[arm]) if tables else None for arm in arms}

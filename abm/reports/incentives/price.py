@@ -7,9 +7,10 @@ import numpy as np
 
 from abm.results import plots
 from abm.results.analysis import fit_exponent
-from abm.results.blocks import Block, Picture, Table, section
+from abm.results.answers import listed
+from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell, side_by_side
-from abm.results.stats import Estimate, ratio, stacked
+from abm.results.stats import Estimate, estimate, ratio, stacked
 from abm.results.style import grouped_digits, legend, new_figure
 from abm.results.text import cell_names, interval, plus_minus, swept_value
 
@@ -17,28 +18,51 @@ MOST_LINES = 12
 MOST_ROWS = 40
 
 
-@section("incentives.growth", overview=True)
-def growth(cells: Sequence[Cell]) -> Iterator[Block]:
-    """Regret against a swept horizon, with the fitted exponent."""
+def _series(cells: Sequence[Cell]) -> list[tuple[str, list[Cell]]]:
+    """The cells that differ in their horizon alone, where a power of it can be fitted."""
     series = defaultdict(list)
     for cell in sorted((c for c in cells if "rounds" in c.swept), key=lambda c: c.rounds):
         others = [f"{k} = {swept_value(v)}" for k, v in cell.swept.items() if k != "rounds"]
         series[", ".join([cell.variant, *others])].append(cell)
-    shown = [
+    return [
         (name, group)
         for name, group in series.items()
-        if len(group) > 1 and all(cell.summary["regret"].mean > 0 for cell in group)
+        if len(group) > 1
+        and all(cell.summary["regret"].mean > 0 for cell in group)
+        and not any(cell.summary["regret"].is_range for cell in group)
     ][:MOST_LINES]
+
+
+def _exponent(group: Sequence[Cell]) -> Estimate:
+    horizons, regrets = np.array([cell.rounds for cell in group]), side_by_side(group, "regret").T
+    widest = max(group, key=lambda cell: cell.sampling.count)
+    mean_of = widest.estimate if len(regrets) == widest.replications else estimate
+    return Estimate(*(np.round(each, 9) for each in fit_exponent(horizons, regrets, mean_of)))
+
+
+@opening("incentives.growth")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """The fitted exponents, if the horizon is swept."""
+    fits = sorted((float(_exponent(group).mean), name) for name, group in _series(cells))
+    if not fits:
+        return Opening()
+    powers = listed([f"{power:z.2f} for {name}" for power, name in fits], most=MOST_LINES)
+    answer = f"Regret grows about as T to the power {powers}. A power of 1 is linear growth."
+    return Opening("How does regret grow with the horizon T?", "", answer, "growth")
+
+
+@section("incentives.growth", overview=True)
+def growth(cells: Sequence[Cell]) -> Iterator[Block]:
+    """Regret against a swept horizon, with the fitted exponent."""
+    shown = _series(cells)
     if not shown:
         return
     figure = new_figure(max(3.8, 0.4 * len(shown)))
     ax, handles, names, rows = figure.subplots(), [], [], []
     for index, (name, group) in enumerate(shown):
         horizons = np.array([cell.rounds for cell in group])
-        regrets = side_by_side(group, "regret").T
         means = stacked(cell.summary["regret"] for cell in group)
-        fits = (fit_exponent(horizons[k:], regrets[:, k:]) for k in (0, -2))
-        whole, late = (Estimate(*(np.round(each, 9) for each in fit)) for fit in fits)
+        whole, late = _exponent(group), _exponent(group[-2:])
         handles.append(plots.band(ax, horizons, means, index, "o"))
         names.append(f"{name}: {whole.mean:z.2f}")
         rows.append((name, plus_minus(whole), interval(whole), plus_minus(late)))
@@ -60,6 +84,15 @@ def growth(cells: Sequence[Cell]) -> Iterator[Block]:
     yield Table("", caption, header, rows)
 
 
+def _ratio(cell: Cell, base: Cell) -> Estimate:
+    """By the delta method, with the first cell's allowance for its ensembles."""
+    above, below = side_by_side([cell, base], "regret")
+    if len(above) < cell.replications:
+        return ratio(above, below)
+    value = above.mean() / below.mean()
+    return cell.estimate(value + (above - value * below) / below.mean())
+
+
 @section("incentives.price", overview=True)
 def price(cells: Sequence[Cell]) -> Iterator[Block]:
     """Each wrapped planner's regret over that of its inner planner with obedient consumers."""
@@ -75,7 +108,7 @@ def price(cells: Sequence[Cell]) -> Iterator[Block]:
     ][:MOST_ROWS]
     if not pairs:
         return
-    ratios = [ratio(*side_by_side(pair[1:], "regret")) for pair in pairs]
+    ratios = [_ratio(cell, base) for _, cell, base in pairs]
     figure = new_figure(0.9 + 0.3 * len(pairs))
     ax = plots.intervals(figure.subplots(), [pair[0] for pair in pairs], ratios, zero=False)
     ax.axvline(1, color="black", lw=0.8)

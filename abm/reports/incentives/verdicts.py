@@ -41,11 +41,13 @@ def sentence(name: str, cell: Cell) -> str:
     if "violated" in count:
         violated = rows[rows["verdict"] == "violated"]
         first = violated.sort_values(["round", "gain"]).iloc[0]
+        loss = -first["gain"]
+        who = f"{first['situation']} and " if first.get("situation") else ""
         return (
             f"{name} is not incentive compatible{span}: obeying loses in "
             f"{violated['round'].nunique():,} of {counted(audited, 'round')}, first in round "
-            f"{first['round']:,}, when a consumer who is told to take arm {first['recommended']} "
-            f"would gain {number(-first['gain'], first['stderr'] or -first['gain'] / 100)} by "
+            f"{first['round']:,}, when a consumer who {who}is told to take arm "
+            f"{first['recommended']} would gain {number(loss, first['stderr'] or loss / 100)} by "
             f"taking arm {first['alternative']}."
         )
     if count.get("holds", 0) == len(rows):
@@ -77,8 +79,8 @@ class Findings:
     @classmethod
     def write(cls, results: "Results") -> "Findings":
         """Gather the findings of an audited run, and write its ``audit.csv``."""
-        parts = [comparisons(cell)[COLUMNS] for cell in results.cells]
-        rows = pd.concat(parts, ignore_index=True)
+        parts = [comparisons(cell).filter([*COLUMNS, "situation"]) for cell in results.cells]
+        rows = pd.concat(parts, ignore_index=True).fillna({"situation": ""})
         table = results.labelled(results.cells, [len(part) for part in parts], rows)
         results.files.write_table("audit", to_csv(table))
         return cls(results, table, sentences(results.cells))

@@ -32,7 +32,7 @@ UNSTEADY = [
     {"kind": "linear", "count": 3, "dimension": 2, "delay": 5, **COMINGS},
 ]
 # A value for each parameter that some planner requires.
-REQUIRED = {"inner": {"kind": "thompson"}, "period": 5}
+REQUIRED = {"inner": {"kind": "thompson"}, "period": 5, "groups": 2, "size": 6}
 
 
 @pytest.mark.parametrize("kind", Policy.kinds)

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
+from abm.core.arrays import Array, Ints, copy_into, zeros
 from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.learners.problem import Problem
 from abm.models.bandit.agents.nature import Nature
 from abm.models.bandit.agents.planner import Planner
-from abm.models.bandit.consumers import Conduct
+from abm.models.bandit.consumers import ConsumerRule
 
 
 class Consumer(BatchAgent):
@@ -16,17 +19,38 @@ class Consumer(BatchAgent):
     def __init__(
         self,
         model: BatchModel[Any],
-        conduct: Conduct,
+        rule: ConsumerRule,
         problem: Problem,
         planner: Planner,
         nature: Nature,
     ) -> None:
         super().__init__(model, "consumer")
-        self.conduct, self.planner, self.nature = conduct, planner, nature
+        self.rule, self.planner, self.nature = rule, planner, nature
         self.recommended, self.arm = planner.recommended, nature.arm  # in the latest round
-        conduct.start(problem, self.streams, getattr(planner.policy, "public", None))
+        rule.start(problem, self.streams, getattr(planner.policy, "public", None))
+        self.refusals = zeros((0 if rule.obeys else len(self.streams),), np.int32)
+        self.shown_taste = planner.policy.taste if problem.tastes else np.zeros_like(rule.taste)
+
+    @kernel
+    def arrive(self) -> None:
+        """Take on a taste, and tell the planner if it may know."""
+        copy_into(self.shown_taste, self.rule.arrive(self.model.round))
 
     @kernel
     def step(self) -> None:
-        arm = self.conduct.choose(self.model.round, self.recommended)
-        self.planner.observe(arm, self.nature.pull(arm))
+        arm = self.rule.choose(self.model.round, self.recommended)
+        reward = self.nature.pull(arm)
+        self.count_refusals(arm)
+        self.rule.observe(arm, reward)
+        self.rule.leave(arm)
+        self.planner.observe(arm, reward)
+
+    @kernel
+    def count_refusals(self, arm: Ints) -> None:
+        """Note where this pull is not the recommended one."""
+        for r in range(len(self.refusals)):
+            self.refusals[r] += arm[r] != self.recommended[r]
+
+    def followed(self) -> Array | float:
+        """The share of the recommendations so far that were followed."""
+        return 1.0 if self.rule.obeys else 1 - self.refusals / self.model.round

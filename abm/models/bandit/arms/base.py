@@ -4,6 +4,8 @@ import dataclasses
 
 from abm.core.arrays import FloatMatrix, Floats, Keys
 from abm.core.compiled import kernel
+from abm.core.errors import InputError
+from abm.core.fields import Natural
 from abm.core.setup import Reporting
 from abm.core.streams import Streams
 from abm.learners.problem import Problem
@@ -11,9 +13,16 @@ from abm.models.bandit.arms.availability import Availability
 from abm.models.bandit.arms.rewards import Rewards
 from abm.models.bandit.arms.timing import Timing
 
+MOST_FREE_PULLS = 10**6
+
 
 class Arms(Timing, Availability, Reporting, family="arms"):
-    """The options, and how they pay. Their `facts` give any `names` and fixed `means`."""
+    """The options, and how they pay. Their `facts` give any `names` and fixed `means`.
+
+    The planner sees `warm_start` free rewards from each arm before round 1.
+    """
+
+    warm_start: Natural = 0
 
     def problem(self, rounds: int) -> Problem:
         """What everyone knows about these arms' rewards."""
@@ -23,8 +32,17 @@ class Arms(Timing, Availability, Reporting, family="arms"):
         """The `problem`, with when its rewards are seen and its arms are on offer."""
         problem = self.problem(rounds)
         first, gone = self.lifetimes(problem)
+        if self.warm_start * problem.arms > MOST_FREE_PULLS:
+            limit = f"may be at most {MOST_FREE_PULLS // problem.arms:,} with {problem.arms:,} arms"
+            raise InputError(f"{limit}; lower it", "warm_start")
+        if self.warm_start and (problem.dimension or first.max() > 1):
+            cause = "needs arms that are all there from the start, and have no contexts"
+            raise InputError(f"{cause}; remove it", "warm_start")
         return dataclasses.replace(
             problem,
+            warm_start=self.warm_start,
+            delay=self.delay,
+            batch=self.batch,
             lag=self.lag(rounds),
             usual=float(f"{self.average_mean():.1g}"),
             overtaking=not isinstance(self.delay, int),
@@ -59,7 +77,3 @@ class Arms(Timing, Availability, Reporting, family="arms"):
     def rewards(self) -> Rewards:
         """How a pull's reward scatters around the mean."""
         raise NotImplementedError
-
-    def state_bytes(self) -> int:
-        """Roughly the memory that a round touches for each replication."""
-        return 0

@@ -8,10 +8,11 @@ from pydantic import Field
 
 from abm.core.arrays import FloatMatrix, Floats, Keys
 from abm.core.compiled import kernel
+from abm.core.distributions import Distribution
 from abm.core.errors import InputError
-from abm.core.fields import NonNegative, Positive, Probability, Real
+from abm.core.fields import Count, NonNegative, Positive, Probability, Real
 from abm.core.streams import Streams
-from abm.learners.priors import Priors, check_rates
+from abm.learners.priors import Priors, check_priors, each_arm
 from abm.learners.problem import MOST_ARMS, Law, Problem
 from abm.models.bandit.arms.base import Arms
 from abm.models.bandit.arms.motion import Change, apply_changes, check_changes, schedule_of, wander
@@ -22,6 +23,7 @@ _ARMS = Field(min_length=1, max_length=MOST_ARMS)
 
 class Parametric(Arms):
     """Arms with fixed `means`, or with `priors` from which every replication draws its own.
+    One prior may stand for all the arms, whose `count` is then needed.
 
     `changes` set new means at given rounds. With `drift`, each mean takes a normal step of that
     standard deviation after every round, reflected at the ends of the rewards' range.
@@ -29,18 +31,26 @@ class Parametric(Arms):
 
     means: Annotated[list[Real], _ARMS] | None = None
     priors: Priors | None = None
+    count: Annotated[Count, Field(le=MOST_ARMS)] | None = None
     changes: list[Change] | None = None
     drift: NonNegative = 0.0
 
     def __post_init__(self) -> None:
         if (self.means is None) == (self.priors is None):
             raise InputError("give either means or priors, with one entry for each arm")
+        if isinstance(self.priors, Distribution) and not self.count:
+            raise InputError("is missing; one prior for all arms needs their number", "count")
+        self.listed = each_arm(self.priors, self.count or 0) or ()
+        if self.count not in (None, given := len(self.listed or self.means or ())):
+            raise InputError(
+                f"is {self.count:,}, and {given:,} arms are listed; remove it", "count"
+            )
 
     def true_means(self, streams: Streams) -> Floats:
         if self.priors is None:
             return np.array(self.means, float)[:, None].repeat(len(streams) if self.drift else 1, 1)
         keys = streams.keys()
-        return np.stack([prior.draw(keys, arm) for arm, prior in enumerate(self.priors)])
+        return np.stack([prior.draw(keys, arm) for arm, prior in enumerate(self.listed)])
 
     @kernel
     def move(self, means: FloatMatrix, keys: Keys, round: int) -> bool:
@@ -48,15 +58,13 @@ class Parametric(Arms):
             wander(means, self.drift, self._low, self._high, keys, round)
         return apply_changes(self._schedule, means, round) or self.drift > 0
 
-    def state_bytes(self) -> int:
-        return 8 * len(self.priors or (self.drift and self.means) or ())
-
     def facts(self) -> dict[str, Any]:
         return {"means": self.means}
 
     def _problem(self, rounds: int, law: Law, low: float, high: float, sd: float = 0) -> Problem:
-        arms, moving = len(self.priors or self.means or ()), bool(self.changes or self.drift)
-        problem = Problem(arms, rounds, law, low, high, sd, self.priors, moving=moving)
+        arms, moving = len(self.listed or self.means or ()), bool(self.changes or self.drift)
+        problem = Problem(arms, rounds, law, low, high, sd, self.listed or None, moving=moving)
+        check_priors(self.priors, problem)
         check_changes(self.changes or (), problem)
         self._low, self._high = problem.low, problem.high
         self._schedule = schedule_of(self.changes or (), arms)
@@ -68,15 +76,11 @@ class Bernoulli(Parametric, kind="bernoulli"):
 
     means: Annotated[list[Probability], _ARMS] | None = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_rates(self.priors or [])
-
     def problem(self, rounds: int) -> Problem:
         return self._problem(rounds, "bernoulli", 0, 1)
 
     def average_mean(self) -> float:
-        return float(np.mean(self.means or [prior.expectation() for prior in self.priors or ()]))
+        return float(np.mean(self.means or [prior.expectation() for prior in self.listed]))
 
     def rewards(self) -> Rewards:
         return BernoulliRewards()
@@ -105,7 +109,7 @@ class Deterministic(Parametric, kind="deterministic"):
     """A pull pays exactly the arm's mean."""
 
     def problem(self, rounds: int) -> Problem:
-        ends = self.means or [end for prior in self.priors or () for end in prior.support()]
+        ends = self.means or [end for prior in self.listed for end in prior.support()]
         ends = [*ends, *(mean for change in self.changes or () for mean in change.means)]
         return self._problem(rounds, "deterministic", *reward_range(min(ends), max(ends)))
 

@@ -1,7 +1,5 @@
 """The audit: does it pay to obey this planner, in each round and against each other arm?"""
 
-import copy
-import dataclasses
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -15,12 +13,14 @@ from abm.core.fields import Count, Positive
 from abm.core.progress import tracked
 from abm.core.setup import Reporting
 from abm.core.streams import Streams
-from abm.models.bandit.consumers import Conduct, Obedient
+from abm.learners.priors import held_by
+from abm.models.bandit.incentives.beliefs.grounds import FromOutcomes
 from abm.models.bandit.incentives.beliefs.means import negligible, ranges
-from abm.models.bandit.incentives.beliefs.records import pull_chances, records_for
+from abm.models.bandit.incentives.beliefs.messages import Listener, Messages, overhears
+from abm.models.bandit.incentives.beliefs.records import records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, sample_bytes
 from abm.models.bandit.incentives.betting import is_below
-from abm.models.bandit.incentives.rational import Rational
+from abm.models.bandit.incentives.rational import believed_by, is_proved, publishes_outcomes
 from abm.models.bandit.incentives.theory import require
 from abm.models.bandit.incentives.theory.laws import Law
 from abm.models.bandit.incentives.theory.reach import priors_of
@@ -36,22 +36,16 @@ _BATCH_BYTES = 2**21
 
 
 @kernel
-def _add_gains(told: Ints, means: Floats, sums: Floats) -> None:
-    """`sums` is (recommended, alternative, 3): the samples, their gains, and the gains' squares."""
-    for r in range(len(told)):
-        arm = np.uint32(told[r])
+def _add_gains(messages: Ints, means: Floats, payment: Floats, sums: Floats) -> None:
+    """`sums` is (message, alternative, 3): the samples, their gains, and the gains' squares."""
+    for r in range(len(messages)):
+        message = np.uint32(messages[r])
+        offered = means[message % np.uint32(len(means)), r] + payment[r]
         for a in range(len(means)):
-            gain = means[arm, r] - means[a, r]
-            sums[arm, a, 0] += 1
-            sums[arm, a, 1] += gain
-            sums[arm, a, 2] += gain * gain
-
-
-def _responses(consumer: Conduct, arms: int, round: int) -> tuple[Ints | None, float]:
-    """The arm that a consumer takes after each recommendation, and the share who do so."""
-    if isinstance(consumer, Rational):
-        return consumer.grounds.responses(round), float(consumer.share)
-    return np.arange(arms, dtype=np.int32) if type(consumer) is Obedient else None, 1.0
+            gain = offered - means[a, r]
+            sums[message, a, 0] += 1
+            sums[message, a, 1] += gain
+            sums[message, a, 2] += gain * gain
 
 
 class Audit(Reporting, family="audit", kind="audit"):
@@ -70,37 +64,40 @@ class Audit(Reporting, family="audit", kind="audit"):
     def check(self, setup: "Bandit") -> None:
         """Raise `InputError` if this setup cannot be audited."""
         problem = setup.problem
-        own, planned = (getattr(part, "priors", None) for part in (setup.consumer, setup.planner))
-        self.held = dataclasses.replace(problem, priors=own or problem.priors or planned)
+        priors = held_by(setup.consumer, problem) or held_by(setup.planner, problem)
+        self.held = believed_by(setup.consumer, priors, problem)
         try:
             require(self.held, "an audit")
+            # She reads published outcomes herself, unless the advice is proved to be her reading.
+            self.reads = publishes_outcomes(setup) and not is_proved(setup, self.held)
+            public = self.reads or overhears(setup.planner)
+            self.messages = Messages.of(setup.consumer, problem.arms, public)
         except InputError as error:
             raise InputError(error.message) from None
         if self.start > problem.rounds:
             raise InputError(f"is after the last round; give at most {problem.rounds:,}", "start")
-        self.comparisons = (problem.rounds - self.start + 1) * problem.arms * (problem.arms - 1)
+        self.comparisons = (
+            (problem.rounds - self.start + 1) * len(self.messages) * (problem.arms - 1)
+        )
         if self.comparisons > MOST_COMPARISONS:
             limit = f"{self.comparisons:,} comparisons are above the limit of {MOST_COMPARISONS:,}"
             raise InputError(f"{limit}; audit fewer rounds or arms")
 
     def prepare(self, setup: "Bandit", streams: Streams) -> None:
         """Audit, once the planner and the consumer are prepared."""
-        laws = map(Law.of, priors_of(self.held))
-        widest = max(math.sqrt((law.mass * (law.values - law.mean) ** 2).sum()) for law in laws)
+        widest = math.sqrt(max(Law.of(prior).variance for prior in priors_of(self.held)))
         tolerance, (chances, gains) = self.tolerance or widest / 10, self._exact(setup)
         first = self.start + len(chances)
-        parts = (
-            self._exact_rows(chances, gains),
-            self._sampled_rows(self._sample(setup, streams, first), first, tolerance),
-        )
-        rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        sampled = self._sampled_rows(*self._sample(setup, streams, first), first, tolerance)
+        exact = self._exact_rows(chances, gains)
+        rows = {name: np.concatenate([exact[name], sampled[name]]) for name in exact}
         about = {"worlds": self.worlds, "tolerance": tolerance, "level": LEVEL, "start": self.start}
         self._findings: dict[str, Any] | None = {**about, "exact": len(chances), "rows": rows}
 
     def _exact(self, setup: "Bandit") -> tuple[Floats, Floats]:
-        """For the audited rounds that are exact: each recommendation's chance, and its gains."""
-        arms, chances, gains = self.held.arms, [], []
-        records = records_for(self.held, setup.planner, setup.problem)
+        """For the audited rounds that are exact: each message's chance, and its expected means."""
+        arms, count, chances, means = self.held.arms, len(self.messages), [], []
+        records = records_for(self.held, setup.problem, setup.planner, self.messages, self.worlds)
         for round in tracked("Auditing exactly", range(1, setup.rounds + 1)):
             if records is None or len(records) * arms > 2 * self.worlds:
                 break
@@ -109,56 +106,87 @@ class Audit(Reporting, family="audit", kind="audit"):
             if round >= self.start:
                 heard, values = records.given(told)
                 chances.append(heard)
-                gains.append(values.diagonal()[:, None] - values)
-            responses, share = _responses(setup.consumer, arms, round)
+                means.append(values)
+            responses = setup.consumer.responses(round)
             if responses is None or round == setup.rounds:
                 break
-            records.advance(pull_chances(told, responses, share))
-        return np.reshape(chances, (-1, arms)), np.reshape(gains, (-1, arms, arms))
+            records.respond(told, *responses)
+        return np.reshape(chances, (-1, count)), np.reshape(means, (-1, count, arms))
 
-    def _sample(self, setup: "Bandit", streams: Streams, first: int) -> Floats:
-        """The sums of `_add_gains` for each round from `first` on."""
-        arms, rounds = self.held.arms, setup.rounds
-        sums = np.zeros((rounds - first + 1, arms, arms, 3))
-        size = max(256, _BATCH_BYTES // sample_bytes(setup.problem, setup.planner))
+    def _sample(self, setup: "Bandit", streams: Streams, first: int) -> tuple[Floats, float]:
+        """The sums of `_add_gains` for each round from `first` on, and the most that is paid."""
+        problem, rounds, pays = setup.problem, setup.rounds, False
+        sums = np.zeros((rounds - first + 1, len(self.messages), problem.arms, 3))
+        size = max(256, _BATCH_BYTES // sample_bytes(problem))
         batches = math.ceil(self.worlds / size) if len(sums) else 0
         for step in tracked("Auditing", range(batches * rounds)):
             batch, round = step // rounds, step % rounds + 1
             if round == 1:
                 worlds = streams.over(range(self.worlds)[batch * size : (batch + 1) * size])
-                samples = Samples(self.held, setup.planner, setup.problem, worlds)
-                consumer, public = (
-                    copy.deepcopy(setup.consumer),
-                    vars(samples.planner).get("public"),
-                )
-                consumer.start(setup.problem, worlds.role("consumer"), public)
+                samples = Samples(self.held, problem, setup.planner, setup.consumer, worlds)
+                reader, public = FromOutcomes(self.held, 1), None
+                if self.reads:
+                    reader.start(samples.consumer, worlds.role("reader"), samples.public)
+                if self.messages.public > 1:
+                    public = reader.arm if self.reads else samples.public
+                listener = Listener(samples.consumer, problem, public)
+                payment = getattr(samples.public, "payment", np.zeros(len(worlds)))
             told = samples.recommend(round)
             if round >= first:
-                _add_gains(told, samples.means(), sums[round - first])
-            samples.pull(consumer.choose(round, told), round)
-        return sums
+                if self.reads:
+                    reader.choose(round, told)
+                _add_gains(listener.hear(told), samples.means(), payment, sums[round - first])
+                pays = pays or bool(payment.any())
+            samples.respond(round, told)
+        return sums, pays * float(np.ptp(ranges(self.held)) + np.ptp(self.messages.offsets))
 
-    def _exact_rows(self, chances: Floats, gains: Floats) -> dict[str, Array]:
-        places = index, told, _ = _pairs(chances > _RAREST)
-        gain = np.where(abs(gains[places]) > negligible(self.held), gains[places], 0)
+    def _exact_rows(self, chances: Floats, means: Floats) -> dict[str, Array]:
+        places = index, message, _ = self._comparisons(chances > _RAREST)
+        told = message % self.held.arms
+        gain = means[index, message, told] - means[places] + self._liking(places)
+        gain[abs(gain) <= negligible(self.held)] = 0
         verdict = np.where(gain < 0, "violated", "holds")
-        return _rows(places, self.start, chances[index, told], gain, 0 * gain, verdict)
+        return self._rows(places, self.start, chances[index, message], gain, 0 * gain, verdict)
 
-    def _sampled_rows(self, sums: Floats, first: int, tolerance: float) -> dict[str, Array]:
-        places = _, told, other = _pairs(sums[:, :, 0, 0] > 0)
+    def _sampled_rows(
+        self, sums: Floats, most_paid: float, first: int, tolerance: float
+    ) -> dict[str, Array]:
+        places = _, message, other = self._comparisons(sums[:, :, 0, 0] > 0)
         count, total, squares = gains = sums[places].T
         losses, (low, high) = np.array([count, -total, squares]), ranges(self.held)
-        most, worst = high[told] - low[other], high[other] - low[told]
+        told, liking = message % self.held.arms, self._liking(places)
+        most, worst = high[told] - low[other] + most_paid, high[other] - low[told]
         bar, tie = math.log(max(self.comparisons, 1) / LEVEL), negligible(self.held)
         shown = {
-            "violated": is_below(-tie, gains, most, bar),
-            "holds": is_below(tie, losses, worst, bar),
-            "within_tolerance": is_below(tolerance, losses, worst, bar),
+            "violated": is_below(-tie - liking, gains, most, bar),
+            "holds": is_below(tie + liking, losses, worst, bar),
+            "within_tolerance": is_below(tolerance + liking, losses, worst, bar),
         }
         verdict = np.select(list(shown.values()), list(shown), "inconclusive")
         variance = np.maximum(squares - total**2 / count, 0) / np.maximum(count - 1, 1)
         stderr = np.where(count > 1, np.sqrt(variance / count), np.nan)
-        return _rows(places, first, count / self.worlds, total / count, stderr, verdict)
+        return self._rows(
+            places, first, count / self.worlds, total / count + liking, stderr, verdict
+        )
+
+    def _comparisons(self, heard: Array) -> tuple[Array, ...]:
+        """Each (round, message, alternative), given which messages are `heard` in each round."""
+        others = self.messages.named()[:, None] != np.arange(self.held.arms)
+        return np.nonzero(heard[:, :, None] & others)
+
+    def _liking(self, places: tuple[Array, ...]) -> Floats:
+        """What her taste adds to the gain in each comparison."""
+        (_, message, other), worth = places, self.messages.worth()
+        return np.asarray(worth[message, message % self.held.arms] - worth[message, other])
+
+    def _rows(self, places: tuple[Array, ...], first: int, *columns: Array) -> dict[str, Array]:
+        (index, message, other), arms = places, self.held.arms
+        rows = {"round": index + first, "recommended": message % arms, "alternative": other}
+        if len(self.messages) > arms:
+            public = "finds that the outcomes favour" if self.reads else "heard the advice to take"
+            each = zip(message, rows["round"], strict=True)
+            rows["situation"] = np.array([self.messages.situation(*at, public) for at in each], str)
+        return rows | dict(zip(("chance", "gain", "stderr", "verdict"), columns, strict=True))
 
     def __getstate__(self) -> dict[str, Any]:
         """Every batch copies its setup, and has no use for the findings."""
@@ -169,13 +197,3 @@ class Audit(Reporting, family="audit", kind="audit"):
 
     def sections(self) -> Sequence[str]:
         return ["incentives.verdicts", "incentives.audit"]
-
-
-def _pairs(made: Array) -> tuple[Array, ...]:
-    """The places of all comparisons, given which recommendations are `made` in each round."""
-    return np.nonzero(made[:, :, None] & ~np.eye(made.shape[1], dtype=bool))
-
-
-def _rows(places: tuple[Array, ...], first: int, *columns: Array) -> dict[str, Array]:
-    names = "round", "recommended", "alternative", "chance", "gain", "stderr", "verdict"
-    return dict(zip(names, (places[0] + first, *places[1:], *columns), strict=True))

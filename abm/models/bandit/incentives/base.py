@@ -2,20 +2,20 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import Floats, Ints
-from abm.core.choice import pick_highest
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import FloatMatrix, Floats, Ints, copy_into, zeros
+from abm.core.compiled import Variable, kernel
 from abm.core.distributions import Distribution
 from abm.core.errors import InputError, placed
-from abm.core.streams import Streams, uniforms
-from abm.learners.base import Policy
+from abm.core.streams import Streams, uniform
+from abm.learners.base import Ability, Policy, require_fit
+from abm.learners.feedback import Feedback
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
-from abm.learners.tallies import BayesianPolicy
+from abm.learners.tallies import BayesianPolicy, tally
 from abm.learners.thompson import Thompson
 from abm.models.bandit.incentives.theory import require
 from abm.models.bandit.incentives.theory.reach import blockers, priors_of, reasons
@@ -23,16 +23,29 @@ from abm.models.bandit.incentives.theory.reach import blockers, priors_of, reaso
 MOST_ARMS = 50  # under a wrapper
 
 
+class Outcomes(NamedTuple):
+    """What a planner that publishes outcomes keeps in `public`: each arm's pulls and reward
+    totals, as (arm, replication), and the payment for following this round's recommendation."""
+
+    pulls: FloatMatrix
+    totals: FloatMatrix
+    payment: Floats
+
+
 class IncentivePolicy(BayesianPolicy):
     """A planner that aims to be obeyed. `held` is the problem with the priors that it holds."""
 
-    handles = ()
     needs: ClassVar[dict[str, bool]] = {}  # see `require`
 
+    handles: ClassVar[tuple[Ability, ...]] = ()
+
     def check(self, problem: Problem) -> None:
+        super().check(problem)
         self.hold(problem)
         require(self.held, self.kind, **self.needs)
-        super().check(problem)
+
+    def stops_exploring(self) -> bool:
+        return True
 
     def hold(self, problem: Problem) -> None:
         """Take on a problem."""
@@ -45,17 +58,14 @@ class IncentivePolicy(BayesianPolicy):
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.beliefs = Beliefs(self.held.priors, problem)
-        self.estimates = np.empty_like(self.totals)
-        self.estimate()
-
-    def estimate(self) -> None:
-        """Bring the posterior means, `estimates`, up to date."""
+        self.estimates = zeros(self.totals.shape)
         self.beliefs.means(self.pulls, self.totals, self.estimates)
 
+    @kernel
     def exploit(self, round: int) -> Ints:
-        """Choose the highest of `estimates`."""
-        pick_highest(self.estimates, self.keys, round, self.choice)
-        return self.choice
+        """Bring the posterior means, `estimates`, up to date, and choose the highest."""
+        self.beliefs.means(self.pulls, self.totals, self.estimates)
+        return self.pick_best(self.estimates, round)
 
     def theory(self, regret: Callable[[Any], Floats]) -> dict[str, Any]:
         """The facts that draw an exact regret curve, unless the planner's priors are wrong."""
@@ -69,69 +79,108 @@ class IncentivePolicy(BayesianPolicy):
     def sections(self) -> Sequence[str]:
         return ["incentives.growth", "incentives.plans"]
 
-    def arm_bytes(self) -> int:
-        return 20
-
 
 class Wrapper(IncentivePolicy):
-    """A planner that passes on some proposals of an `inner` one, and otherwise exploits."""
+    """A planner that passes on some proposals of an `inner` one, and otherwise exploits.
+
+    An inner planner that proposes an arm which can never be explored might wait for it for ever,
+    so it hears that the arm paid what its prior expects.
+    """
 
     inner: Policy = dataclasses.field(default_factory=Thompson)
+
+    heard = Variable()  # outcomes that the inner planner was told of
+
+    def barred(self) -> list[int]:
+        """The arms that this planner can never have tried."""
+        return list(blockers(self.held))
 
     def check(self, problem: Problem) -> None:
         if problem.arms > MOST_ARMS:
             raise InputError(f"{self.kind} takes at most {MOST_ARMS} arms; use fewer", "kind")
         super().check(problem)
+        if problem.lag and (barred := self.barred()):
+            cause = f"{self.kind} takes no delay or batches while an arm can never be explored"
+            raise InputError(f"{cause}; remove arm {barred[0]}", "kind")
         with placed("inner"):
-            self.inner.check(self.held)
+            require_fit(self.inner, self.held)
 
     def start(self, problem: Problem, streams: Streams) -> None:
+        """A subclass then starts the inner planner."""
         super().start(problem, streams)
         self.coins, self.decoys = streams.role("coins").keys(), streams.role("decoys").keys()
-        self.blocked = np.isin(np.arange(problem.arms), list(blockers(self.held)))
-        self.any_blocked = bool(self.blocked.any())
-        self.prior_means = np.array([prior.expectation() for prior in priors_of(self.held)])
+        self.blocked = np.isin(np.arange(problem.arms), self.barred())
+        self.any_blocked, self.flips = bool(self.blocked.any()), problem.law == "bernoulli"
+        self.prior_means = np.array([float(p.expectation()) for p in priors_of(self.held)])
+        self.proposal, self.told_arm = (zeros((len(streams),), np.int32) for _ in range(2))
+        self.told_reward, self.heard = zeros((len(streams),)), 0
 
+    def warm_up(self, arm: Ints, reward: Floats) -> None:
+        tally(self.pulls, self.totals, self.who, arm, reward)
+        self.inner.warm_up(arm, reward)
+
+    @kernel
     def ask(self, turn: int) -> Ints:
-        """The inner planner's proposals."""
-        return checked(self.inner.recommend(turn), self.problem.arms, len(self.choice))
+        """Put the inner planner's proposals in `proposal`."""
+        if len(self.taste):
+            copy_into(self.inner.taste, self.taste)
+        copy_checked(self.proposal, self.inner.recommend(turn), len(self.pulls))
+        return self.proposal
 
-    def inform(self, proposal: Ints, arm: Ints, reward: Floats) -> None:
-        """Tell the inner planner an outcome.
-
-        One that proposes an arm which can never be explored might wait for it for ever, so it
-        hears that the arm paid what its prior expects.
-        """
+    @kernel
+    def inform(self, arm: Ints, reward: Floats) -> None:
+        """Tell the inner planner the outcome that followed its proposal."""
+        self.heard += 1
         if self.any_blocked:
-            refused, expected = self.blocked[proposal], self.prior_means[proposal]
-            if self.held.law == "bernoulli":
-                expected = 1.0 * (uniforms(self.decoys, self.observed) < expected)
-            arm, reward = np.where(refused, proposal, arm), np.where(refused, expected, reward)
-        self.inner.observe(arm, reward)
+            self.replace_blocked(arm, reward)
+            self.inner.observe(self.told_arm, self.told_reward)
+        else:
+            self.inner.observe(arm, reward)
+
+    @kernel
+    def replace_blocked(self, arm: Ints, reward: Floats) -> None:
+        """Write the outcomes that the inner planner is told."""
+        for r in range(len(arm)):
+            proposed = self.proposal[r]
+            expected = self.prior_means[proposed]
+            if self.flips:
+                expected = 1.0 if uniform(self.decoys[r], self.heard) < expected else 0.0
+            self.told_arm[r] = proposed if self.blocked[proposed] else arm[r]
+            self.told_reward[r] = expected if self.blocked[proposed] else reward[r]
+
+    @kernel
+    def observe(self, arm: Ints, reward: Floats) -> None:
+        self.note(arm)
+        tally(self.pulls, self.totals, self.who, arm, reward)
+        self.inform(arm, reward)
+
+    @kernel
+    def pulled(self, arm: Ints) -> None:
+        self.note(arm)
+        self.inner.pulled(arm)
+
+    @kernel
+    def receive(self, feedback: Feedback) -> None:
+        tally(self.pulls, self.totals, feedback.who, feedback.arm, feedback.reward)
+        self.inner.receive(feedback)
+
+    @kernel
+    def note(self, arm: Ints) -> None:
+        """Learn which arm was pulled, whenever its reward comes."""
 
     def sections(self) -> Sequence[str]:
         return ["incentives.price", *super().sections()]
 
-    def arm_bytes(self) -> int:
-        return super().arm_bytes() + self.inner.arm_bytes()
 
-    def stored_bytes(self, problem: Problem) -> int:
-        return self.inner.stored_bytes(problem)
-
-
-@lean_kernel
-def _highest(arm: Ints) -> int:
+@kernel
+def copy_checked(target: Ints, arm: Ints, arms: int) -> None:
+    """Copy another planner's recommendations, if they are safe to use as indices in a kernel."""
+    copy_into(target, arm)
     highest = np.uint32(0)
-    for r in range(len(arm)):
-        highest = max(highest, np.uint32(arm[r]))
-    return int(highest)
-
-
-def checked(arm: Ints, arms: int, size: int) -> Ints:
-    """Another planner's recommendations, if they are safe to use as indices in a kernel."""
-    if len(arm) != size or _highest(arm) >= arms:
-        raise IndexError(f"expected {size} arms from 0 to {arms - 1}")
-    return arm
+    for r in range(len(target)):
+        highest = max(highest, np.uint32(target[r]))
+    if highest >= arms:
+        raise IndexError("a planner must give each replication one of the arms, from 0 on")
 
 
 def same_priors(one: Sequence[Distribution] | None, other: Sequence[Distribution] | None) -> bool:

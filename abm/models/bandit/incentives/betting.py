@@ -17,7 +17,7 @@ def evidence(count: Floats, total: Floats, squares: Floats, most: Floats) -> Flo
     return np.asarray(lost - spread * np.log1p(lost / spread))
 
 
-def is_below(level: float, sums: Floats, most: Floats, bar: float) -> Array:
+def is_below(level: Floats, sums: Floats, most: Floats, bar: float) -> Array:
     """Whether each mean is surely below `level`. `sums` has rows of counts, totals and squares. A
     mean that is not gets this verdict with a chance of at most e to the −`bar`.
 

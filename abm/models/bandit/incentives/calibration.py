@@ -34,35 +34,44 @@ class Gaps(NamedTuple):
 
 
 @formula
-def _add(gaps: Gaps, means: Floats, r: int, best: int, proposed: int, weight: float) -> None:
-    for a in range(len(means)):
-        gap = means[best, r] - means[a, r]
+def _add(gaps: Gaps, worth: Floats, best: int, proposed: int, weight: float) -> None:
+    for a in range(len(worth)):
+        gap = worth[best] - worth[a]
         gaps.gains[best, a] += weight * gap
         gaps.squares[best, a] += weight * gap * gap
     if best != proposed:
         gaps.wanted[proposed] += weight
-        for a in range(len(means)):
-            gap = means[proposed, r] - means[a, r]
-            gaps.lost[proposed, best, a] += weight * (means[best, r] - means[a, r])
+        for a in range(len(worth)):
+            gap = worth[proposed] - worth[a]
+            gaps.lost[proposed, best, a] += weight * (worth[best] - worth[a])
             gaps.added[proposed, a] += weight * gap
             gaps.added_squares[proposed, a] += weight * gap * gap
 
 
 @kernel
-def add_samples(gaps: Gaps, means: Floats, best: Ints, proposed: Ints) -> None:
-    """Add samples, each with the arm that looks `best` and the one that is `proposed`."""
+def add_samples(
+    gaps: Gaps, means: Floats, best: Ints, proposed: Ints, tastes: Ints, taste: int, offsets: Floats
+) -> None:
+    """Add the samples of one taste, each with the arm that looks `best` and the one `proposed`."""
+    worth = np.empty(len(means))
     for r in range(len(best)):
-        _add(gaps, means, r, best[r], proposed[r], 1.0)
+        if tastes[r] == taste:
+            for a in range(len(means)):
+                worth[a] = means[a, r] + offsets[a]
+            _add(gaps, worth, best[r], proposed[r], 1.0)
 
 
 @kernel
 def add_records(gaps: Gaps, means: Floats, weights: Floats, best: Floats, proposed: Floats) -> None:
     """Add records, each with its chances of those two arms, as (arm, record)."""
+    worth = np.empty(len(means))
     for r in range(len(weights)):
+        for a in range(len(means)):
+            worth[a] = means[a, r]
         for one in range(len(means)):
             for other in range(len(means) if best[one, r] else 0):
                 if proposed[other, r]:
-                    _add(gaps, means, r, one, other, weights[r] * best[one, r] * proposed[other, r])
+                    _add(gaps, worth, one, other, weights[r] * best[one, r] * proposed[other, r])
 
 
 def allowed_chances(gaps: Gaps, reserve: float, tie: float, width: float, exact: bool) -> Floats:

@@ -12,9 +12,9 @@ import numpy as np
 from pydantic import Field
 
 from abm.core.arrays import Floats, Ints
-from abm.core.compiled import lean_kernel
+from abm.core.compiled import Variable, kernel
 from abm.core.fields import Natural, Probability
-from abm.core.streams import Streams, uniforms
+from abm.core.streams import Streams, uniform
 from abm.core.words import counted
 from abm.learners.problem import Problem
 from abm.learners.tallies import tally
@@ -33,24 +33,6 @@ class Stage:
     length: int
 
 
-@lean_kernel
-def _hide(rate: float, clock: Floats, proposal: Ints, exploring: Ints, choice: Ints) -> None:
-    """Explore where the clock passes a whole number. A proposal of -1 is not passed on."""
-    for r in range(len(choice)):
-        time, proposed, kept = clock[r] + rate, proposal[r], choice[r]
-        due = time >= 1
-        clock[r], exploring[r] = time - due, due
-        choice[r] = proposed if due & (proposed >= 0) else kept
-
-
-@lean_kernel
-def _keep(exploring: Ints, arm: Ints, reward: Floats, kept_arm: Ints, kept_reward: Floats) -> None:
-    for r in range(len(arm)):
-        new, old, paid, held = arm[r], kept_arm[r], reward[r], kept_reward[r]
-        kept_arm[r] = new if exploring[r] else old
-        kept_reward[r] = paid if exploring[r] else held
-
-
 class HiddenExploration(Wrapper, kind="hidden_exploration"):
     """After a warm-up, follow `inner` in a share `epsilon` of the rounds, and otherwise exploit.
 
@@ -61,6 +43,9 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
 
     warmup: Annotated[Natural, Field(le=MOST_WARMUP)] | None = None
     epsilon: Probability | None = None
+
+    stage = Variable()  # the present one's number
+    ends_phase = Variable(bool)  # whether this round does
 
     def hold(self, problem: Problem) -> None:
         before = getattr(self, "held", None)
@@ -100,39 +85,74 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.inner.start(self.inner_problem, streams.role("inner"))
-        self.proposal, self.exploring, self.kept_arm = np.zeros((3, len(streams)), np.int32)
+        self.exploring, self.kept_arm = np.zeros((2, len(streams)), np.int32)
         self.clock, self.kept_reward = np.zeros((2, len(streams)))
-        self.samples = np.zeros_like(self.pulls), np.zeros_like(self.totals)
-        self.openings = {stage.start: stage for stage in self.stages}
+        self.sample_pulls, self.sample_totals = np.zeros((2, *self.pulls.shape))
+        rows = [(s.start, -1 if s.arm is None else s.arm, s.length) for s in self.stages]
+        self.schedule = np.array([*rows, (problem.rounds, -1, 1)]).clip(max=problem.rounds + 1)
+        self.rates, self.order = (
+            np.array([float(s.rate) for s in self.stages]),
+            np.array(self.plan.order),
+        )
+        self.stage = -1
 
+    @kernel
     def recommend(self, round: int) -> Ints:
-        if round - 1 in self.openings:
-            self.stage = self.openings[round - 1]
-            if (arm := self.stage.arm) is not None:
-                self.proposal[:] = arm
-                self.beliefs.means(*self.samples, self.estimates)
-                later = self.plan.order[self.plan.order.index(arm) + 1 :]
-                self.estimates[later] = -np.inf
-        stage = self.stage
-        phase, place = divmod(round - 1 - stage.start, stage.length)
-        if place == 0:
-            self.clock = uniforms(self.coins, round)
-        if stage.arm is None:
-            self.estimate()
+        opened = self.stage
+        while self.schedule[self.stage + 1, 0] < round:
+            self.stage += 1
+        start, arm, length = self.schedule[self.stage]
+        phase, place = divmod(round - 1 - start, length)
+        self.ends_phase = place == length - 1
+        if arm < 0:
             if place == 0:
-                self.wish = self.ask(phase + 1)
-                self.proposal[:] = np.where(self.blocked[self.wish], -1, self.wish)
-        _hide(stage.rate, self.clock, self.proposal, self.exploring, self.exploit(round))
+                self.ask(phase + 1)
+            self.exploit(round)
+        else:
+            if self.stage != opened:
+                self.beliefs.means(self.sample_pulls, self.sample_totals, self.estimates)
+                self.bring_in(arm)
+            self.pick_best(self.estimates, round)
+        self.hide(round, place == 0)
         return self.choice
 
+    @kernel
+    def bring_in(self, arm: int) -> None:
+        """Propose this arm, and leave out those whose stages are still to come."""
+        self.proposal[:], later = arm, False
+        for other in self.order:
+            if later:
+                self.estimates[other] = -np.inf
+            later |= other == arm
+
+    @kernel
+    def hide(self, round: int, new_phase: bool) -> None:
+        """Explore where the clock passes a whole number, unless the arm can never be explored."""
+        clock, choice, rate = self.clock, self.choice, self.rates[self.stage]
+        for r in range(len(choice) if new_phase else 0):
+            clock[r] = uniform(self.coins[r], round)
+        for r in range(len(choice)):
+            time, proposed, kept = clock[r] + rate, self.proposal[r], choice[r]
+            due = time >= 1
+            clock[r], self.exploring[r] = time - due, due
+            choice[r] = proposed if due and not self.blocked[np.uint32(proposed)] else kept
+
+    @kernel
     def observe(self, arm: Ints, reward: Floats) -> None:
-        super().observe(arm, reward)
-        _keep(self.exploring, arm, reward, self.kept_arm, self.kept_reward)
-        if (self.observed - self.stage.start) % self.stage.length == 0:
-            if self.stage.arm is None:
-                self.inform(self.wish, self.kept_arm, self.kept_reward)
-            else:
-                tally(*self.samples, self.who, self.kept_arm, self.kept_reward)
+        tally(self.pulls, self.totals, self.who, arm, reward)
+        self.keep(arm, reward)
+        if self.ends_phase and self.schedule[self.stage, 1] < 0:
+            self.inform(self.kept_arm, self.kept_reward)
+        elif self.ends_phase:
+            tally(self.sample_pulls, self.sample_totals, self.who, self.kept_arm, self.kept_reward)
+
+    @kernel
+    def keep(self, arm: Ints, reward: Floats) -> None:
+        """Hold on to the outcome of a round that explored, until the phase ends."""
+        for r in range(len(arm)):
+            new, old, paid, held = arm[r], self.kept_arm[r], reward[r], self.kept_reward[r]
+            self.kept_arm[r] = new if self.exploring[r] else old
+            self.kept_reward[r] = paid if self.exploring[r] else held
 
     def facts(self) -> dict[str, Any]:
         bounds = [1.0, *self.plan.entries, self.plan.last]

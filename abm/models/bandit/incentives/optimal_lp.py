@@ -1,80 +1,146 @@
-"""The optimal planner for deterministic arms with finitely many values."""
+"""The incentive-compatible planner with the least regret."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
 
-from abm.core.arrays import Floats, Ints, Keys
-from abm.core.compiled import lean_kernel
-from abm.core.streams import Streams, uniform
+from abm.core.arrays import Array, FloatMatrix, Floats, Ints
+from abm.core.choice import pick_weighted
+from abm.core.compiled import kernel
+from abm.core.errors import InputError
+from abm.core.streams import Streams
+from abm.facts.incentives import Least
 from abm.learners.problem import Problem
+from abm.models.bandit.consumers import ConsumerRule
 from abm.models.bandit.incentives.base import IncentivePolicy
-from abm.models.bandit.incentives.theory.programme import Programme, supports
+from abm.models.bandit.incentives.theory import check_solvable, require
+from abm.models.bandit.incentives.theory.optimum import (
+    Plan,
+    best_plan,
+    lower_bound,
+    solvable_rounds,
+)
+from abm.models.bandit.incentives.theory.programme import Programme, Solution, supports
 
 
-@lean_kernel
-def _draw(chances: Floats, state: Ints, keys: Keys, round: int, out: Ints) -> None:
-    """`chances` is (state, arm), summed along the arms."""
-    for r in range(len(out)):
-        row, coin, arm = np.uint32(state[r]), uniform(keys[r], round), 0
-        for a in range(chances.shape[1] - 1):
-            arm += chances[row, a] < coin
-        out[r] = arm
+class _Table:
+    """A solved programme. It never changes, so the copies of a planner share it."""
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    @kernel
+    def look_up(
+        self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix
+    ) -> None:
+        """Write the chance of each recommendation after each record."""
+        raise NotImplementedError
 
 
-@lean_kernel
-def _learn(
-    borders: Floats, strides: Ints, pulls: Ints, state: Ints, arm: Ints, paid: Floats
-) -> None:
-    for r in range(len(arm)):
-        a = np.uint32(arm[r])
-        if pulls[a, r] == 0:
-            pulls[a, r] = 1
-            for border in borders[a]:
-                state[r] += strides[a] * (paid[r] > border)
+class _BernoulliTable(_Table):
+    def __init__(self, plan: Plan) -> None:
+        self.favourite, self.warm, self.starts, self.moves, self.split, self.chance = plan
+
+    @kernel
+    def look_up(
+        self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix
+    ) -> None:
+        one, other, starts = self.favourite, 1 - self.favourite, self.starts[round - 1]
+        for r in range(pulls.shape[1]):
+            within = totals[one, r] * (pulls[other, r] + 1) + totals[other, r]
+            place = starts[int(pulls[one, r]) - self.warm] + int(within)
+            move = float(self.moves[place >> 3] >> (place & 7) & 1)
+            out[other, r] = self.chance[round - 1] if place == self.split[round - 1] else move
+            out[one, r] = 1 - out[other, r]
 
 
-class OptimalLp(IncentivePolicy, kind="optimal_lp"):
-    """The incentive-compatible planner with the least regret, from a linear programme.
-
-    A reward that its priors rule out counts as the nearest value that they allow, and in a state
-    that its plan never reaches it is greedy.
-    """
-
-    needs: ClassVar[dict[str, bool]] = {"deterministic": True}
-
-    def is_proved(self) -> bool:
-        return True
-
-    def check(self, problem: Problem) -> None:
-        super().check(problem)
-        supports(self.held)
-
-    def prepare(self, problem: Problem, streams: Streams) -> None:
-        super().prepare(problem, streams)
-        self.plan = Programme(self.held).solve()
-        self.chances = self.plan.chances.cumsum(axis=2)
-        values = [values for values, _ in supports(self.held)]
+class _RevealedTable(_Table):
+    def __init__(self, solution: Solution, problem: Problem) -> None:
+        values = [values for values, _ in supports(problem)]
+        self.chances = solution.chances
         self.borders = np.full((len(values), max(map(len, values))), np.inf)
         for row, each in zip(self.borders, values, strict=True):
             row[: len(each)] = [-np.inf, *(each[1:] + each[:-1]) / 2]
         digits = [len(each) + 1 for each in values]
         self.strides = np.array([math.prod(digits[a + 1 :]) for a in range(len(digits))], np.int32)
 
-    def start(self, problem: Problem, streams: Streams) -> None:
-        super().start(problem, streams)
-        self.state = np.zeros_like(self.choice)
+    @kernel
+    def look_up(
+        self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix
+    ) -> None:
+        chances = self.chances[min(round, len(self.chances)) - 1]
+        states = np.zeros(pulls.shape[1], np.int32)
+        for a in range(len(pulls)):
+            for border in self.borders[a]:
+                for r in range(len(states)):  # with no pulls, an infinite border gives NaN
+                    states[r] += self.strides[a] * np.int32(totals[a, r] > border * pulls[a, r])
+        for a in range(len(pulls)):
+            for r in range(len(states)):
+                out[a, r] = chances[np.uint32(states[r]), a]
 
+
+class OptimalLp(IncentivePolicy, kind="optimal_lp"):
+    """The incentive-compatible planner with the least regret, from a linear programme over the
+    chances of (round, record, recommendation). It takes two Bernoulli arms, or deterministic arms
+    with discrete priors.
+
+    A deterministic reward that its priors rule out counts as the nearest value that they allow.
+    """
+
+    def check(self, problem: Problem) -> None:
+        super().check(problem)
+        check_solvable(self.held, self.kind)
+
+    def is_proved(self) -> bool:
+        return True
+
+    def prepare(self, problem: Problem, streams: Streams) -> None:
+        super().prepare(problem, streams)
+        self.table: _Table
+        if problem.law == "bernoulli":
+            best = best_plan(self.held)
+            self.table, states = _BernoulliTable(best.plan), int(best.plan.starts[-1, 0])
+            regret = best.regret
+        else:
+            solution = Programme(self.held).solve()
+            self.table, states = _RevealedTable(solution, self.held), solution.chances.shape[1]
+            regret = solution.regret
+        least = float(regret(problem.rounds))
+        self.found = {"programme": {"states": states, "regret": least}, **self.theory(regret)}
+        self.found |= {"least": {"regret": least, "attained": True}} if self.is_right else {}
+
+    @kernel
     def recommend(self, round: int) -> Ints:
-        table = self.chances[min(round, len(self.chances)) - 1]
-        _draw(table, self.state, self.keys, round, self.choice)
+        self.table.look_up(self.pulls, self.totals, round, self.estimates)
+        pick_weighted(self.estimates, self.keys, round, self.choice)
         return self.choice
 
-    def observe(self, arm: Ints, reward: Floats) -> None:
-        _learn(self.borders, self.strides, self.pulls, self.state, arm, reward)
+    def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats:
+        chances = np.empty(pulls.shape)
+        self.table.look_up(pulls, totals, round, chances)
+        return chances
 
     def facts(self) -> dict[str, Any]:
-        plan = self.plan
-        about = {"states": plan.chances.shape[1], "regret": plan.regret(self.held.rounds)}
-        return {"programme": about, **self.theory(plan.regret)}
+        return self.found
+
+    def sections(self) -> list[str]:
+        return ["incentives.optimum", *super().sections()]
+
+
+def check_least(problem: Problem, consumer: ConsumerRule) -> None:
+    """Refuse a problem for which `least_regret_of` has neither the optimum nor a bound."""
+    require(problem, "the optimum")
+    if consumer.tastes:
+        raise InputError("the optimum is for consumers who are alike; remove their tastes")
+    if problem.law != "bernoulli" or problem.arms != 2:
+        check_solvable(problem, "the optimum")
+
+
+def least_regret_of(problem: Problem) -> Least:
+    """The least regret of any incentive-compatible planner or, beyond reach, a lower bound."""
+    if problem.law == "bernoulli":
+        regret, solved = lower_bound(problem), problem.rounds <= solvable_rounds(problem)
+    else:
+        regret, solved = float(Programme(problem).solve().regret(problem.rounds)), True
+    return {"regret": regret, "attained": solved and not problem.lag}  # a delay cannot help

@@ -4,24 +4,20 @@ import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from abm.core.arrays import Array, Ints
+from abm.core.arrays import Ints
+from abm.core.compiled import kernel
+from abm.core.distributions import Distribution
 from abm.core.errors import InputError
 from abm.core.fields import NonNegative, Probability
 from abm.core.streams import Streams
 from abm.learners.posteriors import Beliefs
-from abm.learners.priors import Priors, check_rates
+from abm.learners.priors import Priors, check_priors, held_by
 from abm.learners.problem import Problem
-from abm.models.bandit.consumers import Conduct
+from abm.models.bandit.consumers import ConsumerRule
 from abm.models.bandit.incentives.base import same_priors
-from abm.models.bandit.incentives.beliefs.grounds import (
-    FromMessages,
-    FromOutcomes,
-    FromProof,
-    Grounds,
-)
+from abm.models.bandit.incentives.beliefs.grounds import FromOutcomes, FromProof, Grounds
 from abm.models.bandit.incentives.beliefs.inference import Inference
+from abm.models.bandit.incentives.beliefs.messages import Messages, overhears
 from abm.models.bandit.incentives.beliefs.samples import Worlds, check_size
 from abm.models.bandit.incentives.theory import require
 from abm.models.bandit.incentives.theory.reach import reasons
@@ -32,8 +28,36 @@ if TYPE_CHECKING:
 MOST_ARMS = 2000  # her beliefs have a number for every pair
 
 
-class Rational(Conduct, kind="rational"):
-    """Take the arm with the highest expected mean, given the round and the planner's message.
+def believed_by(
+    consumer: ConsumerRule, priors: Sequence[Distribution] | None, problem: Problem
+) -> Problem:
+    """The problem as consumers see it: with these priors, and with their tastes, private or not."""
+    tastes = consumer.described(problem.arms) if consumer.tastes else None
+    return dataclasses.replace(problem, priors=priors, tastes=tastes)
+
+
+def publishes_outcomes(setup: "Bandit") -> bool:
+    """Whether the published outcomes hold all that a consumer can learn."""
+    planner = setup.planner
+    if planner.publishes == "a group's outcomes" and setup.consumer.sees:
+        cause = (
+            f"under {planner.kind}, another group's pulls would hint at outcomes that are hidden"
+        )
+        raise InputError(f"{cause}, and no beliefs here allow for that; remove this", "sees")
+    return planner.publishes in ("outcomes", "a group's outcomes")
+
+
+def is_proved(setup: "Bandit", believed: Problem) -> bool:
+    """Whether the planner's proof covers these consumers: they hold its priors, it knows any
+    tastes of theirs, and they see nothing that it hides."""
+    planner, problem = setup.planner, setup.problem
+    alike = same_priors(held_by(planner, problem), believed.priors)
+    peeks = bool(setup.consumer.sees) and planner.publishes != "outcomes"
+    return alike and believed.tastes == problem.tastes and not peeks and planner.is_proved()
+
+
+class Rational(ConsumerRule, kind="rational"):
+    """Take the arm with the highest expected worth, given the round and all that she is told.
 
     She knows the priors (her own `priors`, if she has any), the planner's policy, and that a
     `share` of the earlier consumers reasoned as she does. She takes a planner's proof on trust,
@@ -49,53 +73,47 @@ class Rational(Conduct, kind="rational"):
     exact: bool = True
 
     def check(self, setup: "Bandit") -> None:
-        problem = setup.problem
-        self.held = dataclasses.replace(problem, priors=self.priors or problem.priors)
+        problem, planner = setup.problem, setup.planner
+        check_priors(self.priors, problem)
+        self.held = believed_by(self, held_by(self, problem), problem)
         require(self.held, "a rational consumer")
-        if self.priors and len(self.priors) != problem.arms:
-            raise InputError(f"give one for each of the {problem.arms} arms", "priors")
-        if self.priors and problem.law == "bernoulli":
-            check_rates(self.priors)
         if problem.arms > MOST_ARMS:
             raise InputError(f"a rational consumer takes at most {MOST_ARMS:,} arms", "kind")
-        check_size(problem, setup.planner, self.worlds)
-        if setup.planner.publishes == "outcomes":
+        if publishes_outcomes(setup):
             Beliefs(self.held.priors, problem)
+        else:
+            messages = Messages.of(self, problem.arms, overhears(planner))
+            check_size(problem, self.worlds, len(messages))
 
     def prepare(self, setup: "Bandit", streams: Streams) -> None:
-        planner, problem, share = setup.planner, setup.problem, float(self.share)
-        planned = getattr(planner, "priors", None) or problem.priors
-        proved = same_priors(planned, self.held.priors) and planner.is_proved()
+        planner, proved = setup.planner, is_proved(setup, self.held)
         self.grounds: Grounds
         if proved and self.exact:
-            self.grounds = FromProof(self.held, share)
-        elif planner.publishes == "outcomes":
-            self.grounds = FromOutcomes(self.held, share)
+            self.grounds = FromProof(self.held, self.share)
+        elif publishes_outcomes(setup):
+            self.grounds = FromOutcomes(self.held, self.share)
         else:
-            inference = Inference(self.held, planner, problem, share, self.clarity)
-            found = inference.solve(self.worlds, streams, trust=proved or not share)
-            self.grounds = FromMessages(self.held, share, found)
-        self.obeys = self.grounds.always_obeys() or (proved and planner.publishes == "outcomes")
+            inference = Inference(self, planner, setup.problem)
+            self.grounds = inference.solve(streams, trust=proved or not self.share)
+        self.obeyed = self.grounds.always_obeys() or (proved and publishes_outcomes(setup))
         self.planned = planner.facts().get("ensembles", {}) if self.grounds.sides > 1 else {}
 
     def start(self, problem: Problem, streams: Streams, public: Any) -> None:
-        self.grounds.start(streams, public)
-        self.refusals = np.zeros(len(streams), np.int32)
+        super().start(problem, streams, public)
+        self.grounds.start(self, streams, public)
 
+    @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
-        arm = self.grounds.choose(round, recommended)
-        if arm is not recommended:
-            self.refusals += arm != recommended
-        return arm
+        return self.grounds.choose(round, recommended)
 
-    def followed(self, round: int) -> Array | float:
-        return 1 - self.refusals / round
+    def responses(self, round: int) -> tuple[Ints, float] | None:
+        return self.grounds.responses(round) if type(self).choose is Rational.choose else None
 
     def facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = {"beliefs": self.grounds.facts()}
         if self.grounds.sides > 1:
             facts["ensembles"] = {**self.planned, "unsettled": True, "sides": 2}
-        return facts if self.obeys else {**facts, "theory": {}}  # a planner's assumes obedience
+        return facts if self.obeyed else {**facts, "theory": {}}  # a planner's assumes obedience
 
     def notes(self) -> Sequence[str]:
         return reasons(self.held) if self.share == 1 else []

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from abm.core.arrays import Floats, Ints, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import Floats, Ints, Keys, copy_into
+from abm.core.compiled import Variable, kernel
 from abm.core.fields import Count
 from abm.core.streams import Streams, uniform
 from abm.core.words import counted
@@ -19,9 +19,9 @@ from abm.models.bandit.incentives.theory.reach import blockers
 _MOST_SHOWN = 1000  # thresholds that are stored for the report
 
 
-@lean_kernel
+@kernel
 def _decide(
-    first: int, block: int, cut: Floats, pulls: Ints, values: Floats, keys: Keys, out: Ints
+    first: int, block: int, cut: Floats, pulls: Floats, values: Floats, keys: Keys, out: Ints
 ) -> bool:
     """Recommend. True if, so long as it is obeyed, nothing more can be learned."""
     second, settled = 1 - first, True
@@ -36,18 +36,7 @@ def _decide(
     return settled
 
 
-@lean_kernel
-def _tally_first(
-    block: int, summed: int, pulls: Ints, totals: Floats, arm: Ints, reward: Floats
-) -> None:
-    """Count each arm's first `block` pulls, and add up the first `summed` rewards."""
-    for r in range(len(arm)):
-        a = np.uint32(arm[r])
-        totals[a, r] += reward[r] if pulls[a, r] < summed else 0.0
-        pulls[a, r] += pulls[a, r] < block
-
-
-@lean_kernel
+@kernel
 def _differ(one: Ints, other: Ints) -> bool:
     found = False
     for r in range(len(one)):
@@ -60,6 +49,9 @@ class Partitioning(IncentivePolicy):
 
     needs: ClassVar[dict[str, bool]] = {"two": True, "deterministic": True}
 
+    takes_warm_start = False
+    settled = Variable(bool)
+
     def solve(self) -> Partition:
         """The policy for the problem that is held."""
         raise NotImplementedError
@@ -70,28 +62,36 @@ class Partitioning(IncentivePolicy):
         self.cuts = np.array([[-math.inf, *plan.values], [0, *plan.chances]]).T.copy()
 
     def start(self, problem: Problem, streams: Streams) -> None:
-        # An average of equal rewards can round away from the atom that a threshold sits on.
-        self.summed = 1 if problem.law == "deterministic" else self.plan.block
-        self.settled = False
         super().start(problem, streams)
+        self.first, self.length, self.settled = int(self.plan.first), int(self.plan.block), False
+        # An average of equal rewards can round away from the atom that a threshold sits on.
+        self.summed = 1 if problem.law == "deterministic" else self.length
+        self.counted = np.zeros_like(self.pulls)
 
-    def estimate(self) -> None:
-        self.beliefs.means(np.minimum(self.pulls, self.summed), self.totals, self.estimates)
-
+    @kernel
     def recommend(self, round: int) -> Ints:
-        plan = self.plan
-        turn = min((round - 1) // plan.block, len(self.cuts) - 1)
+        return self.decide(round)
+
+    @kernel
+    def decide(self, round: int) -> Ints:
+        """Follow the partition."""
+        turn = min((round - 1) // self.length, len(self.cuts) - 1)
         if not self.settled:
-            self.estimate()
+            self.beliefs.means(self.counted, self.totals, self.estimates)
             state = self.pulls, self.estimates, self.keys, self.choice
-            settled = _decide(plan.first, plan.block, self.cuts[turn], *state)
+            settled = _decide(self.first, self.length, self.cuts[turn], *state)
             self.settled = settled and turn == len(self.cuts) - 1
         return self.choice
 
+    @kernel
     def observe(self, arm: Ints, reward: Floats) -> None:
-        self.settled = self.settled and not (arm is not self.choice and _differ(arm, self.choice))
-        if not self.settled:
-            _tally_first(self.plan.block, self.summed, self.pulls, self.totals, arm, reward)
+        """Count each arm's first `block` pulls, and add up the first `summed` rewards."""
+        self.settled = self.settled and not _differ(arm, self.choice)
+        for r in range(0 if self.settled else len(arm)):
+            a = np.uint32(arm[r])
+            self.totals[a, r] += reward[r] if self.pulls[a, r] < self.summed else 0.0
+            self.pulls[a, r] += self.pulls[a, r] < self.length
+            self.counted[a, r] = min(self.pulls[a, r], self.summed)
 
     def facts(self) -> dict[str, Any]:
         plan = self.plan
@@ -132,10 +132,11 @@ class PublicRecommendation(Partitioning, kind="public_recommendation"):
         super().start(problem, streams)
         self.public = np.zeros_like(self.choice)
 
+    @kernel
     def recommend(self, round: int) -> Ints:
-        super().recommend(round)
+        self.decide(round)
         if round == 2:
-            self.public[:] = self.choice
+            copy_into(self.public, self.choice)
         return self.choice
 
 

@@ -68,6 +68,7 @@ class BayesOptimal(BayesianPolicy, kind="bayes_optimal"):
     """
 
     handles = ()
+    takes_warm_start = False
 
     def stops_exploring(self) -> bool:
         return True

@@ -45,6 +45,7 @@ class Trial(Policy):
     """
 
     handles = ("delay",)
+    takes_warm_start = False
     control_arm = NO_ARM
 
     def stops_exploring(self) -> bool:

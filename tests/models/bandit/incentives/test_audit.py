@@ -87,7 +87,9 @@ def test_a_rare_large_gain_does_not_lead_to_false_accusations():
 
 
 def test_tight_constraints_are_not_accused():
-    audits = [audited(THREE, 6, "optimal_lp", seed=seed, worlds=3000) for seed in range(40)]
+    audits = [
+        audited(THREE, 6, undeclared("optimal_lp"), seed=seed, worlds=3000) for seed in range(40)
+    ]
     assert min((rows["gain"] / rows["stderr"]).min() for rows in audits) < -2
     assert not any("violated" in set(rows["verdict"]) for rows in audits)
 
@@ -164,7 +166,7 @@ def test_the_report_fits_growth_to_a_sweep_of_horizons():
     ("scenario", "message"),
     [
         (bandit(), "an audit needs priors"),
-        (bandit(arms={**NOISY, "delay": 3}), "seen at once"),
+        (bandit(arms={**NOISY, "drift": 0.1}), "do not change"),
         (bandit(arms=NOISY, audit={"start": 201}), "audit.start: is after the last round"),
         (bandit(arms=NOISY, rounds=10**7), "audit fewer rounds"),
         ({"model": "ulam", "rounds": 9, "game": {"size": 4, "lies": 0}}, 'use model = "bandit"'),

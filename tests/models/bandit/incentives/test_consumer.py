@@ -231,7 +231,7 @@ class Astray(Policy):
 
 @pytest.mark.parametrize("planner", [Astray, {**CALIBRATED, "inner": Astray}])
 def test_an_arm_that_does_not_exist_is_an_error(planner):
-    with pytest.raises(IndexError, match="arms from 0 to 1"):
+    with pytest.raises(IndexError, match="one of the arms"):
         finals(bandit(NOISY, 3, planner, "rational"), 5)
 
 
@@ -239,7 +239,7 @@ def test_an_arm_that_does_not_exist_is_an_error(planner):
     ("table", "keys", "message"),
     [
         ({"kind": "bernoulli", "means": [0.1, 0.2]}, {}, "a rational consumer needs priors"),
-        ({**NOISY, "delay": 2}, {}, "seen at once"),
+        ({**NOISY, "drift": 0.1}, {}, "do not change"),
         (NOISY, {"priors": [beta(1, 1)]}, "one for each of the 2 arms"),
         (NOISY, {"priors": TWO["priors"]}, r"consumer.priors\[0\]"),
         (NOISY, {"share": 1.5}, "not a probability"),

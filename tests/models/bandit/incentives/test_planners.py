@@ -185,7 +185,7 @@ def test_replications_are_spread_over_independent_fits_where_the_samples_matter(
     setup = bandit(table, 12, {**CALIBRATED, "worlds": 1000})
     assert_conforms(setup, 25)
     assert setup.facts()["ensembles"]["count"] == 10
-    assert len(set(setup.planner.chances[2, :, 1])) == 10
+    assert len(set(setup.planner.chances[2, :, 0, 1])) == 10
     assert "ensembles" not in bandit(NOISY, 12, CALIBRATED).prepared().facts()
 
 
@@ -232,9 +232,11 @@ def test_planners_conform_when_they_are_refused(planner):
     assert assert_conforms(bandit(ATOMS, 25, planner, consumer))["followed"].min() < 1
 
 
-@pytest.mark.parametrize("kind", ["hidden_exploration", "calibrated"])
-def test_the_inner_planner_is_thompson_unless_given(kind):
-    assert bandit(NOISY, 10, kind).planner.inner.kind == "thompson"
+def test_the_inner_planner_has_a_default():
+    inner = [
+        bandit(NOISY, 10, kind).planner.inner.kind for kind in ("hidden_exploration", "calibrated")
+    ]
+    assert inner == ["thompson", "finite_horizon"]
 
 
 @pytest.mark.parametrize(

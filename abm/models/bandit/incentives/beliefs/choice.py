@@ -1,15 +1,11 @@
-"""A consumer's best response to each message, from expected means that may have margins of error.
-
-Messages are numbered so that message m recommends arm m mod the number of arms.
-"""
+"""A consumer's best response to each message, from means that may have margins of error."""
 
 import math
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, Keys
+from abm.core.arrays import Array, Floats, Ints
 from abm.core.compiled import kernel
-from abm.core.streams import uniform
 
 
 @kernel
@@ -92,22 +88,3 @@ def _lead(values: Floats, margins: Floats, allowed: Ints, arm: int) -> float:
     for a in allowed:
         most = most if a == arm else max(most, values[a] + margins[a])
     return float(values[arm] - margins[arm] - most)
-
-
-@kernel
-def respond(
-    responses: Ints,
-    sides: Ints,
-    share: float,
-    keys: Keys,
-    round: int,
-    messages: Ints,
-    arms: int,
-    out: Ints,
-) -> None:
-    """Each replication's pull: with chance `share` its side's response, or else obedience."""
-    for r in range(len(out)):
-        out[r] = responses[np.uint32(sides[r]), np.uint32(messages[r])]
-    for r in range(len(out) if share < 1 else 0):
-        if uniform(keys[r], round) >= share:
-            out[r] = messages[r] % arms

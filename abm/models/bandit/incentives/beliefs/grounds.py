@@ -1,17 +1,21 @@
 """The three grounds on which a rational consumer chooses."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import Ints
+from abm.core.arrays import Array, Ints, zeros
 from abm.core.choice import pick_highest
-from abm.core.streams import Streams, uniforms
+from abm.core.compiled import kernel
+from abm.core.streams import Streams, uniform
+from abm.facts import incentives
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
-from abm.models.bandit.incentives.base import checked
-from abm.models.bandit.incentives.beliefs.choice import respond
-from abm.models.bandit.incentives.beliefs.inference import Responses, messages_of
+from abm.models.bandit.consumers import ConsumerRule
+from abm.models.bandit.incentives.beliefs.means import negligible
+from abm.models.bandit.incentives.beliefs.messages import Listener
+
+_NONE = np.zeros(0, np.int32)
 
 
 class Grounds:
@@ -20,26 +24,34 @@ class Grounds:
     sides = 1
 
     def __init__(self, believed: Problem, share: float) -> None:
-        self.problem, self.share = believed, share
+        self.problem, self.share = believed, float(share)
 
-    def start(self, streams: Streams, public: Any) -> None:
-        """Begin, in ``len(streams)`` replications, with what the planner publishes."""
-        self.public, self.keys = public, streams.keys()
-        self.arm = np.zeros(len(streams), np.int32)
+    def start(self, consumer: ConsumerRule, streams: Streams, public: Any) -> None:
+        """Begin, for a started consumer, with what the planner publishes."""
+        self.keys, self.arm = streams.keys(), zeros((len(streams),), np.int32)
 
+    @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
         """The arm that each replication's consumer pulls, rational or not."""
         raise NotImplementedError
 
-    def responses(self, round: int) -> Ints | None:
-        """The arm taken after each recommendation, if that is all that the choice depends on."""
+    @kernel
+    def let_some_obey(self, round: int, recommended: Ints) -> Ints:
+        """The rational choices in `arm`, with the other consumers' in their place."""
+        for r in range(len(self.arm) if self.share < 1 else 0):
+            own, told = self.arm[r], recommended[r]
+            self.arm[r] = own if uniform(self.keys[r], round) < self.share else told
+        return self.arm
+
+    def responses(self, round: int) -> tuple[Ints, float] | None:
+        """As `ConsumerRule.responses`."""
         return None
 
     def always_obeys(self) -> bool:
         """Whether every recommendation is known to be followed."""
         return not self.share
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> incentives.Beliefs:
         """What the report says of these beliefs."""
         raise NotImplementedError
 
@@ -47,38 +59,65 @@ class Grounds:
 class FromProof(Grounds):
     """Obeying is proved to be best, so she obeys."""
 
+    @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
         return recommended
 
-    def responses(self, round: int) -> Ints:
-        return np.arange(self.problem.arms, dtype=np.int32)
+    def responses(self, round: int) -> tuple[Ints, float]:
+        return _NONE, 0.0
 
     def always_obeys(self) -> bool:
         return True
 
-    def facts(self) -> dict[str, Any]:
-        return {"basis": "proof", "rounds": 0, "first": []}
+    def facts(self) -> incentives.Beliefs:
+        return {"basis": "proof", "rounds": 0, "first": _NONE}
 
 
 class FromOutcomes(Grounds):
-    """She takes the highest posterior mean, given the outcomes that the planner publishes."""
+    """She takes what is worth most, given the published outcomes, her taste and any payment."""
 
-    def start(self, streams: Streams, public: Any) -> None:
-        super().start(streams, public)
+    def start(self, consumer: ConsumerRule, streams: Streams, public: Any) -> None:
+        super().start(consumer, streams, public)
+        self.public, self.taste, self.offsets = public, consumer.taste, consumer.offsets
         self.posteriors = Beliefs(self.problem.priors, self.problem)
-        self.ties = streams.role("ties").keys()
-        self.estimates = np.empty((self.problem.arms, len(streams)))
+        self.ties, self.tie = streams.role("ties").keys(), negligible(self.problem)
+        self.worth, self.varied = zeros((self.problem.arms, len(streams))), bool(consumer.tastes)
 
+    @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
-        self.posteriors.means(self.public.pulls, self.public.totals, self.estimates)
-        pick_highest(self.estimates, self.ties, round, self.arm)
-        best, offered = np.take_along_axis(self.estimates, np.stack([self.arm, recommended]), 0)
-        obeys = (offered == best) | (uniforms(self.keys, round) >= self.share)
-        np.copyto(self.arm, recommended, where=obeys)
-        return self.arm
+        self.posteriors.means(self.public.pulls, self.public.totals, self.worth)
+        self.compare(round, recommended)
+        return self.let_some_obey(round, recommended)
 
-    def facts(self) -> dict[str, Any]:
-        return {"basis": "record", "rounds": 0, "first": []}
+    @kernel
+    def compare(self, round: int, recommended: Ints) -> None:
+        """Put her best arm in `arm`. A tie goes to the recommended one."""
+        worth, arm, last = self.worth, self.arm, np.uint32(len(self.worth) - 1)
+        for a in range(len(worth) if self.varied else 0):
+            for r in range(len(arm)):
+                worth[a, r] += self.offsets[np.uint32(self.taste[r]), a]
+        pick_highest(worth, self.ties, round, arm)
+        for r in range(len(arm)):
+            told, best = recommended[r], arm[r]
+            offered = worth[min(np.uint32(told), last), r] + self.public.payment[r]
+            arm[r] = told if offered >= worth[np.uint32(best), r] - self.tie else best
+
+    def facts(self) -> incentives.Beliefs:
+        return {"basis": "record", "rounds": 0, "first": _NONE}
+
+
+class Responses(NamedTuple):
+    """The arm that a rational consumer takes, as ``table[round - 1, side, message]``.
+
+    The first `exact` rounds are exact. A share `unsettled` of all choices were not settled, and
+    the table may then have a trusting and a doubting side. `refuses` marks the rounds in which the
+    first side refuses some recommendation.
+    """
+
+    table: Array
+    refuses: Array
+    exact: int
+    unsettled: float
 
 
 class FromMessages(Grounds):
@@ -87,31 +126,42 @@ class FromMessages(Grounds):
     Where there are two sides, even replications take the trusting one and odd ones the doubting.
     """
 
-    def __init__(self, believed: Problem, share: float, found: Responses) -> None:
+    def __init__(self, believed: Problem, share: float, found: Responses, overhears: bool) -> None:
         super().__init__(believed, share)
-        self.found, self.sides = found, found.table.shape[1]
-        self.overhears = found.table.shape[2] > believed.arms
+        self.found, self.table, self.sides = found, found.table, found.table.shape[1]
+        self.overhears = overhears
 
-    def start(self, streams: Streams, public: Any) -> None:
-        super().start(streams, public if self.overhears else None)
+    def start(self, consumer: ConsumerRule, streams: Streams, public: Any) -> None:
+        super().start(consumer, streams, public)
+        self.listener = Listener(consumer, self.problem, public if self.overhears else None)
         numbers = np.arange(streams.replications.start, streams.replications.stop)
-        self.side = (numbers % self.sides).astype(np.int32)
+        self.side = (numbers % self.sides).astype(np.uint32)
 
+    @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
-        arms, table = self.problem.arms, self.found.table[round - 1]
-        messages = messages_of(checked(recommended, arms, len(self.arm)), self.public, arms)
-        respond(table, self.side, self.share, self.keys, round, messages, arms, self.arm)
-        return self.arm
+        self.look_up(round, self.listener.hear(recommended))
+        return self.let_some_obey(round, recommended)
 
-    def responses(self, round: int) -> Ints | None:
-        table = self.found.table[round - 1]
-        return None if self.overhears or (table != table[0]).any() else table[0]
+    @kernel
+    def look_up(self, round: int, messages: Ints) -> None:
+        """Put the responses to these messages in `arm`."""
+        table, side, arm = self.table[round - 1], self.side, self.arm
+        for r in range(len(arm)):
+            arm[r] = table[side[r], np.uint32(messages[r])]
+
+    def responses(self, round: int) -> tuple[Ints, float] | None:
+        table = self.table[round - 1]
+        return None if (table != table[0]).any() else (table[0], self.share)
 
     def always_obeys(self) -> bool:
         return not self.share or not (self.found.refuses.any() or self.sides > 1)
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> incentives.Beliefs:
         found, rounds = self.found, np.flatnonzero(self.found.refuses) + 1
-        basis = "exact" if found.exact == self.problem.rounds else "sampled"
-        about = {"basis": basis, "rounds": len(rounds), "first": rounds[:1]}
-        return {**about, "exact": found.exact, "unsettled": found.unsettled * (self.sides > 1)}
+        return {
+            "basis": "exact" if found.exact == self.problem.rounds else "sampled",
+            "rounds": len(rounds),
+            "first": rounds[:1],
+            "exact": found.exact,
+            "unsettled": found.unsettled * (self.sides > 1),
+        }

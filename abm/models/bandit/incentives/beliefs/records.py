@@ -2,10 +2,13 @@
 
 import copy
 import functools
+import math
+from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 
-from abm.core.arrays import Floats, Ints
+from abm.core.arrays import Array, Floats, Ints
 from abm.core.compiled import kernel
 from abm.core.distributions import Discrete
 from abm.core.errors import RunError
@@ -13,10 +16,13 @@ from abm.core.streams import Streams, bits
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.beliefs.means import has_posterior, prior_means
+from abm.models.bandit.incentives.beliefs.messages import Messages
+from abm.models.bandit.incentives.theory.forecast import successes
 from abm.models.bandit.incentives.theory.reach import priors_of
 from abm.models.bandit.planners import Policy
 
 _UNDERFLOW = 1e-280
+_MOST_DELIVERIES = 32
 
 
 @kernel
@@ -60,65 +66,64 @@ def _branch(state: Ints, weights: Floats, moves: Ints, chances: Floats) -> tuple
 
 
 @kernel
-def _condition(weights: Floats, told: Floats, means: Floats, tried: Ints, values: Floats) -> Floats:
-    """Each message's chance. Given each, write the expected means of the arms in `tried`."""
-    mass, joint = np.zeros(len(told)), np.empty(len(weights))
-    for message in range(len(told)):
-        total = 0.0
-        for r in range(len(weights)):
-            joint[r] = weights[r] * told[message, r]
-            total += joint[r]
-        mass[message] = total
-        for a in tried[: len(tried) if total else 0]:
-            moment = 0.0
-            for r in range(len(weights)):
-                moment += joint[r] * means[a, r]
-            values[message, a] = moment / total
+def _condition(
+    weights: Floats, recent: Ints, told: Floats, means: Floats, tried: Ints, values: Floats
+) -> Floats:
+    """The chance of each (recent pulls, recommendation). Given each, write the expected means of
+    the arms in `tried`."""
+    arms, mass, sums = len(told), np.zeros(len(values)), np.zeros((len(values), len(tried)))
+    for r in range(len(weights)):
+        for arm in range(arms):
+            joint, message = weights[r] * told[arm, r], np.uint32(recent[r] * arms + arm)
+            mass[message] += joint
+            for i in range(len(tried) if joint else 0):
+                sums[message, i] += joint * means[tried[i], r]
+    for heard in range(len(mass)):
+        for i in range(len(tried) if mass[heard] else 0):
+            values[heard, tried[i]] = sums[heard, i] / mass[heard]
     return mass
 
 
 @kernel
-def pull_chances(told: Floats, responses: Ints, share: float) -> Floats:
-    """The chance of pulling each arm, if a `share` of consumers take their `responses` and the
-    others obey."""
-    pulled = (1 - share) * told
-    for message in range(len(told)):
-        arm = responses[message]
-        for r in range(told.shape[1]):
-            pulled[arm, r] += share * told[message, r]
-    return pulled
-
-
-def are_countable(problem: Problem) -> bool:
-    """Whether a pull has finitely many outcomes, whose chances the record gives."""
-    if problem.law == "deterministic":
-        return all(isinstance(prior, Discrete) for prior in priors_of(problem))
-    return problem.law == "bernoulli" and has_posterior(problem)
+def _add_pulls(share: float, responses: Ints, recent: Ints, told: Floats, pulled: Floats) -> None:
+    """Add the pulls of a `share` of the consumers, who take these `responses`."""
+    for arm in range(len(told)):
+        for r in range(len(recent)):
+            pulled[responses[recent[r] * len(told) + arm], r] += share * told[arm, r]
 
 
 class Records:
     """Every record that can have arisen, with its chance in `weights`, under the `believed` priors.
 
-    A column of `state` has each arm's pulls, and then its successes or, for a deterministic arm,
-    the number of its value. `planner` is asked for its choices on the problem that it was `told`.
+    A column of `state` has each arm's pulls; then its successes or, for a deterministic arm, the
+    number of its value; then its pulls that wait for each coming delivery of rewards; and last the
+    recent pulls that a consumer sees. `planner` chooses on the problem that it is `told`.
     """
 
-    def __init__(self, believed: Problem, planner: Policy, told: Problem) -> None:
+    def __init__(
+        self, believed: Problem, told: Problem, planner: Policy, messages: Messages
+    ) -> None:
         self.problem, self.arms, self.round = believed, believed.arms, 1
-        self.planner = copy.deepcopy(planner)
+        self.planner, self.messages = copy.deepcopy(planner), messages
         self.planner.start(told, Streams(0, range(1)))
         self.posteriors, self.expected = Beliefs(believed.priors, believed), prior_means(believed)
         revealing = priors_of(believed) if believed.law == "deterministic" else ()
         self.atoms = [prior.atoms() for prior in revealing if isinstance(prior, Discrete)]
-        self.tried = np.zeros(self.arms, bool)
-        self._hold(np.zeros((2 * self.arms, 1), np.int32), np.ones(1))
+        self.tried, self.deliveries = np.full(self.arms, told.warm_start > 0), _deliveries(told)
+        chances = _warm_chances(believed)
+        weights = functools.reduce(np.multiply.outer, chances).ravel()
+        state = np.zeros(((2 + self.deliveries) * self.arms + 1, len(weights)), np.int32)
+        if told.warm_start:
+            outcomes = np.indices([len(each) for each in chances]).reshape(self.arms, -1)
+            state[: self.arms], state[self.arms : 2 * self.arms] = told.warm_start, outcomes
+        self._hold(state, weights)
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def _hold(self, state: Ints, weights: Floats) -> None:
-        self.state, self.weights, self.pulls = state, weights, state[: self.arms]
-        self.totals = state[self.arms :].astype(float)
+        self.state, self.weights, self.recent = state, weights, state[-1]
+        self.pulls, self.totals = state[: 2 * self.arms].astype(float).reshape(2, self.arms, -1)
         for arm, (values, _) in enumerate(self.atoms):
             self.totals[arm] = self.pulls[arm] * values[state[self.arms + arm]]
         vars(self).pop("means", None)
@@ -132,7 +137,7 @@ class Records:
 
     def recommendations(self) -> Floats | None:
         """The chance of each recommendation in this round, as (arm, record), if it is known."""
-        chances = self.planner.choice_probabilities(self.pulls, self.totals, self.round)
+        chances = declared_chances(self.planner, self.pulls, self.totals, self.round)
         if chances is None:
             return None
         chances = np.ascontiguousarray(chances, float)
@@ -144,32 +149,97 @@ class Records:
 
     def given(self, told: Floats) -> tuple[Floats, Floats]:
         """Each message's chance, and the arms' expected means given it, as (message, arm)."""
-        values = self.expected[None].repeat(len(told), axis=0)
-        tried = np.flatnonzero(self.tried).astype(np.int32)
-        return _condition(self.weights, told, self.means, tried, values), values
+        values = self.expected[None].repeat(self.messages.histories * self.arms, axis=0)
+        tried, shares = np.flatnonzero(self.tried).astype(np.int32), self.messages.shares
+        heard = _condition(self.weights, self.recent, told, self.means, tried, values)
+        return np.outer(shares, heard).ravel(), np.vstack([values] * len(shares))
+
+    def respond(self, told: Floats, responses: Ints, share: float) -> None:
+        """End the round. A `share` of consumers take their `responses`, and the others obey."""
+        pulled, shares = (1 - share) * told, self.messages.shares
+        for part, own in zip(shares, responses.reshape(len(shares), -1), strict=True):
+            if share:
+                _add_pulls(share * part, own, self.recent, told, pulled)
+        self.advance(pulled)
 
     def advance(self, pulled: Floats) -> None:
         """End the round, in which each arm is pulled with these chances, as (arm, record)."""
-        arms = np.flatnonzero(pulled.any(axis=1)).tolist()
-        outcomes = [(arm, *each) for arm in arms for each in self._outcomes(arm)]
-        moves = np.zeros((len(outcomes), len(self.state)), np.int32)
-        chances = np.empty((len(outcomes), len(self)))
-        for move, row, (arm, step, chance) in zip(moves, chances, outcomes, strict=True):
-            move[arm], move[self.arms + arm] = 1, step
-            np.multiply(pulled[arm], chance, out=row)
+        arms, problem = np.flatnonzero(pulled.any(axis=1)).tolist(), self.problem
+        self.recent[:] = self.recent * self.arms % self.messages.histories
+        seen = self.messages.sees > 0
+        if not self.deliveries:
+            self._move(
+                ({**change, -1: arm * seen}, pulled[arm] * chance)
+                for arm in arms
+                for change, chance in self._outcomes(arm)
+            )
+        else:
+            first = self._waiting(
+                math.ceil((self.round + cast(int, problem.delay)) / problem.batch)
+            )
+            self._move(({first + arm: 1, -1: arm * seen}, pulled[arm]) for arm in arms)
+            if self.round % problem.batch == 0:
+                self._deliver(self._waiting(self.round // problem.batch))
         self.tried[arms] = True
-        self._hold(*_branch(self.state, self.weights, moves, chances))
         self.round += 1
 
-    def _outcomes(self, arm: int) -> list[tuple[int, Floats]]:
-        """What a pull may add to the arm's second row, and the chance of that in each record."""
-        if not self.atoms:
-            return [(0, 1 - self.means[arm]), (1, self.means[arm])]
-        fresh = self.pulls[arm] == 0
-        return [(n, np.where(fresh, p, n == 0)) for n, p in enumerate(self.atoms[arm][1])]
+    def _waiting(self, delivery: int) -> int:
+        """The first row of the pulls that wait for this delivery."""
+        return (2 + delivery % self.deliveries) * self.arms
+
+    def _deliver(self, first: int) -> None:
+        for arm, row in enumerate(range(first, first + self.arms)):
+            while (due := self.state[row] > 0).any():
+                outcomes = [({**change, row: -1}, due * p) for change, p in self._outcomes(arm)]
+                self._move([({}, ~due), *outcomes])
+
+    def _outcomes(self, arm: int) -> list[tuple[dict[int, int], Floats]]:
+        """What an arm's reward may add to the rows, and the chance of that in each record."""
+        chances = [1 - self.means[arm], self.means[arm]]
+        if self.atoms:
+            fresh = self.pulls[arm] == 0
+            chances = [np.where(fresh, p, n == 0) for n, p in enumerate(self.atoms[arm][1])]
+        return [({arm: 1, self.arms + arm: n}, chance) for n, chance in enumerate(chances)]
+
+    def _move(self, branches: Iterable[tuple[dict[int, int], Array]]) -> None:
+        changes, chances = zip(*branches, strict=True)
+        moves = np.zeros((len(changes), len(self.state)), np.int32)
+        for move, change in zip(moves, changes, strict=True):
+            move[list(change)] = list(change.values())
+        self._hold(*_branch(self.state, self.weights, moves, np.array(chances, float)))
 
 
-def records_for(believed: Problem, planner: Policy, told: Problem) -> Records | None:
-    """The records before round 1, if they can be carried forward exactly."""
+def _deliveries(problem: Problem) -> int:
+    """How many deliveries of rewards can be awaited at once."""
+    return problem.lag and -(-cast(int, problem.delay) // problem.batch) + 1
+
+
+def _warm_chances(problem: Problem) -> list[Floats]:
+    """For each arm, the chances of what its free pulls may show."""
+    if not problem.warm_start:
+        return [np.ones(1)]
+    if problem.law == "deterministic":
+        return [cast(Discrete, prior).atoms()[1] for prior in priors_of(problem)]
+    return [successes(prior, problem.warm_start) for prior in priors_of(problem)]
+
+
+def declared_chances(planner: Policy, pulls: Floats, totals: Floats, round: int) -> Floats | None:
+    """A started planner's choice probabilities, unless it also gives waiting arms their turns."""
+    waits = getattr(planner, "rations", False) and not pulls.all()
+    return None if waits else planner.choice_probabilities(pulls, totals, round)
+
+
+def records_for(
+    believed: Problem, told: Problem, planner: Policy, messages: Messages, most: int
+) -> Records | None:
+    """The records before round 1, if there are at most `most` and they can be carried forward."""
+    if believed.law == "deterministic":
+        countable = all(isinstance(prior, Discrete) for prior in priors_of(believed))
+    else:
+        countable = believed.law == "bernoulli" and has_posterior(believed)
     declared = type(planner).choice_probabilities is not Policy.choice_probabilities
-    return Records(believed, planner, told) if declared and are_countable(believed) else None
+    if not (countable and declared) or told.tastes or told.overtaking or messages.public > 1:
+        return None
+    if _deliveries(told) > _MOST_DELIVERIES or math.prod(map(len, _warm_chances(believed))) > most:
+        return None
+    return Records(believed, told, planner, messages)

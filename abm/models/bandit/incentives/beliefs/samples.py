@@ -6,58 +6,58 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Array, Floats, Ints, Keys
+from abm.core.arrays import Array, FloatMatrix, Floats, Ints, copy_into, zeros
 from abm.core.compiled import kernel
 from abm.core.distributions import Uniform
 from abm.core.errors import InputError
 from abm.core.fields import Count
-from abm.core.streams import Streams, normal, uniform
+from abm.core.streams import Streams
+from abm.learners import Policy
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
-from abm.models.bandit.incentives.base import checked
+from abm.learners.tallies import tally
+from abm.models.bandit.arms.rewards import BernoulliRewards, NormalRewards, Rewards
+from abm.models.bandit.arms.timing import Timing
+from abm.models.bandit.consumers import ConsumerRule
+from abm.models.bandit.delays import queue_for
+from abm.models.bandit.incentives.base import copy_checked
 from abm.models.bandit.incentives.beliefs.means import has_posterior, prior_means
 from abm.models.bandit.incentives.theory.reach import priors_of
-from abm.models.bandit.planners import Policy
+from abm.models.bandit.warm_start import free_pulls
 
 MOST_BYTES = 2 * 10**9
 MOST_ENTRIES = 10**8  # in a table with a row for each round
 Worlds = Annotated[Count, Field(ge=100, le=10**8)]
 
 
-def check_size(problem: Problem, planner: Policy, worlds: int) -> None:
-    """Refuse an ensemble, or a table of what it showed, that would not fit in memory."""
-    each = sample_bytes(problem, planner)
-    if worlds * each > MOST_BYTES:
-        limit = f"an ensemble may take {MOST_BYTES / 1e9:g} GB"
+def sample_bytes(problem: Problem) -> int:
+    """Roughly the memory that one sample takes, with a planner that keeps a few numbers an arm."""
+    return 256 + 80 * problem.arms + 36 * problem.lag
+
+
+def check_size(problem: Problem, worlds: int, columns: int) -> None:
+    """Refuse samples, or a table of so many `columns` a round, that would not fit in memory."""
+    if worlds * (each := sample_bytes(problem)) > MOST_BYTES:
+        limit = f"the samples may take {MOST_BYTES / 1e9:g} GB"
         raise InputError(f"{limit}; give at most {MOST_BYTES // each:,} worlds here", "worlds")
-    if problem.rounds * problem.arms > MOST_ENTRIES:
-        raise InputError(f"rounds times arms may be at most {MOST_ENTRIES:,}; use fewer", "kind")
+    if problem.rounds * columns > MOST_ENTRIES:
+        limit = (
+            f"beliefs here take {columns:,} numbers a round, and at most {MOST_ENTRIES:,} in all"
+        )
+        raise InputError(f"{limit}; use fewer rounds or arms", "kind")
 
 
-def sample_bytes(problem: Problem, planner: Policy) -> int:
-    """Roughly the memory that one sample takes."""
-    return 128 + problem.arms * (planner.arm_bytes() + 28) + planner.stored_bytes(problem)
+class _TrueMeans:
+    """Stands in for posterior means that cannot be had, or only slowly."""
 
+    def __init__(self, true: Floats, expected: Floats) -> None:
+        self.true, self.expected = true, expected
 
-@kernel
-def _pay(
-    true: Floats, coin: bool, sd: float, arm: Ints, keys: Keys, round: int, reward: Floats
-) -> None:
-    for r in range(len(arm)):
-        reward[r] = true[np.uint32(arm[r]), r]
-    for r in range(len(arm) if coin else 0):
-        reward[r] = uniform(keys[r], round) < reward[r]
-    for r in range(len(arm) if sd else 0):
-        reward[r] += sd * normal(keys[r], round)
-
-
-@kernel
-def _count(arm: Ints, reward: Floats, pulls: Ints, totals: Floats, tried: Array) -> None:
-    for r in range(len(arm)):
-        a = np.uint32(arm[r])
-        pulls[a, r] += 1
-        totals[a, r] += reward[r]
-        tried[a] = True
+    @kernel
+    def means(self, pulls: FloatMatrix, totals: FloatMatrix, out: FloatMatrix) -> None:
+        for a in range(len(out)):
+            for r in range(out.shape[1]):
+                out[a, r] = self.true[a, r] if pulls[a, r] else self.expected[a]
 
 
 def _are_quick(problem: Problem) -> bool:
@@ -68,37 +68,97 @@ def _are_quick(problem: Problem) -> bool:
 
 
 class Samples:
-    """Independent runs of a copy of the planner, on arms drawn from the `believed` priors.
+    """Independent runs of copies of the planner and the consumer, on arms that are drawn from the
+    `believed` priors. The planner is `told` its own problem.
 
     Whatever a planner says is a function of what it has seen and of its own coins. Given that, an
     arm's expected mean is its posterior mean, which is less noisy than the true one.
     """
 
-    def __init__(self, believed: Problem, planner: Policy, told: Problem, streams: Streams) -> None:
-        self.problem, self.size = believed, len(streams)
-        self.planner = copy.deepcopy(planner)
+    def __init__(
+        self,
+        believed: Problem,
+        told: Problem,
+        planner: Policy,
+        consumer: ConsumerRule,
+        streams: Streams,
+    ) -> None:
+        self.planner, self.consumer, size = (
+            copy.deepcopy(planner),
+            copy.deepcopy(consumer),
+            len(streams),
+        )
         self.planner.start(told, streams.role("planner"))
+        self.public = getattr(self.planner, "public", None)
+        self.consumer.start(told, streams.role("consumer"), self.public)
+        self.taste = self.planner.taste if told.tastes else np.zeros(size, np.int32)
         keys, self.keys = streams.role("means").keys(), streams.role("rewards").keys()
-        self.true = np.stack([p.draw(keys, arm) for arm, p in enumerate(priors_of(believed))])
-        self.pulls, self.totals = np.zeros(self.true.shape, np.int32), np.zeros(self.true.shape)
-        self.reward, self.tried = np.zeros(self.size), np.zeros(believed.arms, bool)
-        self.posteriors = Beliefs(believed.priors, believed) if _are_quick(believed) else None
-        self.expected, self._means = prior_means(believed), np.empty(self.true.shape)
+        self.true = np.stack([p.draw(keys, arm) for arm, p in enumerate(priors_of(believed))]) * 1.0
+        noisy = {"bernoulli": BernoulliRewards(), "gaussian": NormalRewards(believed.sd)}
+        self.rewards, self.expected = noisy.get(believed.law, Rewards()), prior_means(believed)
+        self.posteriors: Beliefs | _TrueMeans = _TrueMeans(self.true, self.expected)
+        if _are_quick(believed):
+            self.posteriors = Beliefs(believed.priors, believed)
+        self.pulls, self.totals, self.estimates = (zeros(self.true.shape) for _ in range(3))
+        self.reward, self.recommended = zeros((size,)), zeros((size,), np.int32)
+        self.everyone, self.delayed = np.arange(size, dtype=np.int32), told.lag > 0
+        timing = Timing(delay=told.delay, batch=told.batch)
+        self.queue = queue_for(timing, told.rounds, streams.role("delays"))
+        self.tried = np.full(told.arms, told.warm_start > 0)
+        warm = free_pulls(told.warm_start, self.rewards, self.true, streams.role("warm start"))
+        for arm, reward in warm:
+            self.planner.warm_up(arm, reward)
+            tally(self.pulls, self.totals, self.everyone, arm, reward)
 
-    def means(self) -> Floats:
+    @kernel
+    def means(self) -> FloatMatrix:
         """Unbiased stand-ins for the true means, as (arm, sample)."""
-        if self.posteriors is None:
-            return np.where(self.pulls > 0, self.true, self.expected[:, None])
-        self.posteriors.means(self.pulls, self.totals, self._means)
-        return self._means
+        self.posteriors.means(self.pulls, self.totals, self.estimates)
+        return self.estimates
 
+    @kernel
+    def arrive(self, round: int) -> None:
+        """Begin the round with a new consumer."""
+        copy_into(self.taste, self.consumer.arrive(round))
+
+    @kernel
     def recommend(self, round: int) -> Ints:
-        """The planner's recommendation in each sample."""
-        return checked(self.planner.recommend(round), self.problem.arms, self.size)
+        """Begin the round, up to the planner's recommendation in each sample."""
+        self.arrive(round)
+        copy_checked(self.recommended, self.planner.recommend(round), len(self.true))
+        return self.recommended
 
-    def pull(self, arm: Ints, round: int) -> None:
-        """End the round with these pulls."""
-        law = self.problem.law == "bernoulli", float(self.problem.sd)
-        _pay(self.true, *law, arm, self.keys, round, self.reward)
-        _count(arm, self.reward, self.pulls, self.totals, self.tried)
-        self.planner.observe(arm, self.reward)
+    @kernel
+    def respond(self, round: int, recommended: Ints) -> None:
+        """Let the consumer choose, and end the round."""
+        arm = self.consumer.choose(round, recommended)
+        self.pay(round, arm)
+        self.consumer.observe(arm, self.reward)
+        self.consumer.leave(arm)
+        if self.delayed:
+            self.planner.pulled(arm)
+            due = self.queue.pass_on(round, arm, self.reward)
+            if len(due.who):
+                self.planner.receive(due)
+        else:
+            self.planner.observe(arm, self.reward)
+
+    @kernel
+    def pay(self, round: int, arm: Ints) -> None:
+        """Draw and count the rewards. Counting those on their way too keeps the means unbiased."""
+        reward, tried = self.reward, self.tried
+        if len(arm) != len(reward) or _outside(arm, len(tried)):
+            raise IndexError("a consumer must take one of the arms in each replication")
+        for r in range(len(arm)):
+            reward[r], tried[np.uint32(arm[r])] = self.true[np.uint32(arm[r]), r], True
+        for r in range(len(arm)):
+            reward[r] = self.rewards.draw(reward[r], arm[r], self.keys[r], round)
+        tally(self.pulls, self.totals, self.everyone, arm, reward)
+
+
+@kernel
+def _outside(arm: Array, arms: int) -> bool:
+    highest = np.uint32(0)
+    for r in range(len(arm)):
+        highest = max(highest, np.uint32(arm[r]))
+    return bool(highest >= arms)

@@ -15,17 +15,22 @@ from typing import Any
 from abm.core.errors import InputError, placed
 from abm.learners.problem import Problem
 from abm.models.bandit.arms import Arms
+from abm.models.bandit.incentives.theory.optimum import best_plan, lower_bound, solvable_rounds
 from abm.models.bandit.incentives.theory.partition import Duel, Partition, optimal_partition
-from abm.models.bandit.incentives.theory.programme import Programme
+from abm.models.bandit.incentives.theory.programme import Programme, supports
 from abm.models.bandit.incentives.theory.reach import blockers, ranking
 from abm.models.bandit.incentives.theory.safety import Safety
 
 
-def require(problem: Problem, name: str, two: bool = False, deterministic: bool = False) -> None:
+def require(
+    problem: Problem, name: str, two: bool = False, deterministic: bool = False, cold: bool = False
+) -> None:
     """Refuse a problem that the theory does not cover, on behalf of `name`."""
-    if not problem.static:
-        cause = f"{name} needs arms that do not change and rewards that are seen at once"
-        raise InputError(f"{cause}; remove any delay, batches, changes, drift or contexts", "kind")
+    if problem.moving or problem.rotating or problem.dimension or problem.idle:
+        cause = f"{name} needs arms that do not change"
+        raise InputError(f"{cause}; remove any changes, drift, arrivals or contexts", "kind")
+    if cold and problem.warm_start:
+        raise InputError(f"{name} takes no warm start; use calibrated", "kind")
     if problem.law == "bounded":
         cause = f"{name} needs a law of rewards, and those from a file have one only if 0 or 1"
         raise InputError(f"{cause}; use bernoulli, gaussian or deterministic arms", "kind")
@@ -42,12 +47,27 @@ def require(problem: Problem, name: str, two: bool = False, deterministic: bool 
         raise InputError(f"{name} needs two arms, not {problem.arms}; {fix}", "kind")
 
 
+def check_solvable(problem: Problem, name: str) -> None:
+    """Refuse a problem whose optimum cannot be worked out."""
+    if problem.law == "deterministic":
+        require(problem, name, cold=True)
+        supports(problem)
+    elif problem.law != "bernoulli" or problem.arms != 2:
+        cause = f"{name} needs two bernoulli arms, or deterministic arms with discrete priors"
+        raise InputError(f"{cause}; use calibrated", "kind")
+    elif problem.rounds > (most := solvable_rounds(problem)):
+        cause = f"{name} can solve at most {most} rounds here, not {problem.rounds:,}"
+        raise InputError(f"{cause}; lower rounds, or set optimum = true for a lower bound", "kind")
+
+
 def _problem(arms: Any, name: str, rounds: int = 1, **needs: bool) -> Problem:
     if rounds < 1:
         raise InputError("should be at least 1", "rounds")
     with placed("arms"):
         problem = Arms.build(arms).posed(rounds)
         require(problem, name, **needs)
+        if problem.lag and name != "least_warm_start":
+            raise InputError(f"{name} needs rewards that are seen at once; remove this", "delay")
     return problem
 
 
@@ -58,7 +78,7 @@ def explorable(arms: Any) -> list[int]:
 
 
 def _duel(arms: Any, name: str) -> Duel:
-    problem = _problem(arms, name, two=True, deterministic=True)
+    problem = _problem(arms, name, two=True, deterministic=True, cold=True)
     return Duel(problem, ranking(problem)[0])
 
 
@@ -75,13 +95,35 @@ def exploring_agents(arms: Any) -> float:
 
 def thresholds(arms: Any, rounds: int) -> Partition:
     """The optimal policy for two deterministic arms, with its `values` and its `regret`."""
-    return optimal_partition(_problem(arms, "thresholds", rounds, two=True, deterministic=True))
+    return optimal_partition(
+        _problem(arms, "thresholds", rounds, two=True, deterministic=True, cold=True)
+    )
 
 
 def least_regret(arms: Any, rounds: int) -> float:
-    """The least regret of any incentive-compatible planner, for deterministic discrete arms."""
-    problem = _problem(arms, "least_regret", rounds, deterministic=True)
-    return float(Programme(problem).solve().regret(rounds))
+    """The least regret of any incentive-compatible planner, on two Bernoulli arms or on
+    deterministic arms with discrete priors."""
+    problem = _problem(arms, "least_regret", rounds)
+    with placed("arms"):
+        check_solvable(problem, "least_regret")
+    solved = best_plan(problem) if problem.law == "bernoulli" else Programme(problem).solve()
+    return float(solved.regret(rounds))
+
+
+def regret_bound(arms: Any, rounds: int) -> float:
+    """A regret that no incentive-compatible planner beats on two Bernoulli arms, at any horizon."""
+    problem = _problem(arms, "regret_bound", rounds)
+    if problem.law != "bernoulli" or problem.arms != 2:
+        raise InputError("regret_bound needs two bernoulli arms", "arms")
+    return lower_bound(problem)
+
+
+def least_warm_start(arms: Any, planner: Any = "thompson", rounds: int = 1) -> int:
+    """The fewest free pulls of each arm after which the planner's first `rounds` are incentive
+    compatible. For Thompson sampling, the first round's being so makes all later ones so."""
+    from abm.models.bandit.incentives.warm_start import least
+
+    return least(_problem(arms, "least_warm_start", rounds), planner)
 
 
 def safe_epsilon(arms: Any, warmup: int) -> float:

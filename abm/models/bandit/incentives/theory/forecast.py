@@ -19,7 +19,7 @@ def posterior_means(prior: Distribution, problem: Problem, pulls: int, totals: F
     """The posterior mean for each total of so many pulls, to the bit as planners compute it."""
     out = np.empty((1, len(totals)))
     beliefs = Beliefs([prior], dataclasses.replace(problem, arms=1))
-    beliefs.means(np.full(out.shape, pulls, np.int32), totals[None], out)
+    beliefs.means(np.full(out.shape, float(pulls)), totals[None], out)
     return np.asarray(out[0])
 
 
@@ -32,7 +32,7 @@ def forecast(prior: Distribution, problem: Problem, pulls: int) -> Law:
         return Law.of(prior)
     if problem.law == "bernoulli":
         values = posterior_means(prior, problem, pulls, np.arange(pulls + 1.0))
-        chances = _successes(prior, pulls)
+        chances = successes(prior, pulls)
         values, index = np.unique(values, return_inverse=True)
         return Law(values, values, np.bincount(index, chances).astype(float), mean)
     noise = problem.sd / math.sqrt(pulls)
@@ -44,7 +44,7 @@ def forecast(prior: Distribution, problem: Problem, pulls: int) -> Law:
     return Law(ends[:-1], ends[1:], np.diff(_average_below(prior, noise, averages)), mean)
 
 
-def _successes(prior: Distribution, pulls: int) -> Floats:
+def successes(prior: Distribution, pulls: int) -> Floats:
     """The chance of 0, 1, ... successes."""
     from scipy.special import betainc, betaln, xlog1py, xlogy
 

@@ -33,8 +33,11 @@ def blockers(problem: Problem) -> dict[int, int]:
     """Each arm that can never be explored, and an arm that will always look better.
 
     The first consumer to try an arm expects its prior mean, so every other arm's posterior mean
-    must be able to fall that low. With independent priors this is also enough.
+    must be able to fall that low. With independent priors this is also enough. A warm
+    start, or a taste for the arm, may get any arm tried.
     """
+    if problem.warm_start or problem.tastes:
+        return {}
     priors = priors_of(problem)
     floors = [(prior.support()[0], not _reaches_floor(prior, problem)) for prior in priors]
     safest = floors.index(max(floors))

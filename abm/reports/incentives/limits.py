@@ -1,0 +1,118 @@
+"""What no planner can beat, and what money buys."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from abm.facts.incentives import OptimumFacts
+from abm.results import plots
+from abm.results.blocks import Block, Opening, Picture, Table, opening, section
+from abm.results.cell import Cell, by_world
+from abm.results.stats import Estimate
+from abm.results.style import INK, legend, line, new_figure
+from abm.results.text import cell_names, having, number, plus_minus
+
+MOST_ROWS = 40
+MOST_LINES = 8
+
+
+def _over(value: Estimate, least: float) -> Estimate:
+    scaled = {name: getattr(value, name) / least for name in ("mean", "stderr", "low", "high")}
+    return value._replace(**scaled)
+
+
+@section("incentives.optimum", overview=True)
+def optimum(cells: Sequence[Cell]) -> Iterator[Block]:
+    """Each planner's regret beside the least that an incentive-compatible one can have."""
+    known = {cell.world: facts["least"] for _, cell, facts in having(cells, OptimumFacts)}
+    found = [
+        (name, cell.summary["regret"], known[cell.world])
+        for name, cell in zip(cell_names(cells), cells, strict=True)
+        if cell.world in known
+        and known[cell.world]["regret"] > 1e-6
+        and not cell.setup["consumer"].get("tastes")
+    ][:MOST_ROWS]
+    if not found:
+        return
+    ratios = [_over(regret, least["regret"]) for _, regret, least in found]
+    figure = new_figure(0.9 + 0.3 * len(found))
+    ax = plots.intervals(figure.subplots(), [name for name, _, _ in found], ratios, zero=False)
+    ax.axvline(1, color=INK, lw=0.8)
+    attained = all(least["attained"] for _, _, least in found)
+    ax.set_xlabel(
+        f"Regret, over {'the least' if attained else 'a lower bound on the least'} possible"
+    )
+    caption = (
+        "No planner that consumers gain by obeying has a regret left of the line, unless it pays "
+        "them. One that is obeyed whatever it says can. Bars are 95% intervals."
+    )
+    yield Picture("optimum", "Regret beside the optimum", caption, figure)
+    rows = [
+        (
+            name,
+            plus_minus(regret),
+            "at least " * (not least["attained"]) + number(least["regret"]),
+            plus_minus(ratio),
+        )
+        for (name, regret, least), ratio in zip(found, ratios, strict=True)
+    ]
+    yield Table("", "", ("Variant", "Regret", "The least possible", "Ratio"), rows)
+
+
+@opening("incentives.payments")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """What payments add to information."""
+    world = next(group for group in by_world(cells) if any("paid" in c.metrics for c in group))
+    names = dict(zip(cells, cell_names(cells), strict=True))
+    answer = []
+    for pays, words in ((True, "With payments"), (False, "Without them")):
+        if group := [cell for cell in world if ("paid" in cell.metrics) == pays]:
+            best = min(group, key=lambda cell: float(cell.summary["regret"].high))
+            spent = f", for {plus_minus(best.summary['paid'])} paid" if pays else ""
+            regret = plus_minus(best.summary["regret"])
+            answer.append(f"{words}, the least regret is {regret}{spent} ({names[best]}).")
+    return Opening("How much regret does money remove?", "", " ".join(answer), "payments")
+
+
+def _label(group: Sequence[Cell], name: str) -> str:
+    if "paid" not in group[0].metrics:
+        return name
+    inner = group[0].setup["planner"].get("inner", group[0].setup["planner"])
+    return f"paying for {inner['kind']}"
+
+
+@section("incentives.payments", overview=True)
+def payments(cells: Sequence[Cell]) -> Iterator[Block]:
+    """Regret against the money spent, beside the planners that only inform."""
+    worlds = [group for group in by_world(cells) if any("paid" in c.metrics for c in group)]
+    for index, world in enumerate(worlds[:4]):
+        series = defaultdict(list)
+        for cell, name in zip(world, cell_names(world), strict=True):
+            rest = {**cell.setup["planner"], "budget": None}, cell.setup["consumer"]
+            series[repr(rest) if "paid" in cell.metrics else name].append(cell)
+        names = [_label(group, name) for name, group in series.items()]
+        figure = new_figure()
+        ax, handles = figure.subplots(), []
+        for place, group in enumerate(list(series.values())[:MOST_LINES]):
+            look = line(place)
+            if "paid" not in group[0].metrics:
+                regret = group[0].summary["regret"]
+                ax.axhspan(
+                    float(regret.low), float(regret.high), color=look["color"], alpha=0.2, lw=0
+                )
+                handles.append(ax.axhline(float(regret.mean), **look))
+                continue
+            points = sorted(
+                (float(c.summary["paid"].mean), *c.summary["regret"][:4]) for c in group
+            )
+            paid, mean, _, low, high = zip(*points, strict=True)
+            ax.vlines(paid, low, high, color=look["color"], lw=1)
+            handles += ax.plot(paid, mean, marker="o", markersize=3.5, **look)
+        ax.set(xlabel="Money spent, on average", ylabel=f"Regret after {world[0].rounds:,} rounds")
+        ax.set_ylim(bottom=0)
+        legend(ax, handles, names[:MOST_LINES])
+        caption = (
+            "Each point is one budget, in the units of the rewards. Level lines are planners that "
+            "pay nothing. Bars and bands are 95% intervals."
+        )
+        name = "payments" + f"-{index + 1}" * (index > 0)
+        yield Picture(name, "Regret against money spent", caption, figure)
