@@ -141,7 +141,7 @@ class Cell:
         return self._read[shape]  # type: ignore[no-any-return]
 
     def conclusion(self, name: str) -> Array:
-        """A detail that the model took at its end, with the stored replications on the last axis."""
+        """A detail that the model took at its end, with the replications on the last axis."""
         key, firsts = CONCLUDED + name, (shard.replications.start for shard in self._shards)
         parts = [self._files.read_details(self.id, first, [key])[key] for first in firsts]
         return np.concatenate(parts, axis=-1)

@@ -102,10 +102,10 @@ class _Scenario:
         if clash := self.swept.keys() & keys:
             raise InputError("is set by algorithms; remove one of them", "sweep", clash.pop())
         self.shared |= parts
-        self.swept |= dict.fromkeys(keys, list(listed))
+        self.swept |= {key: list(listed) for key in keys}
         self.paired = keys
         if named and isinstance(labels := self.outline.labels or {}, Mapping):
-            self.outline.labels = {**dict.fromkeys(keys, list(algorithms)), **labels}
+            self.outline.labels = {key: list(algorithms) for key in keys} | dict(labels)
 
     def _table(self, variant: str) -> dict[str, Any]:
         return {"kind": self.model, **self.shared, **self.variants[variant]}
