@@ -6,6 +6,8 @@ from dataclasses import field
 import numpy as np
 from scipy import special
 
+from abm.arms.linear import MOST_DIMENSIONS
+from abm.arms.parametric import reward_range
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
 from abm.core.fields import Natural
@@ -17,8 +19,6 @@ from abm.core.tables import Column, Table, TableSource
 from abm.core.words import counted
 from abm.evaluation.targets import chosen_arms, stated_chances
 from abm.learners.problem import Law, Problem
-from abm.models.bandit.arms.linear import MOST_DIMENSIONS
-from abm.models.bandit.arms.parametric import reward_range
 
 _LEAST_PROPENSITY = 1e-100
 _DISBELIEF = 1e-4  # the p-value below which a log is not taken to be uniformly random

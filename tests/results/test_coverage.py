@@ -42,7 +42,7 @@ def test_replay_of_revenue_is_covered():
 
 
 def test_tests_that_share_their_luck_are_covered(monkeypatch):
-    monkeypatch.setattr("abm.models.bandit.arms.TableArms.luck", lambda self, streams: streams)
+    monkeypatch.setattr("abm.arms.TableArms.luck", lambda self, streams: streams)
     assert_cover(tables.savings([0.3, 0.33], 0, 10**6, 10, 8, truth="observed"))
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from abm.arms.timing import Timing
 from abm.core.arrays import BLOCK, Floats, Ints, copy_into, scratch
 from abm.core.compiled import Variable, kernel
 from abm.core.distributions import Discrete, Distribution
@@ -9,7 +10,6 @@ from abm.core.lotteries import Lotteries
 from abm.core.streams import Streams, uniform
 from abm.learners.feedback import Feedback
 from abm.learners.problem import MOST_ARMS
-from abm.models.bandit.arms.timing import Timing
 
 _ARM_BITS = MOST_ARMS.bit_length()
 

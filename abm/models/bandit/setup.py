@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any
 
+from abm.arms import Arms
 from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.learners import Policy, require_fit
-from abm.models.bandit.arms import Arms
 from abm.models.bandit.consumers import ConsumerRule, Obedient
 from abm.models.bandit.incentives.audit import Audit
 from abm.models.bandit.incentives.optimal_lp import check_least, least_regret_of

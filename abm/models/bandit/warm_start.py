@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from abm.arms.rewards import Rewards
 from abm.core.arrays import Floats, Ints
 from abm.core.compiled import kernel
 from abm.core.streams import Streams
-from abm.models.bandit.arms.rewards import Rewards
 
 
 class _FreePulls:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from abm.arms import Arms
 from abm.core.arrays import BLOCK, Array, Floats, Ints, copy_into, scratch, zeros
 from abm.core.compiled import formula, kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.learners.problem import Problem
-from abm.models.bandit.arms import Arms
 
 
 @formula

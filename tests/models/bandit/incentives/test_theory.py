@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from abm import InputError
-from abm.models.bandit.arms import Arms
+from abm.arms import Arms
 from abm.models.bandit.incentives import theory
 from abm.models.bandit.incentives.theory.forecast import forecast, posterior_means
 from tests.models.bandit.incentives.cases import (

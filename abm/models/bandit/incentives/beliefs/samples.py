@@ -6,6 +6,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from abm.arms.rewards import BernoulliRewards, NormalRewards, Rewards
+from abm.arms.timing import Timing
 from abm.core.arrays import Array, FloatMatrix, Floats, Ints, copy_into, zeros
 from abm.core.compiled import kernel
 from abm.core.distributions import Uniform
@@ -16,8 +18,6 @@ from abm.learners import Policy
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
 from abm.learners.tallies import tally
-from abm.models.bandit.arms.rewards import BernoulliRewards, NormalRewards, Rewards
-from abm.models.bandit.arms.timing import Timing
 from abm.models.bandit.consumers import ConsumerRule
 from abm.models.bandit.delays import queue_for
 from abm.models.bandit.incentives.base import copy_checked

@@ -12,9 +12,9 @@ Each takes `arms`, the table that a scenario has under that name:
 import math
 from typing import Any
 
+from abm.arms import Arms
 from abm.core.errors import InputError, placed
 from abm.learners.problem import Problem
-from abm.models.bandit.arms import Arms
 from abm.models.bandit.incentives.theory.optimum import best_plan, lower_bound, solvable_rounds
 from abm.models.bandit.incentives.theory.partition import Duel, Partition, optimal_partition
 from abm.models.bandit.incentives.theory.programme import Programme, supports

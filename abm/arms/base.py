@@ -2,6 +2,9 @@
 
 import dataclasses
 
+from abm.arms.availability import Availability
+from abm.arms.rewards import Rewards
+from abm.arms.timing import Timing
 from abm.core.arrays import FloatMatrix, Floats, Keys
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
@@ -9,9 +12,6 @@ from abm.core.fields import Natural
 from abm.core.setup import Reporting
 from abm.core.streams import Streams
 from abm.learners.problem import Problem
-from abm.models.bandit.arms.availability import Availability
-from abm.models.bandit.arms.rewards import Rewards
-from abm.models.bandit.arms.timing import Timing
 
 MOST_FREE_PULLS = 10**6
 

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from abm.arms.base import Arms
+from abm.arms.rewards import NormalRewards, Rewards
 from abm.core.arrays import FloatMatrix, Floats, Keys
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Count, Positive, Real
 from abm.core.streams import Streams, bits, normal
 from abm.learners.problem import MOST_ARMS, Problem
-from abm.models.bandit.arms.base import Arms
-from abm.models.bandit.arms.rewards import NormalRewards, Rewards
 
 MOST_DIMENSIONS = 500
 MOST_WEIGHTS = 1_000_000

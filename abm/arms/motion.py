@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from abm.arms.availability import check_round
 from abm.core.arrays import Array, FloatMatrix, Floats, Keys
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
@@ -13,7 +14,6 @@ from abm.core.fields import Count, Integer, Real
 from abm.core.parts import Part
 from abm.core.streams import bits, normal
 from abm.learners.problem import Problem
-from abm.models.bandit.arms.availability import check_round
 
 
 class Change(Part, family="change", kind="change"):

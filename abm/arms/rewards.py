@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from abm.arms.samples import Samples
 from abm.core.arrays import Floats
 from abm.core.compiled import formula
 from abm.core.streams import normal, uniform
-from abm.models.bandit.arms.samples import Samples
 
 
 class Rewards:

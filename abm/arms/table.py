@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import Floats
-from abm.core.observed.arms import ArmTable
-from abm.core.streams import Streams
-from abm.learners.problem import Problem
-from abm.models.bandit.arms.base import Arms
-from abm.models.bandit.arms.parametric import reward_range
-from abm.models.bandit.arms.rewards import (
+from abm.arms.base import Arms
+from abm.arms.parametric import reward_range
+from abm.arms.rewards import (
     BernoulliRewards,
     ResampledRewards,
     Rewards,
     UnequalNormalRewards,
 )
-from abm.models.bandit.arms.samples import split_samples
+from abm.arms.samples import split_samples
+from abm.core.arrays import Floats
+from abm.core.observed.arms import ArmTable
+from abm.core.streams import Streams
+from abm.learners.problem import Problem
 
 
 class TableArms(ArmTable, Arms, kind="table"):

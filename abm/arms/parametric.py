@@ -6,6 +6,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from abm.arms.base import Arms
+from abm.arms.motion import Change, apply_changes, check_changes, schedule_of, wander
+from abm.arms.rewards import BernoulliRewards, NormalRewards, Rewards
 from abm.core.arrays import FloatMatrix, Floats, Keys
 from abm.core.compiled import kernel
 from abm.core.distributions import Distribution
@@ -14,9 +17,6 @@ from abm.core.fields import Count, NonNegative, Positive, Probability, Real
 from abm.core.streams import Streams
 from abm.learners.priors import Priors, check_priors, each_arm
 from abm.learners.problem import MOST_ARMS, Law, Problem
-from abm.models.bandit.arms.base import Arms
-from abm.models.bandit.arms.motion import Change, apply_changes, check_changes, schedule_of, wander
-from abm.models.bandit.arms.rewards import BernoulliRewards, NormalRewards, Rewards
 
 _ARMS = Field(min_length=1, max_length=MOST_ARMS)
 
