@@ -105,6 +105,7 @@ class IndexPolicy(TallyPolicy):
     1.0
     """
 
+    handles = CONTEXT_FREE
     declared_for_any = ("index",)
 
     def __init_subclass__(cls, **options: Any) -> None:

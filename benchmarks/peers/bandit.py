@@ -135,7 +135,8 @@ def with_numba(policy: str, means: Sequence[float], rounds: int, replications: i
 
     compiled, rates = numba.njit(simulate, error_model="numpy"), np.array(means)
     compiled(np.random.default_rng(), rates, 1, 1)
-    return lambda: _regret(compiled(np.random.default_rng(1), rates, rounds, replications), means)
+    rng = np.random.default_rng(1)
+    return lambda: _regret(compiled(rng, rates, rounds, replications), means)
 
 
 class PlainRule:
