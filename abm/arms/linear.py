@@ -96,9 +96,5 @@ class Linear(Arms, kind="linear"):
     def rewards(self) -> Rewards:
         return NormalRewards(self.sd)
 
-    def state_bytes(self) -> int:
-        count, dimension = self._shape
-        return 8 * (count + 1) * (dimension + 1)
-
     def facts(self) -> dict[str, Any]:
         return {"means": None}

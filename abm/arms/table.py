@@ -81,9 +81,6 @@ class TableArms(ArmTable, Arms, kind="table"):
             return UnequalNormalRewards(np.sqrt(self._results.variances))
         return ResampledRewards(self._samples)
 
-    def state_bytes(self) -> int:
-        return 8 * len(self.names) * bool(self._posterior)
-
     def records_saving(self) -> bool:
         return bool(self._posterior)
 

@@ -103,14 +103,6 @@ class Setup(Reporting, family="model"):
         first = self.metrics()[0].name
         return [f"curve:{first}", f"spread:{first}", f"paired:{first}"]
 
-    def state_bytes(self) -> int:
-        """Roughly the memory that a step touches for each replication. It sets the batch size."""
-        return 128
-
-    def stored_bytes(self) -> int:
-        """Memory for each replication that a step barely touches. It only caps the batch size."""
-        return 0
-
     def expected_rounds(self) -> int:
         """Roughly the rounds that a replication plays, if it may end early. It plans batches."""
         return self.rounds

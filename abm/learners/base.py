@@ -143,12 +143,6 @@ class Policy(Declarations, Rule, family="planner"):
         self.observed += 1
         _add_one(self.times, self.who[: self.attended])
 
-    def arm_bytes(self) -> int:
-        return 32
-
-    def stored_bytes(self, problem: Problem) -> int:
-        return 0
-
 
 @formula
 def time_of(times: Array, r: int) -> int:

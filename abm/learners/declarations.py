@@ -34,7 +34,7 @@ _HARMLESS = {
         "takes_warm_start",
         "stops_exploring",
     ),
-    *("facts", "notes", "sections", "metrics", "measure", "arm_bytes", "stored_bytes"),
+    *("facts", "notes", "sections", "metrics", "measure"),
 }
 
 

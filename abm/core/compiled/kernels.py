@@ -100,17 +100,24 @@ class Kernel:
     def __call__(self, *args: Any) -> Any:
         if not self.is_method:
             return self.dispatcher(*args)
-        return self.function(*args) if self.inline else self.call_method(self, *args)
+        return (self.function if self.inline else self.as_method)(*args)
 
     def __get__(self, owner: Any, cls: type | None = None) -> Any:
-        return self if owner is None else MethodType(self, owner)
+        if owner is None:
+            return self
+        return MethodType(self.function if self.inline else self.as_method, owner)
 
     def __reduce__(self) -> Any:
         if self.is_ours:
             return self.function.__qualname__
         return Kernel, (self.function, self.inline, self.counted)
 
-    call_method: Callable[..., Any]  # set by `methods`, which builds on this class
+    @functools.cached_property
+    def as_method(self) -> Callable[..., Any]:
+        """The function that Python calls with an object and the method's arguments."""
+        from abm.core.compiled.methods import caller
+
+        return caller(self)
 
 
 def kernel(function: Function) -> Function:

@@ -40,8 +40,8 @@ def interpreted() -> Iterator[None]:
 
 def is_compiled(method: Any) -> bool:
     """Whether a bound method runs to its end without returning to Python."""
-    function = method.__func__
-    return isinstance(function, Kernel) and bool(_bound(function, method.__self__).entry)
+    kernel = getattr(type(method.__self__), method.__name__)
+    return isinstance(kernel, Kernel) and bool(_bound(kernel, method.__self__).entry)
 
 
 class Variable:
@@ -60,7 +60,10 @@ class Variable:
         return cell
 
     def __get__(self, owner: Any, cls: type | None = None) -> Any:
-        return self if owner is None else self.cell(owner).item()
+        try:
+            return owner.__dict__[self.name].item()
+        except (AttributeError, KeyError):
+            return self if owner is None else self.cell(owner).item()
 
     def __set__(self, owner: Any, value: Any) -> None:
         self.cell(owner)[()] = value
@@ -91,9 +94,7 @@ class _Bound:
         from abm.core.compiled import lowering
 
         self.lowering, self.owner, self.callers = lowering, weakref.ref(owner), callers
-        self.holders: list[Any] = []
-        self.names: list[str] = []
-        self.values: list[Any] = []
+        self.read: dict[tuple[int, str], tuple[Any, str, Any]] = {}  # holder, name and value
         self.groups: list[tuple[Any, list[Any]]] = []
         self.unlinked = not _linking and not any(each.inline for each in kernel.family)
         self.entry: Callable[..., Any] | None = None
@@ -103,6 +104,9 @@ class _Bound:
                 kernel, self.view.type, _hints(kernel, owner.__class__)
             )
             self.entry = functools.partial(self.code.entry, self.view.words[0])
+            self.holders, self.names, self.values = [*zip(*self.read.values(), strict=True)] or [
+                ()
+            ] * 3
 
     def is_fresh(self, owner: Any) -> bool:
         """Whether the view still shows this object as it is."""
@@ -134,9 +138,7 @@ class _Bound:
                 if name not in vars(owner) and declared is None:
                     continue
                 value = getattr(owner, name)
-                self.holders.append(weakref.proxy(owner))
-                self.names.append(name)
-                self.values.append(value)
+                self.read[id(owner), name] = weakref.proxy(owner), name, value
                 field = self._field(value, names, (*path, id(owner)))
             elif kind == "other" or (own is not None and name not in own):
                 continue
@@ -158,8 +160,8 @@ class _Bound:
         other = _bound(kernel, owner, self.callers)
         if not other.entry:
             raise _NeedsPython
-        for kept in ("holders", "names", "values", "groups"):
-            getattr(self, kept).extend(getattr(other, kept))
+        self.read |= other.read
+        self.groups += other.groups
         return self.lowering.linked(other.code, other.view)
 
     def _field(self, value: Any, names: list[str], path: tuple[int, ...]) -> "Field | None":
@@ -214,7 +216,7 @@ class _Methods(dict[Kernel, _Bound]):
 
 
 def _bound(kernel: Kernel, owner: Any, callers: tuple[tuple[Kernel, int], ...] = ()) -> _Bound:
-    if (methods := vars(owner).get("_methods")) is None:
+    if (methods := owner.__dict__.get("_methods")) is None:
         methods = vars(owner)["_methods"] = _Methods()
     bound: _Bound | None = methods.get(kernel)
     if bound is None or (bound.entry and not bound.is_fresh(owner)):
@@ -222,11 +224,14 @@ def _bound(kernel: Kernel, owner: Any, callers: tuple[tuple[Kernel, int], ...] =
     return bound
 
 
-def _call(kernel: Kernel, owner: Any, *args: Any) -> Any:
-    bound = _bound(kernel, owner)
-    if not bound.entry:
-        return kernel.function(owner, *args)
-    return bound.entry(*bound.code.convert(args))
+def caller(kernel: Kernel) -> Callable[..., Any]:
+    """A function that runs the method compiled if it can, and else interprets its source."""
 
+    @functools.wraps(kernel.function)
+    def call(owner: Any, *args: Any) -> Any:
+        bound = _bound(kernel, owner)
+        if not bound.entry:
+            return kernel.function(owner, *args)
+        return bound.entry(*bound.code.convert(args)) if args else bound.entry()
 
-Kernel.call_method = staticmethod(_call)
+    return call

@@ -123,6 +123,7 @@ class Scheduler:
             count = math.ceil(work.replications / cost.batch_size(work.cell.setup, work.rows, aim))
             sharers = max(1, round(work.seconds / fair_share))  # the cores that it fills, evenly
             size = math.ceil(work.replications / (math.ceil(count / sharers) * sharers))
+            size += -size % 16 if size > 128 else 0  # so that rows of arrays start on cache lines
         for gap in work.missing:
             yield from (gap[start : start + size] for start in range(0, len(gap), size))
 

@@ -41,7 +41,8 @@ class BanditModel(BatchModel[Bandit]):
             self.consumer.arrive()
         self.planner.step()
         self.consumer.step()
-        self.score.add()
+        if self.varied:
+            self.score.add()
 
     def measure(self) -> Mapping[str, Array | float]:
         return {

@@ -64,9 +64,6 @@ class Cascade(Setup, kind="cascade"):
     def sections(self) -> Sequence[str]:
         return ["theory", "curve:correct", "cascade.start", "curve:wrong_cascade", "paired:correct"]
 
-    def state_bytes(self) -> int:
-        return 28
-
     def facts(self) -> CascadeFacts:
         rules = self.signals.accuracy, self.people.ties, self.people.unseen
         rounds = np.unique(np.linspace(1, self.rounds, 15).round().astype(int))

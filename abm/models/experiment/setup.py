@@ -113,12 +113,6 @@ class Experiment(Setup, kind="experiment"):
             facts["plan"] = plan
         return facts
 
-    def state_bytes(self) -> int:
-        return 300 * self.problem.arms
-
-    def stored_bytes(self) -> int:
-        return 40 * self.problem.arms * len(self.problem.calendar.delay)
-
     def assemble(self, streams: Streams) -> "ExperimentModel":
         from abm.models.experiment.model import ExperimentModel
 

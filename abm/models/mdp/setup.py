@@ -61,12 +61,6 @@ class Mdp(Setup, kind="mdp"):
     def notes(self) -> Sequence[str]:
         return [*self.environment.notes(), *self.learner.notes()]
 
-    def state_bytes(self) -> int:
-        return 64 + self.problem.states * self.problem.actions
-
-    def stored_bytes(self) -> int:
-        return 12 * self.problem.states**2 * self.problem.actions
-
     def facts(self) -> MdpFacts:
         process, horizon = self.process, self.problem.horizon
         blind = np.full((process.states, process.actions), 1 / process.actions)

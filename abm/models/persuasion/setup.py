@@ -51,9 +51,6 @@ class Persuasion(Setup, kind="persuasion"):
     def sections(self) -> Sequence[str]:
         return ["theory", "persuasion.envelope", "persuasion.signals", "paired:sender_payoff"]
 
-    def state_bytes(self) -> int:
-        return 48
-
     def facts(self) -> PersuasionFacts:
         outcome = self.outcome
         facts: PersuasionFacts = {

@@ -45,9 +45,6 @@ class SampleMean(Setup, kind="sample_mean"):
     def sections(self) -> Sequence[str]:
         return ["sample_mean.large_numbers", "sample_mean.central_limit", "sample_mean.chernoff"]
 
-    def state_bytes(self) -> int:
-        return 48
-
     def facts(self) -> SampleMeanFacts:
         return {"mean": self.mean, "sd": self.sd, "rate": chernoff_rate(self.draws, self.margin)}
 

@@ -37,9 +37,6 @@ class Ulam(Setup, kind="ulam"):
     def sections(self) -> Sequence[str]:
         return ["ulam.bound", "ulam.candidates"]
 
-    def state_bytes(self) -> int:
-        return 3000 + 500 * self.game.lies
-
     def facts(self) -> UlamFacts:
         return {"bound": self.fewest_questions()}
 

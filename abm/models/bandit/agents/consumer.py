@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import Array, Ints, copy_into, zeros
+from abm.core.arrays import Array, Floats, Ints, copy_into, zeros
 from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.learners.problem import Problem
@@ -38,12 +38,19 @@ class Consumer(BatchAgent):
 
     @kernel
     def step(self) -> None:
+        self.planner.observe(self.arm, self.pull())
+
+    @kernel
+    def pull(self) -> Floats:
+        """Choose and pull an arm. This stays compiled beside a planner in plain Python."""
         arm = self.rule.choose(self.model.round, self.recommended)
         reward = self.nature.pull(arm)
-        self.count_refusals(arm)
+        if len(self.refusals):
+            self.count_refusals(arm)
         self.rule.observe(arm, reward)
-        self.rule.leave(arm)
-        self.planner.observe(arm, reward)
+        if self.rule.histories > 1:
+            self.rule.leave(arm)
+        return reward
 
     @kernel
     def count_refusals(self, arm: Ints) -> None:

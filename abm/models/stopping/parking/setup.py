@@ -83,9 +83,6 @@ class Parking(Setup, kind="parking"):
     def sections(self) -> Sequence[str]:
         return ["theory", "parking.thresholds", "spread:cost", "paired:cost"]
 
-    def state_bytes(self) -> int:
-        return 24
-
     def facts(self) -> ParkingFacts:
         exact = {
             "cost": self.costs[self.threshold],

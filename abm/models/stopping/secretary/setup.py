@@ -62,9 +62,6 @@ class Secretary(Setup, kind="secretary"):
         )
         return [*self.candidates.notes(), *[ties] * self.candidates.has_ties()]
 
-    def state_bytes(self) -> int:
-        return 48 + 8 * self.rounds * isinstance(self.candidates, Given)
-
     def facts(self) -> SecretaryFacts:
         theory: dict[str, Curve] = {}
         for name, values in self.searcher.exact(self.candidates).items():
