@@ -104,8 +104,11 @@ class _Scenario:
         self.shared |= parts
         self.swept |= {key: list(listed) for key in keys}
         self.paired = keys
-        if named and isinstance(labels := self.outline.labels or {}, Mapping):
-            self.outline.labels = {key: list(algorithms) for key in keys} | dict(labels)
+        if isinstance(labels := self.outline.labels or {}, Mapping):
+            ours: dict[str, Any] = {key: f"algorithm {seat}" for seat, key in enumerate(keys)}
+            if named:
+                ours = {key: {"name": name, "values": [*algorithms]} for key, name in ours.items()}
+            self.outline.labels = ours | dict(labels)
 
     def _table(self, variant: str) -> dict[str, Any]:
         return {"kind": self.model, **self.shared, **self.variants[variant]}
