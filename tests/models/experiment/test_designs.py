@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from abm.inference.dunnett import critical_value
+from abm.models.experiment.designs import Design
 from abm.models.experiment.evidence import lift_interval, z_score
 from tests.models.experiment.cases import (
     DESIGNS,
@@ -154,6 +155,10 @@ def test_an_interval_holds_the_lifts_that_the_test_accepts(mean, control, va, v0
 def test_records_are_the_same_in_any_batch(design):
     arms = revenue(0.03, 0.02, 0.06, correlation=0.5, **MESSY)
     assert_conforms(experiment(arms, design, rounds=9, traffic=[3000, 0, 7]), 300)
+
+
+def test_every_design_is_among_those_tested():
+    assert {design["kind"] for design in DESIGNS.values()} == set(Design.kinds)
 
 
 def test_looking_at_the_records_changes_nothing():

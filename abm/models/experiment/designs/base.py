@@ -90,6 +90,14 @@ class Design(WithFractions, Rule, family="design"):
 
     `alpha` is two-sided, over all the comparisons with the control, so about half of it is the
     chance of shipping one of equal arms. `lift` is the relative effect that is planned for.
+
+    >>> from abm.models.experiment import Experiment
+    >>> arms = {"kind": "conversion", "rates": ["3%", "4%"]}
+    >>> design = {"kind": "fixed", "lift": "10%"}
+    >>> model = Experiment.build(dict(rounds=28, traffic=20_000, arms=arms, design=design)).model(2)
+    >>> model.advance(28)
+    >>> model.measure()["decided_round"].tolist(), model.measure()["shipped"].tolist()
+    ([6.0, 6.0], [True, True])
     """
 
     alpha: Annotated[Fraction, between(1e-6, 0.5)] = 0.05
