@@ -27,7 +27,8 @@ def _chance_of_best(rng: np.random.Generator, counts: Floats, totals: Floats) ->
 def _block(
     rng: np.random.Generator, design: str, rates: Floats, traffic: int, days: int, size: int
 ) -> Floats:
-    arms, lift = len(rates), rates.max() / rates[0] - 1
+    arms = len(rates)
+    lift = 3.19 * (2 * arms * (1 / rates[0] - 1) / traffic / days) ** 0.5  # a fixed test's reach
     alpha, gaps = 0.05 / (arms - 1), rates.max() - rates
     looks = {
         "fixed": {days: 2.349},
