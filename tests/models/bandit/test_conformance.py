@@ -1,4 +1,4 @@
-"""Every planner, found from the registry, plays every kind of arms that it is not known to refuse."""
+"""Every planner in the registry plays every kind of arms that it is not known to refuse."""
 
 import numpy as np
 import pytest
