@@ -120,8 +120,7 @@ def play(
     if isinstance(setup, Ordinary):
         from abm.models.ordinary.recording import record as one_by_one
 
-        with _collected_often():
-            columns, tables = one_by_one(setup, replications, recorded, tick)
+        columns, tables = one_by_one(setup, replications, recorded, tick)
         by_name = dict(zip(names, columns, strict=True))
         return Played(replications, np.array(recorded), by_name, tables=tables)
     traced = {r for r in [*checkpoints(None, setup.rounds), setup.rounds] if r <= recorded[-1]}

@@ -71,8 +71,6 @@ class Cost:
 
 def state_bytes(setup: Setup, most: int = 256) -> int:
     """The memory that each replication of a prepared setup holds after its first round."""
-    if isinstance(setup, Ordinary):  # only one model lives at a time
-        return _KEPT_BYTES if setup.keep else 1
     with contextlib.ExitStack() as stack:
 
         def make(count: int) -> Any:
@@ -89,9 +87,11 @@ def measure(setup: Setup, largest: int, total: int, preparation: float = 0.0) ->
     Early rounds are often untypical, so the trial goes on for a hundredth of the work that it
     predicts, and at most a second. It also compiles the kernels, which workers then find cached.
     """
+    if isinstance(setup, Ordinary):  # which has been timed, and has one model alive at a time
+        return Cost(preparation, setup.reporters.step_seconds, 1, _KEPT_BYTES if setup.keep else 1)
     cost = Cost(preparation, state_bytes=state_bytes(setup, min(largest, 256)))
     largest = min(largest, max(1, MOST_STATE_BYTES // cost.state_bytes))
-    largest = 1 if isinstance(setup, Ordinary) else min(largest, setup.largest_batch() or largest)
+    largest = min(largest, setup.largest_batch() or largest)
     size = min(largest, FEWEST)
     while True:
         with short_lived(setup, range(size)) as model:

@@ -74,7 +74,7 @@ def spot_check(cells: list[Stored], folder: Folder, pool: Pool) -> Iterator[Mism
     for group in variants.values():
         replications = _SHARE * sum(stored[each.entry["id"]] for each, _ in group)
         count = min(len(group), math.ceil(replications))
-        for place in np.linspace(len(group) - 1, 0, count).round().astype(int):
+        for place in np.linspace(0, len(group) - 1, count).round().astype(int):
             each, shard = group[place]
             until = max(_FEWEST_ROUNDS, int(each.cell.setup.rounds * replications))
             span = shard.replications[-1:]  # the one that others ran before, or beside

@@ -1,10 +1,14 @@
 """Keeping only the latest entry of a `DataCollector`'s history, unless the model reads the rest."""
 
+import functools
+import itertools
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import mesa
 
 KINDS = ("model_vars", "_agent_records", "_agenttype_records", "_collection_steps", "tables")
+WHOLE_ROWS = "rows"  # a need: the agents' rows are read for more than their means
 
 
 class Restart(BaseException):
@@ -32,7 +36,8 @@ class Latest:
         self.entries, self._key, self.last = self.entries + 1, key, value
 
     def __getitem__(self, key: Any) -> Any:
-        return self.last if self.entries and key == self._key else self._restart()
+        readable = self.entries and key == self._key and self._kind != "_agent_records"
+        return self.last if readable else self._restart()
 
     def _restart(self, *args: Any) -> NoReturn:
         self._needs.add(self._kind)
@@ -54,6 +59,15 @@ def shorten(collector: mesa.DataCollector, needs: set[str]) -> None:
                 table.update({column: Latest(kind, needs) for column in table})
         else:
             setattr(collector, kind, Latest(kind, needs))
+    if type(collector) is mesa.DataCollector and not needs & {"_agent_records", WHOLE_ROWS}:
+        collector._record_agents = functools.partial(_bare_rows, collector)
+
+
+def _bare_rows(collector: mesa.DataCollector, model: mesa.Model) -> Iterator[tuple[Any, ...]]:
+    """Mesa's rows, without the steps and ids. Its reporters are called in the same order."""
+    agents, nothing = list(model.agents), itertools.repeat(None)
+    columns = (map(reporter, agents) for reporter in collector.agent_reporters.values())
+    return zip(nothing, nothing, *columns, strict=False)
 
 
 def entries(history: Any) -> int:

@@ -1,6 +1,7 @@
 """The state outside a model that one replication must not hand to the next, or to the caller."""
 
 import contextlib
+import gc
 import random
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
@@ -26,6 +27,19 @@ def own_generators(seed: int) -> Iterator[None]:
         random.setstate(python)
         mtrand.set_bit_generator(bits)
         mtrand.set_state(state)
+
+
+@contextlib.contextmanager
+def own_garbage() -> Iterator[None]:
+    """Have the cycle collector look only at what is made in this block, so that it is quick."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(5000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
 
 
 @contextlib.contextmanager

@@ -1,6 +1,8 @@
 """Taking the records of an ordinary Mesa model, and any agent-level data and tables."""
 
+import gc
 import math
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,30 +12,39 @@ import numpy as np
 from abm.core.arrays import Floats
 from abm.core.streams import Streams
 from abm.models.ordinary.collecting import Collected
-from abm.models.ordinary.isolation import counters
+from abm.models.ordinary.history import WHOLE_ROWS
+from abm.models.ordinary.isolation import counters, own_garbage
 from abm.models.ordinary.replication import Replication, numbers, replicate
 from abm.models.ordinary.setup import Ordinary, Reporters, seeds
 
 Table = dict[str, list[Any]]
 
+_SLOW_STEP = 0.01  # seconds
 HEADCOUNT = "number of agents"  # the metric of a model whose reporters give no number
 
 
 def find_reporters(setup: Ordinary) -> Reporters:
     """Run the first step of the first replication: only a living model can say what it reports."""
-    needs = {"tables"}
+    needs, began = {"tables"}, time.perf_counter()
 
     def first_step(replication: Replication) -> Reporters:
+        made = time.perf_counter()
         replication.advance(1)
+        step = time.perf_counter() - made
         found = numbers(collected := replication.collected())
         numeric = [name for name, value in found.items() if value is not None]
         groups = [_group_name(group) for each in collected.values() for group in each.groups]
+        if step > _SLOW_STEP:  # it may have been importing or compiling
+            again = time.perf_counter()
+            replication.advance(2)
+            step = min(step, time.perf_counter() - again) if replication.round == 2 else step
         return Reporters(
             numeric=numeric or [HEADCOUNT],
             other=[name for name in found if name not in numeric],
             agents=list(dict.fromkeys(groups)),
             tables=list(_tables(replication)),
             needs=needs - {"tables"},
+            step_seconds=step + (made - began) / setup.rounds,
         )
 
     (seed,) = seeds(Streams(setup.seed, range(1)))
@@ -50,6 +61,7 @@ def row_of(model: Any, collected: dict[str, Collected], names: Sequence[str]) ->
     return row  # type: ignore[return-value]
 
 
+@own_garbage()
 def record(
     setup: Ordinary,
     replications: range,
@@ -60,7 +72,7 @@ def record(
     names, kept = setup.reporters.numeric, setup.kept_tables()
     values = np.empty((len(names), len(replications), len(rounds)))
     tables: dict[str, Table] = {name: defaultdict(list) for name in kept}
-    needs = setup.reporters.needs | ({"tables"} & set(setup.keep))
+    needs = setup.reporters.needs | {{"agents": WHOLE_ROWS}.get(kind, kind) for kind in setup.keep}
 
     def run(replication: Replication) -> list[tuple[str, Table]]:
         pieces = []
@@ -82,6 +94,7 @@ def record(
                 size = max(map(len, piece.values()), default=0)
                 for column, cells in {"replication": [replications[index]] * size, **piece}.items():
                     tables[name][column] += cells
+        gc.collect()  # a finished model is one large cycle
         if tick:
             tick(setup.rounds * (index + 1) / len(replications))
     return values, tables

@@ -24,13 +24,14 @@ def seeds(streams: Streams) -> list[int]:
 
 @dataclass(frozen=True)
 class Reporters:
-    """The names of what a model collects, and what its first step showed that it `needs`."""
+    """The names of what a model collects, and what its first step needed and took."""
 
     numeric: list[str]
     other: list[str]
     agents: list[str]
     tables: list[str]
     needs: set[str]
+    step_seconds: float
 
 
 class Ordinary(Setup, kind="mesa"):
