@@ -11,7 +11,7 @@ from scipy import special
 
 from abm.core.words import counted
 from abm.results.blocks import GOALS, OPENINGS, Best, Opening, load_reports
-from abm.results.cell import Cell, by_world
+from abm.results.cell import Cell, contests
 from abm.results.stats import TAIL, Estimate
 from abm.results.text import cell_names, number, shorten, swept_value
 
@@ -93,7 +93,7 @@ def spoken_names(cells: Sequence[Cell]) -> list[str]:
 def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
     """Which cell is best in a metric's last value, and how surely. `label` words the metric.
 
-    Only cells that meet the same worlds are ranked against each other.
+    Cells are ranked only within `contests`.
     """
     cells = [c for c in cells if metric in c.metrics and not np.isnan(c.summary[metric].mean)]
     if not cells:
@@ -114,13 +114,13 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
         f"The {label} ranges from {value(ranked[0])}, for {names[ranked[0]]}, "
         f"to {value(ranked[-1])}, for {names[ranked[-1]]}."
     )
-    groups = by_world(ranked if best == "lowest" else ranked[::-1])
+    groups = contests(ranked if best == "lowest" else ranked[::-1])
     if not best or cells[0].replications < 2:
         return spans
     if len(groups) > 1:
-        contests = [group for group in groups if len({cell.variant for cell in group}) > 1]
+        fought = [group for group in groups if len({cell.variant for cell in group}) > 1]
         overall = spans.replace(f"The {label}", "Overall it", 1)
-        return f"{_tally(contests, metric, label, best)} {overall}" if contests else spans
+        return f"{_tally(fought, metric, label, best)} {overall}" if fought else spans
     first, *rest = groups[0]
     ties = [cell for cell in rest if not _differ(cell, first, metric, len(cells))]
     words = f"The {label} is {best} for {names[first]}: {value(first)}."

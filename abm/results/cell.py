@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from abm.core.arrays import Array, Floats
-from abm.core.folder import CONCLUDED, LAST, Folder, Shard
+from abm.core.folder import CONCLUDED, LAST, DamagedError, Folder, Shard
 from abm.results.names import Names
 from abm.results.sampling import Sampling
 from abm.results.stats import Estimate
@@ -137,7 +137,12 @@ class Cell:
     def read(self, shape: type[T]) -> T:
         """The facts, checked against one of the types in `abm.facts`."""
         if shape not in self._read:
-            self._read[shape] = _adapter(shape).validate_python(self.facts)  # type: ignore[arg-type]
+            try:
+                self._read[shape] = _adapter(shape).validate_python(self.facts)  # type: ignore[arg-type]
+            except ValidationError as error:
+                key = ".".join(map(str, error.errors()[0]["loc"]))
+                cause = f"{self._files.facts(self.id)} has no valid {key}"
+                raise DamagedError(f"{cause}; run the study again, into a new folder") from None
         return self._read[shape]  # type: ignore[no-any-return]
 
     def conclusion(self, name: str) -> Array:
@@ -180,6 +185,17 @@ def by_world(cells: Iterable[Cell]) -> list[list[Cell]]:
     groups: dict[str, list[Cell]] = {}
     for cell in cells:
         groups.setdefault(cell.world, []).append(cell)
+    return list(groups.values())
+
+
+def contests(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """The cells in groups that it is fair to rank: in the same worlds and, if there are several
+    variants, at the same value of each swept key that they all have."""
+    several = len({cell.variant for cell in cells}) > 1
+    shared = set.intersection(*(set(cell.swept) for cell in cells)) if several else set()
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(repr([cell.world, *map(cell.swept.get, shared)]), []).append(cell)
     return list(groups.values())
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from abm.core.words import counted
 from abm.results.answers import best_is
 from abm.results.blocks import Best, Table
-from abm.results.cell import Cell, by_world
+from abm.results.cell import Cell, contests
 from abm.results.names import shorten
 from abm.results.text import interval, number, plus_minus
 
@@ -69,9 +69,9 @@ def final_table(results: "Results", most: int) -> Table:
 
 
 def _best(metric: str, cells: Sequence[Cell], best: Best | None) -> set[Cell]:
-    """Of each group of cells that meet the same worlds, those with the best mean, if not all."""
+    """Of each contest, the cells with the best mean, if not all."""
     found = set[Cell]()
-    for group in by_world(cell for cell in cells if metric in cell.metrics) if best else ():
+    for group in contests([cell for cell in cells if metric in cell.metrics]) if best else ():
         means = np.array([cell.summary[metric].mean for cell in group], float)
         top = (np.fmin if best == "lowest" else np.fmax).reduce(means)
         leads = np.isclose(means, top, rtol=1e-12, atol=0)
@@ -127,7 +127,7 @@ def naming_keys(results: "Results", cells: Sequence[Cell]) -> list[str]:
 def results_table(results: "Results", most: int) -> Table:
     """The report's table of the first `most` cells. A metric that never varies gets no column."""
     every = [cell for cell in results.cells if cell.replications]
-    cells = [cell for group in by_world(every) for cell in group][:most]
+    cells = [cell for group in contests(every) for cell in group][:most]
     metrics, constant = list[str](), []
     for metric, about in results.metrics.items():
         values = [entry(cell, metric) for cell in cells if metric in cell.metrics]
@@ -144,6 +144,6 @@ def results_table(results: "Results", most: int) -> Table:
     bold = table.bold if len(cells) == len(every) else frozenset()
     caption = _caption(results, cells)
     if bold:
-        caption += f" Bold marks the best mean{' of each setting' * (len(by_world(cells)) > 1)}."
+        caption += f" Bold marks the best mean{' of each setting' * (len(contests(cells)) > 1)}."
     caption += f" The same in every row: {'; '.join(constant)}." * bool(constant)
     return Table("Results", caption, header, rows, table.left, bold)

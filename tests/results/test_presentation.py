@@ -133,3 +133,11 @@ def test_new_labels_need_no_new_simulation(results, tmp_path):
 )
 def test_swept_values_never_share_a_name(values):
     assert len(set(short_names(values))) == len(values)
+
+
+def test_variants_are_ranked_at_each_value_of_a_key_that_all_have():
+    sweep = {"driver.lookahead": [0, 3]}
+    results = abm.run(SCENARIO | {"sweep": sweep, "labels": {}}, workers=1)
+    assert "in 2 of 2 settings" in compared(results.select(["best", "far"]), "cost")
+    assert "lookahead = 3: " in compared(results.select("best"), "cost")
+    assert results.table("cost", variants=["best", "far"]).count("**") == 4
