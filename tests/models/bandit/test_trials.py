@@ -229,3 +229,14 @@ def test_a_mean_over_the_replications_that_decided_says_so():
     count, table = int(results.cells[0].final("declared").sum()), final_table(results, 1)
     assert table.rows[0][table.header.index("decided_round")] == f"80 in {count} of 50"
     assert "leaves out the rest" in table.caption
+
+
+def test_a_note_names_the_variant_that_it_is_about():
+    sizes = {"small": 10, "large": 20}
+    variants = {name: {"planner": {"kind": "ab_test", "size": n}} for name, n in sizes.items()}
+    said = []
+    abm.run(bandit(variants=variants), workers=1, notify=said.extend)
+    assert said == [
+        f"For {name}: ab_test takes {n} rewards from each arm, {3 * n} in all."
+        for name, n in sizes.items()
+    ]
