@@ -94,8 +94,8 @@ class TableArms(ArmTable, Arms, kind="table"):
         facts = {"names": self.names, "means": self.means, "observed": observed}
         if self._posterior:
             count = min(4000, max(20, 400_000 // len(self.names)))
-            draws = self.true_means(self.luck(Streams(0, range(count))).role("summary"))
-            facts["posterior"] = self._posterior.summary(draws)
+            streams = self.luck(Streams(0, range(count))).role("summary")
+            facts["posterior"] = self._posterior.summary(self.true_means(streams), streams)
         return facts
 
     def notes(self) -> Sequence[str]:

@@ -19,11 +19,13 @@ class Posterior(TypedDict):
 
     `best` is each arm's chance of being best, and `even_loss` a 95% interval for what an even
     split loses in a round. `tests_p_value` is over all the tests in the file.
+    `generous_losses` are draws of that loss under a prior that does not favour small ones.
     """
 
     means: Numbers
     best: Numbers
     even_loss: Numbers
+    generous_losses: Numbers
     p_value: float
     tests_p_value: NotRequired[float]
 

@@ -13,7 +13,7 @@ from scipy import special
 from abm.core.arrays import Floats
 from abm.results.blocks import Table, load_reports
 from abm.results.cell import Cell
-from abm.results.stats import TAIL, Estimate, estimate, explained_reach, widened
+from abm.results.stats import TAIL, Estimate, Uncertain, estimate, widened
 from abm.results.text import cell_names
 
 
@@ -47,7 +47,7 @@ class Pooling:
     plural: str
     values: Callable[[Cell], dict[str, Floats]]
     table: Callable[[Sequence[Pool]], Table]
-    drawn: Callable[[Cell, dict[str, Floats]], Floats | float] = lambda cell, values: 0.0
+    drawn: Callable[[Cell, dict[str, Floats]], Uncertain | None] = lambda cell, values: None
 
     def covers(self, key: str) -> bool:
         """Whether this swept key tells instances apart."""
@@ -59,21 +59,24 @@ POOLINGS: dict[str, Pooling] = {}
 
 def _pool(name: str, cells: Sequence[Cell], pooling: Pooling) -> Pool:
     averages, own = defaultdict[str, Any](float), defaultdict(list)
-    drawn = np.zeros(cells[0].replications)
+    inputs: list[Uncertain] = []
     for cell in cells:
         values = pooling.values(cell)
-        drawn += pooling.drawn(cell, values)
+        inputs += filter(None, [pooling.drawn(cell, values)])
         for metric, each in values.items():
             averages[metric] = averages[metric] + each / len(cells)
             own[metric].append((each.mean(), each.var(ddof=len(each) > 1)))
     shares = {metric for metric, about in cells[0].metrics.items() if about["scale"] != "real"}
+    drawn = Uncertain(*map(sum, zip(*inputs, strict=True))) if inputs else None  # type: ignore[arg-type]
     means, similar, by_instance = {}, {}, {}
     for metric, average in averages.items():
         scale = "share" if metric in shares else "real"
         means[metric] = cells[0].estimate(average, scale)
         by_instance[metric], variances = np.array(own[metric]).T
-        reach = math.hypot(_shared_reach(average, variances), explained_reach(average, drawn))
-        found = widened(estimate(by_instance[metric], scale), reach, reach)
+        reach = np.hypot(
+            _shared_reach(average, variances), drawn.reach(average) if drawn else (0, 0)
+        )
+        found = widened(estimate(by_instance[metric], scale), *reach)
         ends = np.clip([found.low, found.high], *(0, 1) if metric in shares else (None, np.inf))
         similar[metric] = found._replace(low=ends[0], high=ends[1])
     labels = {key: value for key, value in cells[0].labels.items() if not pooling.covers(key)}

@@ -14,8 +14,9 @@ import pyarrow as pa
 
 from abm.core.errors import InputError, chosen, suggest
 from abm.core.folder import SUMMARY_COLUMNS, Folder
+from abm.core.notes import attributed
 from abm.core.words import counted
-from abm.results.cell import Cell
+from abm.results.cell import Cell, described_sampling
 from abm.results.export import to_csv
 from abm.results.names import Names, swept_value
 from abm.results.overview import final_table
@@ -59,7 +60,7 @@ class Results:
         stored = sum(cell.replications for cell in self.cells)
         wanted = self.scenario["replications"] * len(self.cells)
         self.complete = stored == wanted
-        self.notes = list(dict.fromkeys(note for cell in self.cells for note in cell.notes))
+        self.notes = attributed((cell.labels, cell.notes) for cell in self.cells)
         if not self.complete:
             unfinished = f"This run is unfinished: it has {stored:,} of {wanted:,} replications."
             self.notes.insert(0, unfinished)
@@ -201,7 +202,9 @@ class Results:
                 fix = f"the nearest is {nearest}, and the scenario's record key adds others"
                 raise InputError(f"round {round} was not recorded; {fix}")
         columns = {name: np.concatenate(pieces.pop(name) or [[]]) for name in list(pieces)}
-        return self.labelled(cells, sizes, columns)
+        frame = self.labelled(cells, sizes, columns)
+        frame.attrs.update(described_sampling(cells))
+        return frame
 
     def kept(self, name: str = "agents") -> pd.DataFrame:
         """What a Mesa model's scenario asked to `keep`: "agents", "agents.TYPE", or a table."""

@@ -10,6 +10,7 @@ from scipy import special
 from abm.core.arrays import Array, Floats
 
 TAIL = 0.025
+_CONVEXITY = 1.5  # a saving grows like the square of a small gap, so a fitted line falls short
 _CACHED = 2**15  # values that stay in the processor's cache over several passes
 
 
@@ -109,13 +110,22 @@ def widened(found: Estimate, below: Floats | float, above: Floats | float) -> Es
     return found._replace(low=low, high=found.mean + np.hypot(found.high - found.mean, above))
 
 
-def explained_reach(values: Floats, cause: Floats) -> float:
-    """How far `values` move, with 95% probability, as a `cause` that was drawn with them does."""
-    offsets = cause - cause.mean()
-    if len(values) < 2 or not offsets.any():
-        return 0.0
-    spread = abs(offsets @ (values - values.mean())) / math.sqrt(offsets @ offsets)
-    return float(special.stdtrit(len(values) - 1, 1 - TAIL) * spread / math.sqrt(len(values) - 1))
+class Uncertain(NamedTuple):
+    """A measure of an uncertain input: what each replication `drew`, and `generous` other draws."""
+
+    drew: Floats
+    generous: Floats
+
+    def reach(self, values: Floats) -> tuple[float, float]:
+        """How far below and above their mean the input can move these values, by regression."""
+        offsets, freedom = self.drew - self.drew.mean(), len(values) - 1
+        if not offsets.any():
+            return 0.0, 0.0
+        slope = float(offsets @ (values - values.mean()) / (offsets @ offsets))
+        less = float(special.stdtrit(freedom, 1 - TAIL) * math.sqrt(offsets @ offsets / freedom))
+        more = max(less, float(np.quantile(self.generous, 1 - TAIL) - self.drew.mean()))
+        more *= _CONVEXITY
+        return (slope * less, slope * more) if slope > 0 else (-slope * more, -slope * less)
 
 
 def estimate(values: Array, scale: str = "real") -> Estimate:

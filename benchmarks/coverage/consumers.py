@@ -55,6 +55,6 @@ CASES = [
     _case("Thompson, 10 arms", "thompson", TEN, 5),
     _case("Sampled beliefs, 3 arms", _SAMPLED, THREE, 16),
     _case("Sampled beliefs, 10 arms", _SAMPLED, TEN, 5),
-    _case("A plain-Python planner, 2 arms", PlainThompson, TWO, 40, 100),
+    _case("A plain-Python planner, 2 arms", PlainThompson, TWO, 28, 40),
     _case("Calibrated, 3 arms", "calibrated", THREE, 30, 100),
 ]

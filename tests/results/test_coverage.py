@@ -9,7 +9,6 @@ from scipy import stats
 
 import abm
 from abm.results import analysis
-from abm.results.cell import described_sampling
 from abm.results.sampling import Sampling
 from abm.results.stats import estimate
 from abm.results.text import plus_minus
@@ -69,8 +68,7 @@ def test_analysis_allows_for_what_the_summary_does():
     variants = {kind: {"planner": kind} for kind in ("greedy", "random")}
     scenario = means.bandit("greedy", [0.01, 0.99], rounds=100)
     results = abm.run({**scenario, "variants": variants}, workers=1)
-    records = results.records()
-    records.attrs.update(described_sampling(results.cells))
+    records = results.records(metrics="regret").query("round == 100")
     (row,) = analysis.paired(records, "regret", "random").itertuples()
     gap = results.cells[0].minus(results.cells[1], "regret")
     assert (row.ci_low, row.ci_high) == pytest.approx((gap.low, gap.high))

@@ -33,6 +33,7 @@ _SHARES = np.array(  # of the tests in which no arm stands out, one is above, an
 )
 _STANDS_OUT = 10.0
 _CONSTANT = 1e-6  # an arm with this share of the pooled variance has a known mean
+_GENEROUS = 400  # draws that the report is given
 _LEAST_SPREAD = 0.05  # in standard errors: as good as none
 
 
@@ -170,13 +171,18 @@ class Posterior:
         self.population, self.test = population, test
         self._likelihood = population.likelihood(test)
 
-    def draw(self, streams: Streams) -> Floats:
-        """Means as (arm, replication). What tests have in common depends on no role's streams."""
+    def draw(self, streams: Streams, generous: bool = False) -> Floats:
+        """Means as (arm, replication). What tests have in common depends on no role's streams.
+
+        A `generous` draw has a prior that is flat in the spread, rather than in its logarithm. It
+        overstates the differences between arms, but its upper quantiles cover the true ones.
+        """
         from scipy import special
 
         population, test, size = self.population, self.test, len(self.test.values)
         shared = Streams(streams.seed, streams.replications).role("population of tests")
-        priors = population.priors()[_pick(population.chances, shared)]
+        tilt = np.resize(population.spreads, len(population.chances)) if generous else 1.0
+        priors = population.priors()[_pick(population.chances * tilt, shared)]
         case = _pick(priors * self._likelihood, streams.role("spread"))
         between, shift = (each[case] for each in population.cases(size))
         centres, stderrs, logs = test.fit(between, shift)
@@ -190,12 +196,15 @@ class Posterior:
         drawn = centre + kept * (values - centre) + np.sqrt(kept * variances) * luck[1:]
         return test.means(np.where(test.unsure[:, None], drawn, values))
 
-    def summary(self, draws: Floats) -> dict[str, Any]:
-        """What the report says, from draws as (arm, draw)."""
+    def summary(self, draws: Floats, streams: Streams) -> dict[str, Any]:
+        """What the report says, from draws as (arm, draw), and generous ones from these streams."""
+        generous = self.draw(streams.over(range(min(_GENEROUS, draws.shape[1]))), generous=True)
+        losses, larger = (each.max(axis=0) - each.mean(axis=0) for each in (draws, generous))
         return {
             "means": draws.mean(axis=1),
             "best": np.bincount(draws.argmax(axis=0), minlength=len(draws)) / draws.shape[1],
-            "even_loss": np.quantile(draws.max(axis=0) - draws.mean(axis=0), [0.025, 0.975]),
+            "even_loss": [np.quantile(losses, 0.025), np.quantile(larger, 0.975)],
+            "generous_losses": np.resize(larger, _GENEROUS),
             "p_value": _equal_arms_p_value([self.test]),
             "tests": self.population.size,
             "tests_p_value": self.population.p_value,

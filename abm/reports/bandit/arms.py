@@ -7,11 +7,11 @@ import numpy as np
 
 from abm.core.words import counted
 from abm.facts.bandit import BanditFacts, Observed
-from abm.reports.bandit.pooled import even_loss, no_gain
+from abm.reports.bandit.pooled import drawn_loss, even_loss, no_gain
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, Text, section
 from abm.results.cell import Cell
-from abm.results.stats import TAIL, Estimate, binomial_interval, explained_reach, reach, widened
+from abm.results.stats import TAIL, Estimate, binomial_interval, reach, widened
 from abm.results.style import new_figure
 from abm.results.text import cell_names, interval, number, plus_minus, wrapped
 
@@ -33,12 +33,11 @@ def unit_of(cell: Cell) -> str:
 
 def saving(cell: Cell) -> Estimate:
     """An even split's regret less the planner's. Its interval allows for a table's noise."""
-    if "saved" not in cell.metrics:
-        even, lost = even_loss(cell), cell.summary["regret"]
-        return lost._replace(mean=even - lost.mean, low=even - lost.high, high=even - lost.low)
-    saved, regret = cell.finals(["saved", "regret"]).values()
-    noise = explained_reach(saved, saved + regret)
-    return widened(cell.summary["saved"], noise, noise)
+    values = cell.finals({"saved", "regret"} & cell.metrics.keys())
+    if drawn := drawn_loss(cell, values):
+        return widened(cell.summary["saved"], *drawn.reach(values["saved"]))
+    even, lost = even_loss(cell), cell.summary["regret"]
+    return lost._replace(mean=even - lost.mean, low=even - lost.high, high=even - lost.low)
 
 
 @section("bandit.savings")

@@ -10,6 +10,7 @@ from abm.facts.bandit import BanditFacts
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.pooled import POOLINGS, Pool, Pooling, pools
+from abm.results.stats import Uncertain
 from abm.results.style import grouped_digits, legend, line, new_figure
 from abm.results.text import interval, plus_minus
 
@@ -40,9 +41,12 @@ def _values(cell: Cell) -> dict[str, Floats]:
     return values
 
 
-def _drawn(cell: Cell, values: dict[str, Floats]) -> Floats | float:
+def drawn_loss(cell: Cell, values: dict[str, Floats]) -> Uncertain | None:
     """How far apart each replication's true means are, as an even split's regret."""
-    return values["saved"] + values["regret"] if "saved" in cell.metrics else 0.0
+    if "saved" not in cell.metrics:
+        return None
+    generous = cell.read(BanditFacts)["arms"]["posterior"]["generous_losses"]
+    return Uncertain(values["saved"] + values["regret"], cell.rounds * generous)
 
 
 def _gains(cell: Cell) -> bool:
@@ -93,7 +97,7 @@ def _table(found: Sequence[Pool]) -> Table:
     return Table("All the tests, pooled", caption, header[:width], [row[:width] for row in rows])
 
 
-POOLINGS["bandit"] = Pooling("arms.test", "tests", _values, _table, _drawn)
+POOLINGS["bandit"] = Pooling("arms.test", "tests", _values, _table, drawn_loss)
 
 
 @section("bandit.pooled", overview=True)
