@@ -5,5 +5,17 @@ from abm.auditing import audit
 from abm.core.errors import InputError, RunError
 from abm.evaluation import replay
 from abm.planning import plan
+from abm.scoring import score
 
-__all__ = ["InputError", "RunError", "audit", "check", "load", "plan", "replay", "rerun", "run"]
+__all__ = [
+    "InputError",
+    "RunError",
+    "audit",
+    "check",
+    "load",
+    "plan",
+    "replay",
+    "rerun",
+    "run",
+    "score",
+]

@@ -8,7 +8,7 @@ import numpy as np
 
 import abm
 from abm.claims.claim import Claim, Known, check, simulate
-from abm.models.peer_prediction import PeerPrediction
+from abm.models.peer_prediction import PeerPrediction, theory
 
 _PAPER = "Feng, Yu and Chen (2022)"
 _SIGNALS = {"kind": "joint", "matrix": [[0.4, 0.1], [0.1, 0.4]]}
@@ -100,3 +100,18 @@ def collusion() -> Iterator[Claim]:
         yield Claim(text, Known(value, "literature", _PAPER), *simulate(metric, scenario))
     regret = simulate("regret", scenario)
     yield Claim("colluders have no regret", Known(0, "literature", _PAPER), *regret, "at most")
+
+
+@check("peer_prediction")
+def effort() -> Iterator[Claim]:
+    """What looking is worth, against a careful peer."""
+    for mechanism, value in (("correlated_agreement", 0.3), ("output_agreement", 0.8 - 0.5)):
+        known = Known(
+            value, "exact theory", "the truthful payment less a fixed report's", rounding=1e-9
+        )
+        found = theory.highest_effort_cost(theory.mechanism_for(_SIGNALS, mechanism))
+        yield Claim(f"{mechanism} buys effort up to a cost", known, found)
+    scenario = _game(["constant", "careful"], effort_cost=0.1)
+    known = Known(0, "exact theory", "its definition")
+    text = "correlated agreement pays a rater who does not look"
+    yield Claim(text, known, *simulate("payment_0", scenario))

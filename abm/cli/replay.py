@@ -1,14 +1,14 @@
 """The command that evaluates planners on a log of real decisions."""
 
 import math
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from abm.cli.app import app
-from abm.core.errors import InputError, suggest
+from abm.cli.options import column, option, rule, table_keys
+from abm.core.errors import InputError
 from abm.evaluation import replay as evaluate
 
 if TYPE_CHECKING:
@@ -18,64 +18,65 @@ _PLANNER = """A kind such as thompson, a table such as '{kind = "fixed", arm = "
 FILE.py:CLASS; repeatable. By default random, epsilon_greedy, ucb1 and thompson."""
 
 
-def _option(help: str, metavar: str | None = "COLUMN") -> Any:
-    return typer.Option(help=help, metavar=metavar)
-
-
 @app.command()
 def replay(
     log: Annotated[Path, typer.Argument(help="A row for each decision, in time order.")],
-    arm: Annotated[str, _option("The arm that was chosen: a name, or a position from 0.")] = "arm",
-    reward: Annotated[str, _option("What it paid.")] = "reward",
-    propensity: Annotated[str | None, _option("The chance that it had of being chosen.")] = None,
+    arm: Annotated[str, option("The arm that was chosen: a name, or a position from 0.")] = "arm",
+    reward: Annotated[str, option("What it paid.")] = "reward",
+    propensity: Annotated[str | None, option("The chance that it had of being chosen.")] = None,
     uniform: Annotated[
         bool, typer.Option("--uniform", help="All arms always had the same chance. It is checked.")
     ] = False,
-    feature: Annotated[list[str] | None, _option("Numbers or categories; repeatable.")] = None,
-    planner: Annotated[list[str] | None, _option(_PLANNER, "PLANNER")] = None,
+    feature: Annotated[list[str] | None, option("Numbers or categories; repeatable.")] = None,
+    planner: Annotated[list[str] | None, option(_PLANNER, "PLANNER")] = None,
     target: Annotated[
-        list[str] | None, _option("A policy, as the arm it would choose in each row; repeatable.")
+        list[str] | None, option("A policy, as the arm it would choose in each row; repeatable.")
     ] = None,
     target_propensity: Annotated[
-        list[str] | None, _option("A policy, as its chance of each row's logged arm; repeatable.")
+        list[str] | None, option("A policy, as its chance of each row's logged arm; repeatable.")
     ] = None,
     estimator: Annotated[
-        str, _option("For policies that do not learn.", "weighted|doubly_robust")
+        str, option("For policies that do not learn.", "weighted|doubly_robust")
     ] = "weighted",
-    rounds: Annotated[int | None, _option("Decisions to replay; by default all.", "N")] = None,
-    replications: Annotated[int, _option("Passes over the log.", "N")] = 50,
+    rounds: Annotated[int | None, option("Decisions to replay; by default all.", "N")] = None,
+    replications: Annotated[int, option("Passes over the log.", "N")] = 50,
     seed: int = 0,
     shuffle: Annotated[bool, typer.Option("--shuffle", help="Ignore the rows' order.")] = False,
     header: Annotated[
         bool, typer.Option("--header", help="Skip a header, with positions.")
     ] = False,
-    sheet: Annotated[str | None, _option("The sheet of a workbook.", "NAME")] = None,
-    decimal: Annotated[str | None, _option("The decimal mark, if ambiguous.", ".|,")] = None,
+    sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None,
+    decimal: Annotated[str | None, option("The decimal mark, if ambiguous.", ".|,")] = None,
     table: Annotated[
         list[str] | None,
         typer.Option("--set", help="A key of the table, as in blank=0.", metavar="KEY=VALUE"),
     ] = None,
-    out: Annotated[Path | None, _option("Write the tables and the verdict here.", "DIR")] = None,
+    out: Annotated[Path | None, option("Write the tables and the verdict here.", "DIR")] = None,
 ) -> None:
     """Estimate what planners would have earned on a log of real decisions."""
     if out and out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; give --out a folder")
     comparison = evaluate(
         log,
-        [_planner(text) for text in planner or []],
-        arm=_column(arm),
-        reward=_column(reward),
-        propensity=None if propensity is None else _column(propensity),
+        [rule("planner", text) for text in planner or []],
+        arm=column(arm),
+        reward=column(reward),
+        propensity=None if propensity is None else column(propensity),
         uniform=uniform,
-        features=[_column(text) for text in feature or []],
-        target=[_column(text) for text in target or []],
-        target_propensity=[_column(text) for text in target_propensity or []],
+        features=[column(text) for text in feature or []],
+        target=[column(text) for text in target or []],
+        target_propensity=[column(text) for text in target_propensity or []],
         estimator=estimator,
         rounds=rounds,
         replications=replications,
         seed=seed,
         shuffle=shuffle,
-        **{"header": header, "sheet": sheet, "decimal": decimal, **_table_keys(table or [])},
+        **{
+            "header": header,
+            "sheet": sheet,
+            "decimal": decimal,
+            **table_keys(table or [], "categorical"),
+        },
     )
     _show(comparison)
     if out:
@@ -86,39 +87,6 @@ def replay(
         (out / "differences.csv").write_text(to_csv(comparison.differences), "utf-8")
         lines = [comparison.verdict, *comparison.notes, ""]
         (out / "replay.txt").write_text("\n".join(lines), "utf-8")
-
-
-def _table_keys(settings: list[str]) -> dict[str, Any]:
-    from abm.experiment.scenarios.sources import parse_setting
-
-    keys = dict(map(parse_setting, settings))
-    known = [
-        "blank",
-        "categorical",
-        "currencies",
-        "decimal",
-        "encoding",
-        "header",
-        "sheet",
-        "totals",
-    ]
-    for key in keys.keys() - known:
-        raise InputError(f"--set {key} is no key of a table; {suggest(key, known)}")
-    return keys
-
-
-def _column(text: str) -> str | int:
-    return int(text) if re.fullmatch(r"[0-9]{1,3}", text) else text
-
-
-def _planner(text: str) -> Any:
-    from abm.experiment.scenarios.sources import parse_setting
-
-    _, value = parse_setting(f"planner={text}")
-    if isinstance(value, str) and value.startswith("{"):
-        example = """'{kind = "epsilon_greedy", epsilon = 0.2}'"""
-        raise InputError(f"--planner {text} is not a TOML table; write one as {example}")
-    return value
 
 
 def _show(comparison: "Comparison") -> None:

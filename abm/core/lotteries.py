@@ -84,5 +84,18 @@ class Lotteries:
         _draw(self._spans, self._cuts, self._prizes, which, keys, position, out)
         return out
 
+    @formula
+    def fill(self, keys: Keys, position: int, out: Array) -> None:
+        """A prize of the first lottery for each key, from within a kernel."""
+        _draw(self._spans, self._cuts, self._prizes, None, keys, position, out)
+
+    @formula
+    def sample(self, which: int, key: np.uint64, position: int) -> int:
+        """One draw from lottery `which`."""
+        span, luck = self._spans[which], bits(key, position) >> np.uint64(64 - _PLACES)
+        point = luck * (span & _FRACTION) + (span & ~_FRACTION)
+        slot = point >> np.uint64(_PLACES)
+        return int(self._prizes[slot + slot + np.uint64(point >= self._cuts[slot])])
+
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # nothing changes it, so batches share it

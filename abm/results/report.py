@@ -8,11 +8,13 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from abm.core.folder import PRODUCT, Folder
 from abm.results import sobol
 from abm.results.answers import listed, opening_of
 from abm.results.blocks import Block, Opening, Picture, Text, drawn
@@ -44,21 +46,55 @@ class _Entry:
     wide: bool = False
 
 
+@dataclasses.dataclass(frozen=True)
+class _Standalone:
+    """What the page reads of `Results`, for one that comes from no study."""
+
+    files: Folder
+    notes: Sequence[str]
+    scenario: dict[str, Any]
+    manifest: dict[str, Any]
+    complete: bool = True
+
+
 def write_report(results: Results) -> Path:
     """Draw the report from the folder alone."""
-    files, cells = results.files, [cell for cell in results.cells if cell.replications]
+    cells = [cell for cell in results.cells if cell.replications]
     opening = opening_of(cells, sobol.opening(results)) if cells else Opening()
+    return _write(results, opening, _chapters(results, cells) if cells else (), len(cells))
+
+
+def write_page(
+    files: Folder,
+    opening: Opening,
+    blocks: Iterable[Block],
+    notes: Sequence[str],
+    settings: Mapping[str, Any],
+) -> Path:
+    """Write a page like a report for something that is not a study, such as a file's scores."""
+    manifest = {"inputs": {}, "versions": {PRODUCT: version(PRODUCT)}}
+    source = _Standalone(files, notes, {**settings, "variants": {}}, manifest)
+    return _write(source, opening, [("", "", blocks)], 0)
+
+
+def _write(
+    results: Results | _Standalone,
+    opening: Opening,
+    parts: Iterable[tuple[str, str, Iterable[Block]]],
+    cells: int,
+) -> Path:
+    files = results.files
     with styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         chapters = [
             (heading, [_entry(block, prefix, results) for block in blocks])
-            for heading, prefix, blocks in (_chapters(results, cells) if cells else ())
+            for heading, prefix, blocks in parts
         ]
     names = [entry.name for _, entries in chapters for entry in entries if entry.name]
     files.keep_figures({f"{name}.{ending}" for name in names for ending in ("pdf", "png")})
     pages = jinja2.Environment(loader=jinja2.PackageLoader("abm.results", ""), autoescape=True)
     scenario = {key: value for key, value in results.scenario.items() if key != "folder"}
-    crowded = len(cells) > MOST_TOGETHER and any(entry.image for entry in chapters[0][1])
+    crowded = cells > MOST_TOGETHER and any(entry.image for entry in chapters[0][1])
     page = pages.get_template("report.html").render(
         title=scenario.get("title") or opening.question or f"A {scenario['model']} study",
         opening=opening,
@@ -72,7 +108,7 @@ def write_report(results: Results) -> Path:
     return files.report
 
 
-def _entry(block: Block, prefix: str, results: Results) -> _Entry:
+def _entry(block: Block, prefix: str, results: Results | _Standalone) -> _Entry:
     if isinstance(block, Picture):
         name = prefix + re.sub(r"[^\w-]+", "-", block.name)
         image = _save(block, name, results)
@@ -204,7 +240,7 @@ def _scenario_text(scenario: Mapping[str, Any]) -> str:
     return text[:MOST_SCENARIO_CHARACTERS] + "\n# ... manifest.json has the rest" * cut
 
 
-def _save(picture: Picture, name: str, results: Results) -> str:
+def _save(picture: Picture, name: str, results: Results | _Standalone) -> str:
     """Write a figure's two files, and return its image for the page."""
     files = results.files
     if not results.complete:

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from benchmarks.coverage import Case, consumers, logs, means, tables
+from benchmarks.coverage import Case, consumers, crowds, logs, means, tables
 from benchmarks.harness import markdown
 
 _GROUPS = {
     "Means over 100 replications": means.CASES,
     "Savings from a table of tests": tables.CASES,
     "Replay": logs.CASES,
+    "Real raters' scores": crowds.CASES,
     "Rational consumers": consumers.CASES,
 }
 

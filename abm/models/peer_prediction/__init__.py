@@ -1,6 +1,5 @@
 """Raters see correlated signals, are paid by comparing their reports, and learn what pays."""
 
-from abm.models.peer_prediction.plain import PlainRule
 from abm.models.peer_prediction.setup import PeerPrediction
 
-__all__ = ["PeerPrediction", "PlainRule"]
+__all__ = ["PeerPrediction"]

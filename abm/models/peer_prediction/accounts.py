@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints
-from abm.core.compiled import lean_kernel
-from abm.models.peer_prediction.draws import Labels
+from abm.core.arrays import Array, Floats, Ints, zeros
+from abm.core.compiled import kernel
 from abm.models.peer_prediction.game import Game
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
 
 
-@lean_kernel
+@kernel
 def _report(
     chosen: Labels, signals: Labels, round: int, strategies: Labels, reports: Labels, tallies: Ints
 ) -> None:
@@ -27,7 +27,7 @@ def _report(
             tallies[1, rater, r] += np.int32(report[r] == signal[r])
 
 
-@lean_kernel
+@kernel
 def _book(signals: Labels, reports: Labels, points: Array, totals: Array, earned: Array) -> None:
     raters, labels, size = points.shape
     for rater in range(raters):
@@ -46,33 +46,48 @@ def _book(signals: Labels, reports: Labels, points: Array, totals: Array, earned
 class Accounts:
     """Every array has the rater first and the replication last.
 
-    `strategies` has each rater's present report for each signal, and `chosen` her next.
-    `totals` is as in `InformedRule`.
+    `strategies` has each rater's present report for each signal, and `chosen` her next. `totals`
+    is as in `InformedRule`, but covers every round, so that regret can be measured. `looked`
+    counts the rounds in which she looked, if that has a cost.
     """
 
-    def __init__(self, game: Game, signals: Labels, reports: Labels, points: Array) -> None:
+    def __init__(
+        self, game: Game, signals: LabelMatrix, reports: LabelMatrix, points: Array
+    ) -> None:
         self.unit, self.signals, self.reports, self.points = game.unit, signals, reports, points
+        self.cost = game.effort_cost
         raters, labels, size = points.shape
-        self.strategies, self.chosen = np.zeros((2, raters, labels, size), np.int16)
+        self.strategies, self.chosen = zeros((2, raters, labels, size), np.int16)
         small = points.dtype == np.int16 and game.rounds * raters < 2**30
-        self.totals = np.zeros((raters, labels, labels, size), np.int32 if small else float)
-        self.earned = np.zeros((raters, size), self.totals.dtype)
-        self._tallies = np.zeros((2, raters, size), np.int32)
-        self.last_switch, self.honest = self._tallies
+        self.totals = zeros((raters, labels, labels, size), np.int32 if small else float)
+        self.earned = zeros((raters, size), self.totals.dtype)
+        self._tallies = zeros((3, raters, size), np.int32)
+        self.last_switch, self.honest, self.looked = self._tallies
+        self.looks = zeros((raters, size), np.int16)
 
+    @kernel
     def report(self, round: int) -> None:
         """Apply each rater's chosen strategy to her signal."""
         _report(self.chosen, self.signals, round, self.strategies, self.reports, self._tallies)
 
+    @kernel
     def book(self) -> None:
         """Enter what each report earned, and what every other would have."""
         _book(self.signals, self.reports, self.points, self.totals, self.earned)
+        for rater in range(len(self.looks) if self.cost else 0):
+            for r in range(self.looks.shape[1]):
+                self.looked[rater, r] += self.looks[rater, r]
 
     def truthful_totals(self, count: int) -> Floats:
         """What the truthful strategy would have paid so far, in the first replications."""
         own = (self.totals[:, label, label, :count] for label in range(self.totals.shape[1]))
         return np.asarray(sum(own) * self.unit)
 
-    def regrets(self) -> Floats:
-        """The best pure strategy's total, less what the rater has earned."""
-        return np.asarray((sum(self.totals.max(axis=2).swapaxes(0, 1)) - self.earned) * self.unit)
+    def regrets(self, rounds: int) -> Floats:
+        """The best pure strategy's total less what the rater has earned, both net of effort."""
+        best = sum(self.totals.max(axis=2).swapaxes(0, 1))
+        if not self.cost:
+            return np.asarray((best - self.earned) * self.unit)
+        fixed = np.max(sum(self.totals.swapaxes(0, 1)), axis=1) * self.unit
+        net = self.earned * self.unit - self.cost * self.looked
+        return np.asarray(np.maximum(best * self.unit - self.cost * rounds, fixed) - net)

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from abm.core.arrays import Array
+from abm.core.compiled import kernel
 from abm.core.model import BatchModel
 from abm.core.streams import Streams
 from abm.models.peer_prediction.accounts import Accounts
 from abm.models.peer_prediction.agents import Nature, Rater, Requester
+from abm.models.peer_prediction.quality import Marks, concordance
 from abm.models.peer_prediction.setup import PeerPrediction
 from abm.models.peer_prediction.strategies import classify
 
@@ -20,43 +22,61 @@ class PeerPredictionModel(BatchModel[PeerPrediction]):
         super().__init__(setup, streams)
         setup = self.setup
         self.nature = Nature(self, setup.game)
-        self.requester = Requester(self, setup.mechanism)
+        self.requester = Requester(self, setup.mechanism, self.nature.truth)
         self.accounts = Accounts(
             setup.game, self.nature.signals, self.requester.reports, setup.mechanism.points
         )
+        labels = setup.game.labels * setup.has_truth
+        self.marks = Marks(self.requester.reports, self.nature.truth, labels)
         self.raters = [
             Rater(self, copy.deepcopy(rule), setup.game, self.accounts, index)
             for index, rule in enumerate(setup.rules)
         ]
 
+    @kernel
     def play(self) -> None:
-        self.nature.deal(self.round)
+        self.nature.step()
         for rater in self.raters:
-            rater.choose(self.round)
+            rater.step()
         self.accounts.report(self.round)
-        self.requester.offer(self.round)
+        self.requester.step()
         self.accounts.book()
+        self.marks.mark()
         for rater in self.raters:
             rater.learn()
 
     def measure(self) -> Mapping[str, Array | float]:
-        accounts, paid = self.accounts, max(1, self.round - self.setup.mechanism.first_paid + 1)
+        setup, accounts, rounds = self.setup, self.accounts, max(1, self.round)
+        paid = max(1, self.round - setup.mechanism.first_paid + 1)
+        each = {
+            "payment": accounts.earned * accounts.unit / paid,
+            "accuracy": accounts.honest / rounds,
+            "regret": accounts.regrets(self.round),
+            "last_switch": accounts.last_switch.astype(float),
+            "effort": accounts.looks.astype(float),
+        }
+        found = classify(accounts.strategies) | {"settled_round": accounts.last_switch.max(axis=0)}
+        if setup.effort_cost:
+            each["utility"] = each["payment"] - setup.effort_cost * accounts.looked / rounds
+        if setup.has_truth:
+            each["correct"], found["majority"] = (
+                self.marks.right / rounds,
+                self.marks.majority / rounds,
+            )
+        if "concordance" in setup.rankings:
+            quality = self.marks.right if setup.has_truth else accounts.honest
+            found["concordance"] = concordance(quality, accounts.earned)
+        if "auc" in setup.rankings:
+            diligent = 2 * accounts.looked >= self.round if setup.effort_cost else accounts.looks
+            found["auc"] = concordance(diligent, accounts.earned)
         own = defaultdict(list)
         for rater in self.raters:
             for name, value in rater.rule.measure().items():
                 own[name].append(value)
-        each: dict[str, Array | list[Array]] = {
-            "payment": accounts.earned * accounts.unit / paid,
-            "accuracy": accounts.honest / max(1, self.round),
-            "regret": accounts.regrets(),
-            "last_switch": accounts.last_switch.astype(float),
-            **own,
-        }
-        return {
-            **classify(accounts.strategies),
-            **{name: sum(values) / len(values) for name, values in each.items()},
-            "settled_round": accounts.last_switch.max(axis=0),
-        }
+        for name in setup.for_groups:
+            own |= {f"{name}_{n}": list(each[name][group]) for n, group in enumerate(setup.groups)}
+        means = {name: sum(values) / len(values) for name, values in (each | own).items()}
+        return {**found, **means, **setup.mechanism.measure()}
 
     def trace(self) -> Mapping[str, Array]:
         return {"truthful_totals": self.accounts.truthful_totals(self.traced)}

@@ -1,17 +1,21 @@
 """Peer prediction's parts, metrics and facts."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 from pydantic import PlainValidator, ValidationInfo
 
 from abm.core.errors import InputError, placed
+from abm.core.fields import NonNegative
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
+from abm.facts.peer_prediction import PeerPredictionFacts
 from abm.models.peer_prediction.game import Game
 from abm.models.peer_prediction.mechanisms import CorrelatedAgreement, Mechanism
-from abm.models.peer_prediction.raters import Colluding, Rule
+from abm.models.peer_prediction.raters import Colluding, RaterRule
 from abm.models.peer_prediction.signals import Signals
 from abm.models.peer_prediction.signals.base import MOST_RATERS
 from abm.models.peer_prediction.verdict import verdict
@@ -29,72 +33,107 @@ METRICS = (
     Metric("regret", "Regret against the best fixed strategy"),
     Metric("last_switch", "Round of a rater's last change of strategy"),
     Metric("settled_round", "Round of the last change by any rater"),
+    Metric("effort", "Share of raters who look at their signals", "share"),
+)
+OPTIONAL = (
+    Metric("utility", "Mean payment less the cost of effort"),
+    Metric("correct", "Share of reports equal to the true label", "share"),
+    Metric("majority", "Share of items that the majority gets right", "share"),
+    Metric("concordance", "Share of pairs of raters that pay ranks rightly", "share"),
+    Metric("auc", "Chance that a rater who looks outearns one who does not", "share"),
 )
 
 
-def _one_or_many(value: Any, info: ValidationInfo) -> Rule | list[Rule]:
+def _one_or_many(value: Any, info: ValidationInfo) -> RaterRule | list[RaterRule]:
     if not isinstance(value, list | tuple):
-        return Rule.build(value, info.context)
+        return RaterRule.build(value, info.context)
     rules = []
     for index, table in enumerate(value):
         with placed(index):
-            rules.append(Rule.build(table, info.context))
+            rules.append(RaterRule.build(table, info.context))
     return rules
 
 
 class PeerPrediction(Setup, kind="peer_prediction"):
     """Raters see correlated signals, are paid by comparing their reports, and learn what pays.
 
-    `raters` is one table for all, or a list with one for each. `count` repeats a table.
+    `raters` is one table for all, or a list with one for each. `count` repeats a table. A
+    rater pays `effort_cost` in each round in which she looks at her signal.
     """
 
     signals: Signals
     mechanism: Mechanism = field(default_factory=CorrelatedAgreement)
-    raters: Annotated[Rule | list[Rule], PlainValidator(_one_or_many, Rule | list[Rule])]
+    raters: Annotated[
+        RaterRule | list[RaterRule], PlainValidator(_one_or_many, RaterRule | list[RaterRule])
+    ]
+    effort_cost: NonNegative = 0.0
 
     world = ("signals",)
 
     def __post_init__(self) -> None:
-        if isinstance(self.raters, list):
-            self.rules = [rule for rule in self.raters for _ in range(rule.count or 1)]
-        else:
-            self.rules = [self.raters] * (self.raters.count or self.signals.raters())
+        listed = isinstance(self.raters, list)
+        self.tables = self.raters if isinstance(self.raters, list) else [self.raters]
+        counts = [rule.count or (1 if listed else self.signals.raters()) for rule in self.tables]
+        self.rules = [rule for rule, n in zip(self.tables, counts, strict=True) for _ in range(n)]
         if not 2 <= (count := len(self.rules)) <= MOST_RATERS:
             fix = f"peers are needed for comparison, so give from 2 to {MOST_RATERS}"
             raise InputError(f"the number of raters is {count}; {fix}", "raters")
-        with placed("signals"):
-            (pay := self.mechanism).fit(self.signals.fit(count))
-        self.game = Game(self.signals, count, pay.labels, self.rounds, pay.unit, pay.low, pay.high)
-        listed = isinstance(self.raters, list)
-        for index, rule in enumerate(self.raters if isinstance(self.raters, list) else self.rules):
+        self.game = self._game(count)
+        for index, rule in enumerate(self.tables):
             with placed("raters", *[index] * listed):
                 rule.check(self.game)
+        self.has_truth = self.signals.with_truth() is not None
+        self.groups = list(itertools.starmap(slice, itertools.pairwise(np.cumsum([0, *counts]))))
+        self.for_groups = ["payment", "correct" if self.has_truth else "accuracy"] * listed
+        self.for_groups += ["effort", "utility"] * bool(listed and self.effort_cost)
+        looking = {rule.looks(self.game) for rule in self.tables}
+        mixed = len(looking) > 1 or bool(self.effort_cost and self._learning() and count > 2)
+        self.rankings = ["concordance"] * (count > 2 or mixed) + ["auc"] * mixed
+
+    def _game(self, raters: int) -> Game:
+        with placed("signals"):
+            joints = self.signals.fit(raters)
+        with placed("mechanism"):
+            (pay := self.mechanism).fit(joints, self.signals.with_truth())
+        names = self.signals.label_names() or list(map(str, range(pay.labels)))
+        shares = joints.sum(axis=(0, 1, 3)) / joints.sum()
+        terms = pay.unit, pay.low, pay.high, float(self.effort_cost)
+        return Game(self.signals, raters, pay.labels, self.rounds, *terms, names, shares)
+
+    def _learning(self) -> bool:
+        return any(rule.learns() for rule in self.tables)
 
     def metrics(self) -> Sequence[Metric]:
-        own = {metric.name: metric for rule in self.rules for metric in rule.metrics()}
-        return [*METRICS, *own.values()]
+        wanted = ["utility"] * bool(self.effort_cost) + ["correct", "majority"] * self.has_truth
+        found = [*METRICS, *(each for each in OPTIONAL if each.name in wanted + self.rankings)]
+        for metric in [each for each in found if each.name in self.for_groups]:
+            found += metric.for_each("group", len(self.groups))
+        rules = [*self.tables, self.mechanism]
+        return [*found, *{each.name: each for rule in rules for each in rule.metrics()}.values()]
 
     def sections(self) -> Sequence[str]:
-        return [
-            "peer_prediction.theory",
-            "peer_prediction.outcomes",
-            "peer_prediction.convergence",
-            "peer_prediction.paths",
-            "curve:payment",
-            "curve:accuracy",
-            "curve:regret",
-        ]
+        learning = ["outcomes", "convergence", "paths"] * self._learning()
+        own = ["pooled", *["groups"] * (len(self.groups) > 1), "theory", *learning]
+        curves = ["effort"] * bool(self.effort_cost and self._learning()) + self.rankings
+        curves += ["payment", "accuracy", "regret"] * (self._learning() or len(self.groups) == 1)
+        curves += ["majority"] * (self.has_truth and self._learning())
+        return [*(f"peer_prediction.{name}" for name in own), *(f"curve:{name}" for name in curves)]
 
-    def state_bytes(self) -> int:
-        labels = self.game.labels
-        return sum(16 + labels * (6 + 4 * labels) + rule.state_bytes(labels) for rule in self.rules)
-
-    def facts(self) -> dict[str, Any]:
-        return {
+    def facts(self) -> PeerPredictionFacts:
+        facts: PeerPredictionFacts = {
             "raters": self.game.raters,
-            "signals": {"names": list(map(str, range(self.game.labels))), **self.signals.facts()},
-            "verdict": verdict(self.mechanism),
+            "signals": {"names": list(self.game.names), **self.signals.facts()},  # type: ignore[typeddict-item]
+            "groups": [int(group.stop - group.start) for group in self.groups],
+            "learning": self._learning(),
         }
+        if not self.mechanism.has_theory():
+            return facts
+        facts["verdict"] = verdict(self.mechanism, self.effort_cost, self.signals.is_one_of_many())
+        mixtures = [rule.mixture(self.game) for rule in self.rules]
+        if all(each is not None for each in mixtures):
+            paid = self.mechanism.expected(np.array(mixtures), np.array(mixtures))
+            facts["expected"] = [float(paid[group].mean()) for group in self.groups]
+        return facts
 
     def notes(self) -> Sequence[str]:
         alone = sum(isinstance(rule, Colluding) for rule in self.rules) == 1
@@ -104,4 +143,4 @@ class PeerPrediction(Setup, kind="peer_prediction"):
     def assemble(self, streams: Streams) -> "PeerPredictionModel":
         from abm.models.peer_prediction.model import PeerPredictionModel
 
-        return PeerPredictionModel(self, streams)
+        return PeerPredictionModel(self, self.signals.luck(streams))

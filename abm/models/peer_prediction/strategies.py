@@ -3,10 +3,10 @@
 import numpy as np
 
 from abm.core.arrays import Array
-from abm.models.peer_prediction.draws import Labels
+from abm.models.peer_prediction.labels import LabelMatrix
 
 
-def pure_strategies(labels: int) -> Labels:
+def pure_strategies(labels: int) -> LabelMatrix:
     """All of them, as (strategy, signal).
 
     >>> pure_strategies(2).tolist()

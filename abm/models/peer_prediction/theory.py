@@ -1,7 +1,8 @@
 """The game among raters who each keep to one strategy.
 
 A profile has a strategy for each rater: a matrix (row = signal, column = report), or for a pure
-one the list of its reports. Payments are for one paid round, in the long run.
+one the list of its reports. Payments are for one paid round, in the long run. With an
+`effort_cost`, any strategy that depends on the signal costs that much.
 
 >>> paid = mechanism_for([[0.4, 0.1], [0.1, 0.4]], "correlated_agreement")
 >>> expected_payment(paid, [[0, 1], [0, 1]]).round(3).tolist()
@@ -12,7 +13,7 @@ one the list of its reports. Payments are for one paid round, in the long run.
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,7 +41,10 @@ def mechanism_for(
     if raters is not None and raters < 2:
         raise InputError("give at least 2", "raters")
     fitted = Mechanism.build(mechanism)
-    fitted.fit(source.fit(raters or source.raters()))
+    fitted.fit(source.fit(raters or source.raters()), source.with_truth())
+    if not fitted.has_theory():
+        cause = "a mechanism of your own has a theory only for two raters"
+        raise InputError(f"{cause}, and without observe, rng or random", "mechanism")
     return fitted
 
 
@@ -84,25 +88,41 @@ def best_responses(mechanism: Mechanism, profile: ArrayLike, rater: int) -> list
     return list(options[payments >= payments.max() - tolerance(mechanism)].tolist())
 
 
-def temptation(mechanism: Mechanism, profile: ArrayLike) -> Floats:
+def temptation(mechanism: Mechanism, profile: ArrayLike, effort_cost: float = 0) -> Floats:
     """What each rater could gain by changing her strategy alone. An equilibrium has all 0."""
-    return _examine(mechanism, _matrices(mechanism, profile), tolerance(mechanism))[1]
+    return _examine(mechanism, _matrices(mechanism, profile), tolerance(mechanism), effort_cost)[1]
 
 
-def _examine(mechanism: Mechanism, profiles: Floats, equal: float) -> tuple[Floats, Floats]:
+def fixed_reports(mechanism: Mechanism, profiles: Floats) -> Floats:
+    """What each rater would earn by always making each report, as (report, ..., rater)."""
+    rows = np.eye(mechanism.labels)
+    return np.array([mechanism.expected(profiles, 0 * profiles + row) for row in rows])
+
+
+def _examine(
+    mechanism: Mechanism, profiles: Floats, equal: float, cost: float
+) -> tuple[Floats, Floats]:
+    if not cost >= 0:
+        raise InputError("should be greater than or equal to 0", "effort_cost")
     payments = mechanism.expected(profiles, profiles)
-    gains = mechanism.expected(profiles, mechanism.best_reply(profiles)) - payments
+    best = mechanism.expected(profiles, mechanism.best_reply(profiles)) - cost
+    if cost:
+        best = np.maximum(best, fixed_reports(mechanism, profiles).max(axis=0))
+        best += cost * np.ptp(profiles, axis=-2).any(axis=-1)
+    gains = best - payments
     return np.where(abs(payments) > equal, payments, 0.0), np.where(gains > equal, gains, 0.0)
 
 
-def equilibria_among(mechanism: Mechanism, candidates: Array) -> tuple[Array, Floats]:
+def equilibria_among(
+    mechanism: Mechanism, candidates: Array, effort_cost: float = 0
+) -> tuple[Array, Floats]:
     """The equilibria among pure profiles, as (profile, rater, signal), with their mean payments.
 
     The best paid come first.
     """
     identity, equal = np.eye(mechanism.labels), tolerance(mechanism)
     chunks = np.array_split(candidates, math.ceil(candidates.size * len(identity) / _CHUNK))
-    examined = [_examine(mechanism, identity[chunk], equal) for chunk in chunks]
+    examined = [_examine(mechanism, identity[chunk], equal, effort_cost) for chunk in chunks]
     payments, gains = map(np.concatenate, zip(*examined, strict=True))
     stable = ~gains.any(axis=1)
     means = payments[stable].mean(axis=1)
@@ -110,13 +130,16 @@ def equilibria_among(mechanism: Mechanism, candidates: Array) -> tuple[Array, Fl
     return candidates[stable][order], means[order]
 
 
-def pure_equilibria(mechanism: Mechanism, alike: bool = False) -> tuple[Array, Floats]:
+def pure_equilibria(
+    mechanism: Mechanism, alike: bool = False, effort_cost: float = 0
+) -> tuple[Array, Floats]:
     """Every pure equilibrium or, with `alike`, those in which all raters play one strategy."""
     free = 1 if alike else mechanism.raters
     _refuse_many(mechanism.labels ** (mechanism.labels * free), "profiles")
     options = pure_strategies(mechanism.labels)
     picks = np.indices([len(options)] * free).reshape(free, -1).T
-    return equilibria_among(mechanism, options[picks].repeat(mechanism.raters // free, axis=1))
+    profiles = options[picks].repeat(mechanism.raters // free, axis=1)
+    return equilibria_among(mechanism, profiles, effort_cost)
 
 
 def _refuse_many(count: int, things: str) -> None:
@@ -131,9 +154,49 @@ def positively_correlated(joint: ArrayLike) -> bool:
     return bool(cells.diagonal().min() > cells[~np.eye(len(cells), dtype=bool)].max() + 1e-12)
 
 
-def truth_is_equilibrium(mechanism: Mechanism) -> bool:
-    """Whether no rater gains by lying while the others tell the truth."""
-    return not temptation(mechanism, truth(mechanism)).any()
+def truth_is_equilibrium(mechanism: Mechanism, effort_cost: float = 0) -> bool:
+    """Whether no rater gains by lying, or by not looking, while the others tell the truth."""
+    return not temptation(mechanism, truth(mechanism), effort_cost).any()
+
+
+def highest_effort_cost(mechanism: Mechanism) -> float:
+    """The highest cost at which it is an equilibrium for all to look and tell the truth.
+
+    It is the least that any rater would lose by making her best fixed report instead. It is NaN
+    if lying pays even where looking is free.
+
+    >>> round(highest_effort_cost(mechanism_for([[0.4, 0.1], [0.1, 0.4]], "peer_truth_serum")), 9)
+    0.6
+    """
+    if not truth_is_equilibrium(mechanism):
+        return math.nan
+    honest = truth(mechanism)
+    loss = (mechanism.expected(honest, honest) - fixed_reports(mechanism, honest).max(axis=0)).min()
+    return float(loss) if loss > tolerance(mechanism) else 0.0
+
+
+class Price(NamedTuple):
+    """What buys effort: a factor on the payments, and then a truthful rater's mean `payment`.
+
+    `never_negative` is that payment if all are shifted so that the lowest possible one is 0.
+    """
+
+    scale: float
+    payment: float
+    never_negative: float
+
+
+def least_payment(mechanism: Mechanism, effort_cost: float) -> Price:
+    """The least multiple of the payments that makes effort an equilibrium, or infinity."""
+    if not effort_cost > 0:
+        raise InputError("should be greater than 0", "effort_cost")
+    if not (highest := highest_effort_cost(mechanism)) > 0:
+        return Price(math.inf, math.inf, math.inf)
+    scale, honest = (
+        effort_cost / highest,
+        float(expected_payment(mechanism, truth(mechanism)).mean()),
+    )
+    return Price(scale, scale * honest, scale * (honest - mechanism.low))
 
 
 def truth_is_best_paid(mechanism: Mechanism) -> bool:

@@ -1,45 +1,57 @@
 """What the theory says of one mechanism on one distribution of signals, for the report."""
 
 import functools
+import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from abm.core.arrays import Array, Floats
+from abm.facts.peer_prediction import Lie, Verdict
 from abm.models.peer_prediction import theory
 from abm.models.peer_prediction.mechanisms import Mechanism
 from abm.models.peer_prediction.mechanisms.correlated_agreement import delta
 
 MOST_LISTED = 8
+_QUICK = 1000  # profiles, for one of many joints
 _MOST_CELLS = 2**26  # of joints, over all the profiles examined; about a second of work
 
 
 @dataclass(frozen=True)
 class _Question:
     identity: tuple[Any, ...]
+    cost: float
+    most: int
     mechanism: Mechanism = field(compare=False)
 
 
-def verdict(mechanism: Mechanism) -> dict[str, Any]:
+def verdict(mechanism: Mechanism, effort_cost: float = 0, quick: bool = False) -> Verdict:
     """The signals' assumption, the most tempting lie, and the best-paid equilibria.
 
     Cells that differ only in their raters' rules share one search.
     """
-    game = mechanism.joints.shape, mechanism.joints.tobytes()
-    return _answer(_Question((type(mechanism), repr(mechanism.describe()), game), mechanism))
+    against_truth = theory.fixed_reports(
+        mechanism, theory.truth(mechanism)
+    )  # any true labels' part
+    game = mechanism.joints.shape, mechanism.joints.tobytes(), against_truth.tobytes()
+    identity = *map(type, mechanism.walk()), repr(mechanism.describe()), game
+    most = _QUICK if quick else theory.MOST_PROFILES
+    return _answer(_Question(identity, effort_cost, most, mechanism))
 
 
 @functools.lru_cache(maxsize=4)
-def _answer(question: _Question) -> dict[str, Any]:
+def _answer(question: _Question) -> Verdict:
     mechanism = question.mechanism
     pairs = mechanism.joints[np.triu_indices(mechanism.raters, 1)]
     honest, equal = theory.truth(mechanism), theory.tolerance(mechanism)
     payment = float(theory.expected_payment(mechanism, honest).mean())
     gains = theory.temptation(mechanism, honest)
     liar = int(gains.argmax())
-    lie = {"rater": liar, "gain": gains[liar], "reports": mechanism.best_reply(honest)[liar]}
-    searched, profiles, payments = _search(mechanism)
+    reports = mechanism.best_reply(honest)[liar].argmax(axis=1).tolist()
+    lie: Lie = {"rater": liar, "gain": gains[liar], "reports": reports}
+    highest = theory.highest_effort_cost(mechanism)
+    searched, profiles, payments = _search(mechanism, question.cost, question.most)
     relabelled = (np.sort(profiles, axis=2) == np.arange(mechanism.labels)).all(axis=(1, 2))
     truthful = (profiles == np.arange(mechanism.labels)).all(axis=(1, 2))
     tied = (abs(payments - payment) <= equal) & ~truthful
@@ -50,23 +62,31 @@ def _answer(question: _Question) -> dict[str, Any]:
         "pairs_alike": bool(np.allclose(pairs, pairs[0]) and np.allclose(pairs[0], pairs[0].T)),
         "assumption": all(map(theory.positively_correlated, pairs)),
         "payment": payment * (abs(payment) > equal),
-        "lie": {**lie, "reports": lie["reports"].argmax(axis=1)} if gains.any() else None,
+        "lie": lie if gains.any() else None,
         "searched": searched,
         "equilibria": len(profiles),
         "better": int((payments > payment + equal).sum()),
         "tied_relabellings": int((tied & relabelled).sum()),
         "tied_others": int((tied & ~relabelled).sum()),
-        "best": [{"profile": profiles[i], "payment": payments[i]} for i in order],
+        "best": [{"profile": profiles[i].tolist(), "payment": payments[i]} for i in order],
+        "effort": {
+            "highest_cost": highest if math.isfinite(highest) else None,
+            "lowest_payment": mechanism.low if math.isfinite(mechanism.low) else None,
+        },
     }
 
 
-def _search(mechanism: Mechanism) -> tuple[str, Array, Floats]:
+def _search(
+    mechanism: Mechanism, cost: float, most: int
+) -> tuple[Literal["all", "alike", "simple"], Array, Floats]:
     """The widest search that is quick: "all" profiles, those "alike", or the "simple" ones."""
     labels, raters = mechanism.labels, mechanism.raters
-    most = min(theory.MOST_PROFILES, _MOST_CELLS // (raters * labels) ** 2)
+    most = min(most, _MOST_CELLS // (raters * labels) ** 2)
     if labels ** (labels * raters) <= most:
-        return "all", *theory.pure_equilibria(mechanism)
+        return "all", *theory.pure_equilibria(mechanism, False, cost)
     if labels**labels <= most:
-        return "alike", *theory.pure_equilibria(mechanism, alike=True)
+        return "alike", *theory.pure_equilibria(mechanism, True, cost)
     simple = np.vstack([np.arange(labels), np.indices((labels, labels))[0]])
-    return "simple", *theory.equilibria_among(mechanism, simple[:, None].repeat(raters, axis=1))
+    return "simple", *theory.equilibria_among(
+        mechanism, simple[:, None].repeat(raters, axis=1), cost
+    )

@@ -72,6 +72,27 @@ def _ranking(verdict: Mapping[str, Any], names: Sequence[str]) -> str:
     return f"Truth-telling is the best paid {scope}{ties * bool(verdict['tied_relabellings'])}."
 
 
+def _effort(verdict: Mapping[str, Any], cost: float) -> str:
+    """Up to what cost looking pays, and the least payment that would buy it."""
+    if (highest := verdict.get("effort", {}).get("highest_cost")) is None:
+        return ""
+    if not highest:
+        return "A fixed report earns as much as the truth, so no payment buys effort."
+    words = f"Looking and telling the truth is an equilibrium up to a cost of {_amount(highest)}."
+    scale, lowest = (cost or 1) / highest, verdict["effort"]["lowest_payment"]
+    paid = _amount(scale * verdict["payment"])
+    if cost:
+        words += (
+            f" At {cost:g} it is{' not' * (scale > 1 + 1e-9)}. The least that buys effort is "
+            f"{_amount(scale)} times these payments, or {paid} an item"
+        )
+    else:
+        words += f" So effort can be bought for {paid} times its cost"
+    if lowest:
+        words += f"; {_amount(scale * (verdict['payment'] - lowest))} if no payment may be negative"
+    return f"{words}."
+
+
 def _signals(facts: Mapping[str, Any], names: Sequence[str]) -> Iterator[Block]:
     verdict = facts["verdict"]
     joint, delta = verdict["joint"], verdict["delta"]
@@ -105,18 +126,29 @@ def _signals(facts: Mapping[str, Any], names: Sequence[str]) -> Iterator[Block]:
 @section("peer_prediction.theory")
 def theory(cells: Sequence[Cell]) -> Iterator[Block]:
     """The signals, and for each mechanism whether it makes truth-telling pay."""
+    if not (cells := [cell for cell in cells if "verdict" in cell.facts]):
+        return
     names = [shorten(name, 30) for name in cells[0].facts["signals"]["names"]]
     yield from _signals(max((cell.facts for cell in cells), key=lambda f: f["raters"]), names)
     games = {(swept_value(cell.setup["mechanism"]), cell.facts["raters"]): cell for cell in cells}
+    costs = {cell.setup.get("effort_cost") for cell in cells}
     kinds = Counter(
         {name: cell.setup["mechanism"]["kind"] for (name, _), cell in games.items()}.values()
     )
     for (name, raters), cell in games.items():
         kind, verdict = cell.setup["mechanism"]["kind"], cell.facts["verdict"]
-        title = f"Does {name if kinds[kind] > 1 else kind} pay {raters} raters to be truthful?"
-        words = f"{_incentive(verdict, names)} {_ranking(verdict, names)}{_CAVEATS.get(kind, '')}"
-        yield Text(words, title)
+        named = len({each.variant for each in games.values()}) == len(games)
+        shown = kind if kinds[kind] == 1 else cell.shown("variant") if named else name
+        title = f"Does {shown} pay {raters} raters to be truthful?"
+        cost, free = cell.setup.get("effort_cost", 0), _incentive(verdict, names)
+        if cost:
+            yield Text(f"Suppose first that looking is free. {free}", title)
+        else:
+            yield Text(f"{free} {_ranking(verdict, names)}{_CAVEATS.get(kind, '')}", title)
+        if effort := _effort(verdict, cost if len(costs) == 1 else 0):
+            yield Text(effort)
         rows = [(_profile(e["profile"], names), _amount(e["payment"])) for e in verdict["best"]]
         caption = f"{_SEARCHED[verdict['searched']]} Equilibria found: {verdict['equilibria']:,}."
+        caption += f" Looking costs {cost:g}, and payments are before that." * bool(cost)
         caption += " These are the best paid." * (len(rows) < verdict["equilibria"])
         yield Table("", caption, ("Equilibrium (signal → report)", "Mean payment"), rows)

@@ -5,8 +5,10 @@ import math
 import numpy as np
 from scipy import stats
 
+from abm.models.peer_prediction.mechanisms import Mechanism
 from tests.support import setup_of
 
+PEER_KINDS = [kind for kind in Mechanism.kinds if kind != "spot_check"]
 TWO = [[0.4, 0.1], [0.1, 0.4]]
 THREE = [[0.3, 0.04, 0.02], [0.04, 0.16, 0.11], [0.02, 0.11, 0.2]]  # 1 and 2 go together
 

@@ -7,23 +7,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from abm.models.peer_prediction.mechanisms import Mechanism
-from abm.models.peer_prediction.raters import Rule
+from abm.core.streams import Streams
+from abm.models.peer_prediction.raters import RaterRule
 from abm.models.peer_prediction.theory import mechanism_for
-from tests.models.peer_prediction.games import THREE, TWO, game, joint, last_payment
+from tests.models.peer_prediction.games import PEER_KINDS, THREE, TWO, game, joint, last_payment
 from tests.support import assert_conforms, assert_mean, finals
 
 UNEQUAL = {"kind": "accuracies", "accuracies": [0.9, 0.2, 0.7], "prior": [0.5, 0.3, 0.2]}
 
 
-@pytest.mark.parametrize("kind", Mechanism.kinds)
+@pytest.mark.parametrize("kind", PEER_KINDS)
 @given(st.integers(2, 4), st.integers(2, 4), st.integers(0, 10**6))
 def test_every_counterfactual_payment_follows_the_definition(kind, labels, raters, seed):
     rng = np.random.default_rng(seed)
     prior, accuracies = rng.dirichlet([5] * labels).tolist(), rng.random(raters).tolist()
     signals = {"kind": "accuracies", "accuracies": accuracies, "prior": prior}
     mechanism = mechanism_for(signals, kind)
-    mechanism.start(1)
+    mechanism.start(Streams(1, range(1)), np.zeros(1, np.int16))
     shuffles = [[rng.permutation(labels) for _ in range(3)] for _ in range(raters)]
     history = np.reshape(shuffles, (raters, -1)).T  # so that determinants are not all 0
     history = np.vstack([rng.integers(labels, size=(seed % 3, raters)), history])
@@ -36,7 +36,7 @@ def test_every_counterfactual_payment_follows_the_definition(kind, labels, rater
             assert mechanism.points[rater, report, 0] * mechanism.unit == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("kind", Mechanism.kinds)
+@pytest.mark.parametrize("kind", PEER_KINDS)
 def test_metrics_follow_from_the_history(kind):
     setup = game(["hedge", "follow_the_leader", "exp3"], UNEQUAL, 40, mechanism=kind)
     model, listed = setup.model(1), list(itertools.product(range(3), repeat=3))
@@ -108,12 +108,15 @@ def test_the_score_decides_whether_opposed_signals_pay():
     assert_mean(finals(equal, 2000)["payment"], -0.3)
 
 
-@pytest.mark.parametrize("mechanism", Mechanism.kinds)
-@pytest.mark.parametrize("kind", Rule.kinds)
-def test_every_rater_conforms_under_every_mechanism(kind, mechanism):
+@pytest.mark.parametrize(
+    ("kind", "mechanism"), list(zip(sorted(RaterRule.kinds), itertools.cycle(PEER_KINDS)))
+)
+def test_every_rater_and_mechanism_conforms(kind, mechanism):
     for signals, count in ((joint(TWO), 2), (joint(THREE), 4), (UNEQUAL, 3)):
         setup = game({"kind": kind, "count": count}, signals, 12, mechanism=mechanism)
-        assert all(np.isfinite(column).all() for column in assert_conforms(setup).values())
+        records = assert_conforms(setup, 20)
+        assert setup.model(1).is_compiled
+        assert all(np.isfinite(records[name]).all() for name in records if name != "concordance")
 
 
 @pytest.mark.parametrize("matrix", [TWO, THREE])

@@ -11,8 +11,8 @@ from scipy import integrate, special, stats
 
 import abm
 from abm.core.streams import Streams, uniforms
-from abm.models.peer_prediction.draws import _halved
-from abm.models.peer_prediction.game import Seat
+from abm.learners.hedge import _halved
+from abm.models.peer_prediction.game import Page, Seat
 from tests.models.peer_prediction.games import THREE, assert_distributed, game, joint
 from tests.support import assert_conforms, assert_mean, finals
 
@@ -23,13 +23,23 @@ SUMS = TOTALS[range(3), LISTED].sum(axis=1)
 LEADERS = (SUMS.max() == SUMS) / (SUMS.max() == SUMS).sum()
 
 
+def start(rule, setup, streams, totals):
+    labels, size = setup.game.labels, len(streams)
+    strategy, points = np.zeros((2, labels, size), np.int16)
+    page = Page(strategy, *np.zeros((3, size), np.int16), np.zeros(size), points)
+    rule.start(setup.game, Seat(0, streams, streams), page, totals)
+
+
+def tell(rule, signal, points=0, payment=0):
+    rule.page.signal[:], rule.page.points.T[:], rule.page.payment[:] = signal, points, payment
+    rule.learn()
+
+
 def started(table, size=MANY, totals=TOTALS, **keys):
     setup = game(table, joint(THREE), **keys)
     rule, streams = setup.rules[0], Streams(1, range(size))
-    rule.start(setup.game, Seat(0, streams, streams))
+    start(rule, setup, streams, totals[:, :, None].repeat(size, axis=2))
     rule.size = size
-    if hasattr(rule, "watch"):
-        rule.watch(totals[:, :, None].repeat(size, axis=2))
     return rule
 
 
@@ -57,6 +67,9 @@ EACH_PERTURBED = np.array([perturbed_chances(row, 3) for row in TOTALS])
     ("table", "chances"),
     [
         ({"kind": "fixed", "strategy": MIXED.tolist()}, MIXED[range(3), LISTED].prod(axis=1)),
+        ({"kind": "noisy", "error": 0.4}, (0.4 * np.eye(3) + 0.2)[range(3), LISTED].prod(axis=1)),
+        ({"kind": "constant", "label": 2}, (LISTED == 2).all(axis=1)),
+        ({"kind": "random"}, (np.ptp(LISTED, axis=1) == 0) / 3),
         ({"kind": "hedge", "rate": 0.7}, special.softmax(0.7 * SUMS)),
         ({"kind": "hedge", "rate": 0.7, "count": 3}, special.softmax(0.35 * SUMS)),
         ({"kind": "hedge", "rate": 1e90}, LEADERS),
@@ -101,8 +114,7 @@ def test_the_perturbed_leader_is_the_best_of_a_full_listing(labels, noise, seed)
     )
     totals = np.random.default_rng(seed).normal(0, 2, (labels, labels, 3))
     rule, strategy = setup.rules[0], np.zeros((labels, 3), np.int16)
-    rule.start(setup.game, Seat(0, streams, streams))
-    rule.watch(totals)
+    start(rule, setup, streams, totals)
     rule.choose(0, strategy)
     listed = np.argsort(-totals, axis=1)[range(labels), rule.menu]  # (entry, signal, replication)
     sums = totals[np.arange(labels)[:, None], listed, range(3)].sum(axis=1)
@@ -121,7 +133,7 @@ def test_replicator_multiplies_chances_by_fitness():
     chances = np.full(27, 1 / 27)
     for signal in rng.integers(3, size=12):
         points = rng.integers(-1, 2, 3).astype(np.int16)
-        rule.compare(np.full(MANY, signal, np.int16), points[:, None].repeat(MANY, axis=1))
+        tell(rule, signal, points)
         fitness = 1 + 0.3 * points[LISTED[:, signal]]
         chances *= fitness / (chances @ fitness)
     assert_distributed(choices(rule), chances)
@@ -143,42 +155,41 @@ def test_exp3_keeps_the_papers_weights(per_signal):
         bandit, arm = (signal, LISTED[played, signal]) if per_signal else (0, played)
         chances = 0.7 * weights / weights.sum(axis=1, keepdims=True) + 0.3 / arms
         payment = rng.integers(-1, 2) if LISTED[played, signal] else 1
-        rule.observe(np.array([signal], np.int16), np.array([payment], float))
+        tell(rule, signal, payment=payment)
         weights[bandit, arm] *= math.exp(0.3 / arms * (payment + 1) / 2 / chances[bandit, arm])
-    assert np.exp(rule.logs[:, 0]) == pytest.approx(weights)
+    assert np.exp([each.policy.logs[0] for each in rule.learners]) == pytest.approx(weights)
     many = started({"kind": "exp3", "gamma": 0.3, "per_signal": per_signal})
-    many.trees[:] = rule.trees
-    shares = weights / weights.sum(axis=1, keepdims=True)
+    for copy, each in zip(many.learners, rule.learners, strict=True):
+        copy.policy.trees[:] = each.policy.trees
+    shares = 0.7 * weights / weights.sum(axis=1, keepdims=True) + 0.3 / arms
     expected = shares[range(3), LISTED].prod(axis=1) if per_signal else shares[0]
-    assert_distributed(choices(many), 0.7 * expected + 0.3 / 27)
+    assert_distributed(choices(many), expected)
 
 
 def test_exp3_learns_the_truth_from_her_own_payments():
     model = game(["exp3", "fixed"], rounds=4000).model(100)
-    while model.running:
-        model.step()
+    model.advance(model.setup.rounds)
     assert not hasattr(model.raters[0].rule, "totals")
-    assert model.accounts.regrets()[0].mean() < 2 * 2.63 * math.sqrt(4000 * 4 * math.log(4))
+    assert model.accounts.regrets(4000)[0].mean() < 2 * 2.63 * math.sqrt(4000 * 4 * math.log(4))
     assert model.measure()["truthful"].mean() > 0.8
 
 
 def test_exp3_survives_weights_beyond_floating_point():
     model = game([{"kind": "exp3", "gamma": 0.5}, "fixed"], rounds=20_000).model(2)
-    while model.running:
-        model.step()
-    rule = model.raters[0].rule
-    assert np.ptp(rule.logs, axis=2).min() > math.log(np.finfo(float).max)
-    assert np.log(rule.trees[..., 1]) == pytest.approx(special.logsumexp(rule.logs, axis=2))
+    model.advance(model.setup.rounds)
+    rule = model.raters[0].rule.learners[0].policy
+    assert np.ptp(rule.logs, axis=1).min() > math.log(np.finfo(float).max)
+    assert np.log(rule.trees[..., 1]) == pytest.approx(special.logsumexp(rule.logs, axis=1))
     assert model.measure()["accuracy"] == pytest.approx(7 / 8, abs=0.01)  # 1 in 4 guess
 
 
 def test_a_strategy_recovers_from_half_a_million_bad_rounds():
     hedge = started("hedge", 1, np.array([[-500_000, 500_000, 0]] * 3, np.int32))
-    replicator, signal = started("replicator", 1), np.zeros(1, np.int16)
+    replicator = started("replicator", 1)
     for points, best in (([-1, 1, -1], 1), ([1, -1, -1], 0)):
-        column = np.array(points, np.int16)[:, None]
+        tell(replicator, 0, points)
         for _ in range(499_000 if best else 501_000):
-            replicator.compare(signal, column)
+            replicator.learn()
         assert LISTED[choices(hedge)[0], 0] == LISTED[choices(replicator)[0], 0] == best
         hedge.totals[0] += 501_000 * np.array([[1], [-1], [0]])
 
@@ -216,8 +227,7 @@ class Forgetful:
 def test_a_plain_class_is_told_every_payoff():
     setup = game([{"kind": Forgetful, "memory": 1}, {"kind": "fixed", "count": 2}], rounds=200)
     model = setup.model(10)
-    while model.running:
-        model.step()
+    model.advance(model.setup.rounds)
     assert model.measure()["truthful"].all()
     assert model.measure()["lead"] == pytest.approx(model.accounts.truthful_totals(10)[0])
     assert_conforms(game({"kind": Forgetful, "count": 3}), 10)

@@ -63,7 +63,7 @@ def test_the_report_shows_which_mechanism_pays_for_lies(tmp_path):
     variants = {kind: {"mechanism": kind} for kind in ("correlated_agreement", "output_agreement")}
     results = run("hedge", None, 1500, tmp_path / "out", signals=signals, variants=variants)
     page = (tmp_path / "out" / "report.html").read_text("utf-8")
-    _, correlated, output = page.split("raters to be truthful?")
+    _, correlated, output = page.partition("<main>")[2].split("raters to be truthful?")
     assert "assumption does not hold" in page
     assert "does not pay a rater to lie" in correlated
     assert "pays raters to lie" in output

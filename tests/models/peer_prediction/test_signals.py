@@ -135,7 +135,7 @@ def test_unnamed_items_are_not_pooled_into_one(tmp_path):
         ([("a", 1, 0), ("a", 1, 1), ("b", 2, 1)], "has labels from two raters"),
         ([("a", 1, 0), ("b", 1, ""), ("b", 2, 1)], "has labels from two raters"),
         ([("a", 1, 0), ("b", 1, 0), ("b", 2, 1)], "1 different label;"),
-        ([(rater, 1, rater) for rater in range(21)], "21 different labels"),
+        ([(rater, 1, rater) for rater in range(31)], "31 different labels"),
         ([("a", 1, ""), ("b", 1, "")], "all blank"),
         ([*ROWS, ("", 1, 0)], "row 8: column 'who' is blank"),
     ],

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from abm import InputError
 from abm.models.peer_prediction import theory
-from abm.models.peer_prediction.mechanisms import Mechanism
 from abm.models.peer_prediction.verdict import verdict
-from tests.models.peer_prediction.games import THREE, TWO, game, joint
+from tests.models.peer_prediction.games import PEER_KINDS, THREE, TWO, game, joint
 from tests.support import assert_mean
 
 SKEWED = [[0.42, 0.2], [0.2, 0.18]]  # who sees 1 still expects her peer to see 0
@@ -25,7 +24,7 @@ def test_the_payment_formula(p0, p1, q0, q1):
     assert payments == pytest.approx([0.3 * (p0 + p1 - 1) * (q0 + q1 - 1)] * 2)
 
 
-@pytest.mark.parametrize("kind", Mechanism.kinds)
+@pytest.mark.parametrize("kind", PEER_KINDS)
 @pytest.mark.parametrize(
     "signals",
     [
@@ -58,7 +57,7 @@ def pair_payment(kind, matrix, own, peer, shares):
     return np.linalg.det(reports) ** 2 if kind == "dmi" else reports.trace()
 
 
-@pytest.mark.parametrize("kind", Mechanism.kinds)
+@pytest.mark.parametrize("kind", PEER_KINDS)
 @pytest.mark.parametrize("matrix", [TWO, SKEWED, [[0.1, 0.5], [0.3, 0.1]], THREE])
 def test_equilibria_and_best_responses_match_brute_force(kind, matrix):
     matrix, paid = np.array(matrix), theory.mechanism_for(matrix, kind)

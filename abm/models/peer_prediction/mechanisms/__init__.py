@@ -5,5 +5,15 @@ from abm.models.peer_prediction.mechanisms.correlated_agreement import Correlate
 from abm.models.peer_prediction.mechanisms.dmi import Dmi
 from abm.models.peer_prediction.mechanisms.output_agreement import OutputAgreement
 from abm.models.peer_prediction.mechanisms.peer_truth_serum import PeerTruthSerum
+from abm.models.peer_prediction.mechanisms.plain import PlainMechanism
+from abm.models.peer_prediction.mechanisms.spot_check import SpotCheck
 
-__all__ = ["CorrelatedAgreement", "Dmi", "Mechanism", "OutputAgreement", "PeerTruthSerum"]
+__all__ = [
+    "CorrelatedAgreement",
+    "Dmi",
+    "Mechanism",
+    "OutputAgreement",
+    "PeerTruthSerum",
+    "PlainMechanism",
+    "SpotCheck",
+]

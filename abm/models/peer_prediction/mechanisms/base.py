@@ -4,37 +4,61 @@ A rater is paid the mean of what she would earn against each of the others. In t
 a profile has a strategy for each rater, as (..., rater, signal, report).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, Floats, zeros
 from abm.core.compiled import kernel
-from abm.core.parts import Part
-from abm.models.peer_prediction.draws import Labels
+from abm.core.errors import InputError
+from abm.core.fields import Positive
+from abm.core.setup import Rule
+from abm.core.streams import Streams
+from abm.models.peer_prediction.crowd import Crowd
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
 
 
-class Mechanism(Part, family="mechanism", default="correlated_agreement"):
-    """A rule that pays raters by comparing their reports."""
+class Payments(NamedTuple):
+    """What each of a crowd's labels earns. A rater's payment is the weighted mean of hers."""
 
-    def fit(self, joints: Floats) -> None:
-        """Learn the distribution of the signals; see `Signals.fit`.
+    values: Floats
+    weights: Floats
+
+
+class Mechanism(Rule, family="mechanism", default="correlated_agreement"):
+    """A rule that pays raters by comparing their reports. `scale` multiplies every payment."""
+
+    scale: Positive = 1.0
+
+    def fit(self, joints: Floats, truths: Floats | None = None) -> None:
+        """Learn the distribution of the signals; see `Signals.fit` and `Signals.with_truth`.
 
         This sets what a point is worth, the range of payments, and the first paid round.
         """
         self.joints = joints
         self.raters, _, self.labels, _ = joints.shape
-        self.unit = 1 / (self.raters - 1)
-        self.low, self.high, self.first_paid = 0.0, 1.0, 1
+        self.unit = self.scale / (self.raters - 1)
+        self.low, self.high, self.first_paid = 0.0, float(self.scale), 1
 
-    def start(self, size: int) -> None:
-        """Begin with no history, in `size` replications."""
-        self.points: Array = np.zeros((self.raters, self.labels, size), np.int16)
+    def start(self, streams: Streams, truth: Labels) -> None:
+        """Begin with no history. `truth` will hold each round's true labels, if there are any."""
+        self.points: Array = zeros((self.raters, self.labels, len(streams)), np.int16)
 
-    def offer(self, round: int, reports: Labels) -> None:
+    @kernel
+    def offer(self, round: int, reports: LabelMatrix) -> None:
         """Fill `points` for each report that each rater might have made in place of her own.
 
         They are (rater, report, replication), and at most 1 for each peer if they are integers.
         """
         raise NotImplementedError
+
+    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
+        """Pay for real labels, whose pooled `joint` is given, against all the other raters'."""
+        raise InputError(f"{self.kind} cannot score a file; choose another mechanism", "kind")
+
+    def has_theory(self) -> bool:
+        """Whether the methods below can be used."""
+        return True
 
     def values(self, profile: Floats) -> Floats:
         """What each rater's report of each signal adds to her expected payment."""
@@ -44,9 +68,14 @@ class Mechanism(Part, family="mechanism", default="correlated_agreement"):
         """Each rater's expected payment if she alone plays her strategy in `own` instead."""
         return np.asarray((self.values(profile) * own).sum(axis=(-2, -1)))
 
-    def best_reply(self, profile: Floats) -> Floats:
-        """A pure best response to the others, for each rater."""
-        return np.asarray(np.eye(self.labels)[self.values(profile).argmax(axis=-1)])
+    def best_reply(self, profile: Floats, bonus: Floats | float = 0.0) -> Floats:
+        """A pure best response for each rater, if a `bonus` is added to her `values`."""
+        return np.asarray(np.eye(self.labels)[(self.values(profile) + bonus).argmax(axis=-1)])
+
+
+def agreement(crowd: Crowd) -> Floats:
+    """For each label, the share of its item's other raters who gave the same."""
+    return np.asarray((crowd.votes[crowd.items, crowd.labels] - 1) / crowd.peers())
 
 
 def against_peers(joints: Floats, profile: Floats) -> Floats:
@@ -56,7 +85,7 @@ def against_peers(joints: Floats, profile: Floats) -> Floats:
 
 
 @kernel
-def count_matches(reports: Labels, out: Array) -> None:
+def count_matches(reports: LabelMatrix, out: Array) -> None:
     """For each rater and label, how many of the others report it."""
     count = np.empty(reports.shape[1], np.int16)
     for label in range(out.shape[1]):

@@ -6,18 +6,27 @@ from typing import Literal
 import numpy as np
 
 from abm.core.arrays import Array, Floats
-from abm.core.compiled import lean_kernel
-from abm.models.peer_prediction.draws import Labels
-from abm.models.peer_prediction.mechanisms.base import Mechanism
+from abm.core.compiled import kernel
+from abm.core.streams import Streams
+from abm.models.peer_prediction.crowd import Crowd
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
+from abm.models.peer_prediction.mechanisms.base import Mechanism, Payments
 
 
 def delta(joints: Floats) -> Floats:
     """A joint distribution less the product of its marginals, with rounding error set to 0."""
     chance = joints.sum(axis=-1, keepdims=True) * joints.sum(axis=-2, keepdims=True)
-    return np.where(abs(joints - chance) > 1e-12 * chance, joints - chance, 0.0)
+    return np.where(abs(joints - chance) > 1e-9 * chance, joints - chance, 0.0)
 
 
-@lean_kernel
+@kernel
+def _keep(reports: LabelMatrix, earlier: LabelMatrix) -> None:
+    for rater in range(len(reports)):
+        for r in range(reports.shape[1]):
+            earlier[rater, r] = reports[rater, r]
+
+
+@kernel
 def _offer(scored: Array, reports: Labels, earlier: Labels, points: Labels) -> None:
     raters, labels, size = points.shape
     for rater in range(raters):
@@ -29,9 +38,7 @@ def _offer(scored: Array, reports: Labels, earlier: Labels, points: Labels) -> N
         mine, now, before, label = points[rater, own], reports[peer], earlier[peer], np.int16(other)
         for r in range(size):
             mine[r] += np.int16(now[r] == label) - np.int16(before[r] == label)
-    for rater in range(raters):
-        for r in range(size):
-            earlier[rater, r] = reports[rater, r]
+    _keep(reports, earlier)
 
 
 class CorrelatedAgreement(Mechanism, kind="correlated_agreement"):
@@ -43,22 +50,38 @@ class CorrelatedAgreement(Mechanism, kind="correlated_agreement"):
 
     score: Literal["sign", "agreement"] = "sign"
 
-    def fit(self, joints: Floats) -> None:
+    def fit(self, joints: Floats, truths: Floats | None = None) -> None:
         super().fit(joints)
-        self.low, self.first_paid = -1.0, 2
+        self.low, self.first_paid = -self.high, 2
         self.deltas = delta(joints)
         equal = np.multiply.outer(1 - np.eye(self.raters), np.eye(self.labels))
         self.scores = (self.deltas if self.score == "sign" else equal) > 0
 
-    def start(self, size: int) -> None:
-        super().start(size)
+    def start(self, streams: Streams, truth: Labels) -> None:
+        super().start(streams, truth)
         self._scored = np.ascontiguousarray(np.argwhere(self.scores))
-        self._earlier = np.zeros((self.raters, size), np.int16)
+        self._earlier = np.zeros((self.raters, len(streams)), np.int16)
 
-    def offer(self, round: int, reports: Labels) -> None:
+    @kernel
+    def offer(self, round: int, reports: LabelMatrix) -> None:
         if round == 1:
-            self._earlier[:] = reports  # which makes every payment 0
+            _keep(reports, self._earlier)  # which makes every payment 0
         _offer(self._scored, reports, self._earlier, self.points)
+
+    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
+        """In place of a peer's previous report stands the mean over all her other items.
+
+        A peer who has no other item is taken to label like the whole crowd.
+        """
+        scores = (delta(joint) if self.score == "sign" else np.eye(len(joint))) > 0
+        others, total = np.bincount(crowd.raters)[crowd.raters] - 1, np.zeros(len(crowd.labels))
+        for label, share in enumerate(joint.sum(axis=0)):
+            gave = crowd.labels == label
+            elsewhere = np.bincount(crowd.raters, gave)[crowd.raters] - gave
+            excess = gave - np.where(others > 0, elsewhere / np.maximum(others, 1), share)
+            of_peers = np.bincount(crowd.items, excess)[crowd.items] - excess
+            total += scores[crowd.labels, label] * of_peers
+        return Payments(self.scale * total / crowd.peers(), np.ones(len(total)))
 
     def values(self, profile: Floats) -> Floats:
         each = [

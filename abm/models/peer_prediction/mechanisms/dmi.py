@@ -6,12 +6,15 @@ import math
 import numpy as np
 
 from abm.core.arrays import Floats
-from abm.core.compiled import kernel, lean_kernel
-from abm.models.peer_prediction.draws import Labels
-from abm.models.peer_prediction.mechanisms.base import Mechanism
+from abm.core.compiled import kernel
+from abm.core.streams import Streams
+from abm.models.peer_prediction.crowd import Crowd
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
+from abm.models.peer_prediction.mechanisms.base import Mechanism, Payments
+from abm.models.peer_prediction.mechanisms.determinants import determinant_payments
 
 
-@lean_kernel
+@kernel
 def _turn(sign: Labels, earlier: Labels, later: Labels) -> None:
     for r in range(len(sign)):
         sign[r] *= np.int16(later[r] > earlier[r]) - np.int16(later[r] < earlier[r])
@@ -54,24 +57,46 @@ class Dmi(Mechanism, kind="dmi"):
     They cover the two halves of the last 2m rounds, for m labels. Earlier rounds pay nothing.
     """
 
-    def fit(self, joints: Floats) -> None:
+    def fit(self, joints: Floats, truths: Floats | None = None) -> None:
         super().fit(joints)
-        self.high = 1 / math.factorial(self.labels) ** 2
-        self.low, self.unit, self.first_paid = -self.high, self.unit * self.high, 2 * self.labels
+        self.high /= math.factorial(self.labels) ** 2
+        self.low, self.unit = -self.high, self.high / (self.raters - 1)
+        self.first_paid = 2 * self.labels
 
-    def start(self, size: int) -> None:
-        super().start(size)
-        self._window = np.zeros((2 * self.labels, self.raters, size), np.int16)
+    def start(self, streams: Streams, truth: Labels) -> None:
+        super().start(streams, truth)
+        self._window = np.zeros((2 * self.labels, self.raters, len(streams)), np.int16)
 
-    def offer(self, round: int, reports: Labels) -> None:
-        self._window[round % len(self._window)] = reports
+    @kernel
+    def offer(self, round: int, reports: LabelMatrix) -> None:
+        newest = self._window[round % len(self._window)]
+        for rater in range(len(reports)):
+            for r in range(reports.shape[1]):
+                newest[rater, r] = reports[rater, r]
         if round >= self.first_paid:
             _offer(self._window, round, self.points)
 
+    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
+        values, weights = determinant_payments(crowd)
+        return Payments(self.scale * values, weights)
+
     def expected(self, profile: Floats, own: Floats) -> Floats:
         full = np.linalg.matrix_rank(self.joints) == self.labels
-        pairs = np.where(full, np.linalg.det(self.joints) ** 2, 0) / (self.raters - 1)
+        pairs = np.where(full, np.linalg.det(self.joints) ** 2, 0) * self.scale / (self.raters - 1)
         return np.asarray(np.linalg.det(own) ** 2 * (np.linalg.det(profile) ** 2 @ pairs.T))
 
-    def best_reply(self, profile: Floats) -> Floats:
-        return np.broadcast_to(np.eye(self.labels), profile.shape)
+    def best_reply(self, profile: Floats, bonus: Floats | float = 0.0) -> Floats:
+        """Every relabelling earns the same, and any other pure strategy nothing."""
+        identity = np.eye(self.labels)
+        if not np.any(bonus):
+            return np.broadcast_to(identity, profile.shape)
+        from scipy.optimize import linear_sum_assignment
+
+        bonus = np.asarray(bonus)
+        relabelled = identity[[linear_sum_assignment(each, True)[1] for each in bonus]]
+        free = identity[bonus.argmax(axis=-1)]
+        first, second = (
+            self.expected(profile, own) + (own * bonus).sum(axis=(1, 2))
+            for own in (relabelled, free)
+        )
+        return np.where((first >= second)[..., None, None], relabelled, free)

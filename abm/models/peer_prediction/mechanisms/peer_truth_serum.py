@@ -6,13 +6,21 @@ import numpy as np
 from pydantic import Field
 
 from abm.core.arrays import Floats
-from abm.core.compiled import lean_kernel
+from abm.core.compiled import kernel
 from abm.core.fields import Real
-from abm.models.peer_prediction.draws import Labels
-from abm.models.peer_prediction.mechanisms.base import Mechanism, against_peers, count_matches
+from abm.core.streams import Streams
+from abm.models.peer_prediction.crowd import Crowd
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
+from abm.models.peer_prediction.mechanisms.base import (
+    Mechanism,
+    Payments,
+    against_peers,
+    agreement,
+    count_matches,
+)
 
 
-@lean_kernel
+@kernel
 def _weigh(matches: Labels, reports: Labels, counts: Floats, total: float, out: Floats) -> None:
     raters, labels, size = matches.shape
     for label in range(labels):
@@ -31,23 +39,32 @@ class PeerTruthSerum(Mechanism, kind="peer_truth_serum"):
 
     smoothing: Annotated[Real, Field(ge=1e-6)] = 1.0
 
-    def fit(self, joints: Floats) -> None:
+    def fit(self, joints: Floats, truths: Floats | None = None) -> None:
         super().fit(joints)
-        self._marginals = joints.sum(axis=(1, 3)) * self.unit
-        self.high = float(1 / self._marginals.mean(axis=0).min())  # passed while R is still low
+        self._marginals = joints.sum(axis=(1, 3)) / (self.raters - 1)
+        self.high /= float(self._marginals.mean(axis=0).min())  # passed while R is still low
 
-    def start(self, size: int) -> None:
-        super().start(size)
-        self._counts = np.full((self.labels, size), float(self.smoothing))
+    def start(self, streams: Streams, truth: Labels) -> None:
+        super().start(streams, truth)
+        self._counts = np.full((self.labels, len(streams)), float(self.smoothing))
         self._matches, self.points = self.points, np.zeros(self.points.shape)
 
-    def offer(self, round: int, reports: Labels) -> None:
+    @kernel
+    def offer(self, round: int, reports: LabelMatrix) -> None:
         count_matches(reports, self._matches)
         total = float(self.labels * self.smoothing + self.raters * (round - 1))
         _weigh(self._matches, reports, self._counts, total, self.points)
 
+    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
+        """R comes from the other raters' labels, so that nobody can move her own."""
+        pairs = crowd.raters * len(joint) + crowd.labels
+        same = np.bincount(crowd.labels)[crowd.labels] - np.bincount(pairs)[pairs]
+        others = len(pairs) - np.bincount(crowd.raters)[crowd.raters]
+        shares = (same + self.smoothing) / (others + len(joint) * self.smoothing)
+        return Payments(self.scale * agreement(crowd) / shares, np.ones(len(pairs)))
+
     def values(self, profile: Floats) -> Floats:
         """In the long run, for a rater who takes R as given."""
         shares = np.einsum("ix,...ixa->...a", self._marginals, profile) / self.raters
-        matching = against_peers(self.joints, profile)
+        matching = self.scale * against_peers(self.joints, profile)
         return matching / np.where(shares > 0, shares, 1)[..., None, None, :]

@@ -2,22 +2,40 @@
 
 import numpy as np
 
-from abm.models.peer_prediction.draws import Labels
-from abm.models.peer_prediction.game import Game, Seat
-from abm.models.peer_prediction.raters.base import Rule
+from abm.core.arrays import Array
+from abm.core.compiled import kernel
+from abm.models.peer_prediction.game import Game, Page, Seat
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
+from abm.models.peer_prediction.raters.base import RaterRule
 
 
-class Colluding(Rule, kind="colluding"):
+@kernel
+def _repeat(report: Labels, strategy: LabelMatrix) -> None:
+    for signal in range(len(strategy)):
+        for r in range(len(report)):
+            strategy[signal, r] = report[r]
+
+
+class Colluding(RaterRule, kind="colluding"):
     """Ignore the signal, and report a made-up one, drawn together with the other colluders'.
 
     The made-up signals have the distribution of the real ones, so no mechanism can tell a group
     of colluders from truthful raters.
     """
 
-    def start(self, game: Game, seat: Seat) -> None:
+    def learns(self) -> bool:
+        return False
+
+    def looks(self, game: Game) -> bool:
+        return False
+
+    def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:
+        super().start(game, seat, page, totals)
         self.signals, self.seat, self.keys = game.signals, seat.index, seat.shared.keys()
         self.made_up = np.zeros((game.raters, len(self.keys)), np.int16)
+        self.pretended = np.zeros(len(self.keys), np.int16)
 
-    def choose(self, round: int, strategy: Labels) -> None:
-        self.signals.deal(self.keys, round, self.made_up)
-        strategy[:] = self.made_up[self.seat]
+    @kernel
+    def choose(self, round: int, strategy: LabelMatrix) -> None:
+        self.signals.deal(self.keys, round, self.made_up, self.pretended)
+        _repeat(self.made_up[self.seat], strategy)

@@ -1,74 +1,78 @@
-"""Exp3 (Auer, Cesa-Bianchi, Freund and Schapire, 2002), with pure strategies as its arms."""
+"""Raters who see only their own payments, and learn by the Exp3 of `abm.learners`."""
 
-import math
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Floats, Keys
-from abm.core.compiled import kernel, lean_kernel
-from abm.core.elementary import exp
+from abm import learners
+from abm.core.arrays import Array, Floats, Ints
+from abm.core.compiled import kernel
+from abm.core.errors import InputError
 from abm.core.fields import Probability
-from abm.core.streams import uniform
-from abm.models.peer_prediction.draws import Labels, explore
-from abm.models.peer_prediction.game import Game, Seat
-from abm.models.peer_prediction.raters.base import ListingRule
+from abm.core.streams import Streams
+from abm.learners.feedback import Feedback
+from abm.learners.problem import Problem
+from abm.models.peer_prediction.game import Game, Page, Seat
+from abm.models.peer_prediction.labels import UNSEEN, LabelMatrix, Labels
+from abm.models.peer_prediction.raters.base import ListingRule, require_range
 from abm.models.peer_prediction.strategies import pure_strategies
 
-_HEAVIEST = 500.0  # the logarithm of a weight at which all are scaled down
+
+class Learner:
+    """An Exp3 that learns from the rounds whose signals lie from `least` to `most`."""
+
+    def __init__(
+        self, gamma: float | None, problem: Problem, streams: Streams, least: int, most: int
+    ) -> None:
+        self.policy, self.least, self.most = learners.Exp3(gamma=gamma), least, most
+        self.policy.start(problem, streams)
+        self.who, self.arms, self.ages = np.zeros((3, len(streams)), np.int32)
+        self.rewards = np.zeros(len(streams))
+
+    @kernel
+    def choose(self, round: int) -> Ints:
+        """An arm for every replication."""
+        return self.policy.recommend(round)
+
+    @kernel
+    def learn(self, signals: Labels, rewards: Floats) -> None:
+        """Credit the arms that were chosen."""
+        count = self._gather(signals, rewards)
+        self.policy.attend(self.who[:count])
+        self.policy.pulled(self.policy.choice)
+        who, arms, ages = self.who[:count], self.arms[:count], self.ages[:count]
+        self.policy.receive(Feedback(who, arms, self.rewards[:count], ages))
+
+    @kernel
+    def _gather(self, signals: Labels, rewards: Floats) -> int:
+        count = 0
+        for r in range(len(signals)):
+            at = np.uint32(count)
+            self.who[at], self.arms[at], self.rewards[at] = r, self.policy.choice[r], rewards[r]
+            count += (self.least <= signals[r]) & (signals[r] <= self.most)
+        return count
 
 
 @kernel
-def _descend(trees: Floats, keys: Keys, round: int, played: Labels) -> None:
-    """Draw an arm in proportion to its weight. Going level by level hides the memory's delay."""
-    bandits, size, nodes = trees.shape
-    points, places = np.empty(size), np.empty(size, np.uint32)
-    for bandit in range(bandits):
-        for r in range(size):
-            points[r] = uniform(keys[r], round * bandits + bandit) * trees[bandit, r, 1]
-            places[r] = 1
-        for _ in range(int(np.log2(nodes - 1))):
-            for r in range(size):
-                child = np.uint32(2 * places[r])
-                if child < nodes:
-                    left = trees[bandit, r, child]
-                    further = points[r] >= left
-                    points[r], places[r] = points[r] - left * further, child + further
-        for r in range(size):
-            played[bandit, r] = places[r] - nodes // 2
+def _note_looks(strategy: LabelMatrix, looks: Labels) -> None:
+    looks[:] = 0
+    for signal in range(1, len(strategy)):
+        for r in range(len(looks)):
+            looks[r] |= strategy[signal, r] != strategy[0, r]
 
 
-@lean_kernel
-def _plant(logs: Floats, tree: Floats) -> None:
-    for arm in range(len(logs)):
-        tree[len(logs) + arm] = exp(logs[arm])
-    for node in range(len(logs) - 1, 0, -1):
-        tree[node] = tree[2 * node] + tree[2 * node + 1]
+@kernel
+def _charge(payment: Floats, looks: Labels, cost: float, net: Floats) -> None:
+    for r in range(len(net)):
+        net[r] = payment[r] - cost * looks[r]
 
 
-@lean_kernel
-def _credit(
-    logs: Floats, trees: Floats, played: Labels, signal: Labels, reward: Floats, gamma: float
-) -> None:
-    """Raise the played arm's weight, and the sums above it."""
-    bandits, size, arms = logs.shape
-    one = np.uint64(1)
-    for r in range(size):
-        bandit = np.uint64(signal[r] if bandits > 1 else 0)
-        arm = np.uint64(played[bandit, r])
-        node = np.uint64(arms) + arm
-        chance = (1 - gamma) * trees[bandit, r, node] / trees[bandit, r, 1] + gamma / arms
-        logs[bandit, r, arm] = raised = logs[bandit, r, arm] + gamma / arms * reward[r] / chance
-        trees[bandit, r, node] = total = exp(raised)
-        while node > one:
-            total += trees[bandit, r, node ^ one]
-            node >>= one
-            trees[bandit, r, node] = total
-        if raised > _HEAVIEST:
-            for other in range(arms):
-                logs[bandit, r, other] -= raised
-            _plant(logs[bandit, r], trees[bandit, r])
+@kernel
+def _spell_out(arms: Ints, menu: LabelMatrix, rows: LabelMatrix) -> None:
+    for row in range(len(menu)):
+        for r in range(len(arms)):
+            rows[row, r] = menu[row, np.uint32(arms[r])]
 
 
 class Exp3(ListingRule, kind="exp3"):
@@ -76,35 +80,43 @@ class Exp3(ListingRule, kind="exp3"):
 
     Payments are scaled to [0, 1]. By default `gamma` is min(1, √(K ln K / ((e − 1) T))), for K
     pure strategies and T rounds. With `per_signal`, each signal has an Exp3 over the reports.
+    Where looking has a cost, she looks only for a strategy that needs it, and learns net of it.
     """
 
     gamma: Annotated[Probability, Field(ge=1e-12)] | None = None
 
-    def start(self, game: Game, seat: Seat) -> None:
-        """A round touches few of the K weights, so each replication's lie together, in a tree.
+    reads_payment = True
 
-        Node n is the sum of nodes 2n and 2n + 1, and the weights are nodes K to 2K − 1. Their
-        logarithms are kept too, so one that has become tiny can still recover.
-        """
-        super().start(game, seat)
-        self.menu = None if self.per_signal else pure_strategies(game.labels).T.copy()
-        bandits, arms = (game.labels,) * 2 if self.menu is None else (1, self.menu.shape[1])
-        tuned = math.sqrt(arms * math.log(arms) * bandits / ((math.e - 1) * game.rounds))
-        self.mixing = self.gamma or min(1.0, tuned)
-        self.logs, tree = np.zeros((bandits, len(self.keys), arms)), np.zeros(2 * arms)
-        _plant(np.zeros(arms), tree)
-        self.trees = np.tile(tree, (bandits, len(self.keys), 1))
-        self.played = np.zeros((bandits, len(self.keys)), np.int16)
-        self.coins = seat.streams.role("exploration").keys()
+    def check(self, game: Game) -> None:
+        super().check(game)
+        require_range(game, self.kind)
+        if self.per_signal and game.effort_cost:
+            cause = "cannot learn for each signal in the rounds in which she does not look"
+            raise InputError(f"exp3 {cause}; remove this, or the effort_cost", "per_signal")
 
-    def choose(self, round: int, strategy: Labels) -> None:
-        _descend(self.trees, self.keys, round, self.played)
-        explore(self.mixing, self.logs.shape[2], self.coins, round, self.played)
-        strategy[:] = self.played if self.menu is None else self.menu.take(self.played[0], axis=1)
+    def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:
+        super().start(game, seat, page, totals)
+        listed = pure_strategies(1 if self.per_signal else game.labels).T.copy()
+        self.menu = np.arange(game.labels, dtype=np.int16)[None] if self.per_signal else listed
+        width, arms = self.menu.shape
+        rounds = max(1, round(game.rounds * width / game.labels))
+        self.cost, self.net = game.effort_cost, np.zeros(len(self.keys))
+        problem = Problem(arms, rounds, "bounded", game.low - self.cost, game.high, idle=True)
+        seen = [(x, x) for x in range(game.labels)] if self.per_signal else [(UNSEEN, game.labels)]
+        self.learners = [
+            Learner(self.gamma, problem, seat.streams.role(f"from {least}"), least, most)
+            for least, most in seen
+        ]
 
-    def observe(self, signal: Labels, payment: Floats) -> None:
-        reward = (payment - self.game.low) / (self.game.high - self.game.low)
-        _credit(self.logs, self.trees, self.played, signal, reward, self.mixing)
+    @kernel
+    def choose(self, round: int, strategy: LabelMatrix) -> None:
+        for learner in self.learners:
+            _spell_out(learner.choose(round), self.menu, strategy[max(learner.least, 0) :])
+        if self.cost:
+            _note_looks(strategy, self.page.looks)
 
-    def state_bytes(self, labels: int) -> int:
-        return 48 + 24 * int(labels ** (2 if self.per_signal else labels))
+    @kernel
+    def learn(self) -> None:
+        _charge(self.page.payment, self.page.looks, self.cost, self.net)
+        for learner in self.learners:
+            learner.learn(self.page.signal, self.net)

@@ -1,7 +1,9 @@
 """Hedge (Freund and Schapire, 1997)."""
 
+from abm.core.compiled import kernel
 from abm.core.fields import Positive
-from abm.models.peer_prediction.draws import Labels, draw_exponential
+from abm.learners.hedge import draw_exponential
+from abm.models.peer_prediction.labels import LabelMatrix
 from abm.models.peer_prediction.raters.base import InformedRule
 
 
@@ -13,5 +15,6 @@ class Hedge(InformedRule, kind="hedge"):
 
     rate: Positive = 0.5
 
-    def choose(self, round: int, strategy: Labels) -> None:
+    @kernel
+    def choose(self, round: int, strategy: LabelMatrix) -> None:
         draw_exponential(self.totals, self.rate * self.game.unit, self.keys, round, strategy)

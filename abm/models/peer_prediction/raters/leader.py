@@ -1,18 +1,30 @@
 """Playing the strategy that has paid best, always or nearly always."""
 
+import numpy as np
+
+from abm.core.arrays import Array
 from abm.core.choice import pick_highest
+from abm.core.compiled import kernel
 from abm.core.fields import NonNegative, Probability
-from abm.models.peer_prediction.draws import Labels, explore
-from abm.models.peer_prediction.game import Game, Seat
+from abm.core.streams import uniform
+from abm.models.peer_prediction.game import Game, Page, Seat
+from abm.models.peer_prediction.labels import LabelMatrix
 from abm.models.peer_prediction.raters.base import InformedRule
 
 
 class FollowTheLeader(InformedRule, kind="follow_the_leader"):
     """Play the pure strategy with the highest total payment, ties broken uniformly."""
 
-    def choose(self, round: int, strategy: Labels) -> None:
-        for signal, totals in enumerate(self.totals):
-            pick_highest(totals, self.keys, round * len(strategy) + signal, strategy[signal])
+    @kernel
+    def choose(self, round: int, strategy: LabelMatrix) -> None:
+        self.follow(round, strategy)
+
+    @kernel
+    def follow(self, round: int, strategy: LabelMatrix) -> None:
+        """Choose the leader."""
+        for signal in range(len(strategy)):
+            position = round * len(strategy) + signal
+            pick_highest(self.totals[signal], self.keys, position, strategy[signal])
 
 
 class EpsilonGreedy(FollowTheLeader, kind="epsilon_greedy"):
@@ -21,12 +33,28 @@ class EpsilonGreedy(FollowTheLeader, kind="epsilon_greedy"):
     epsilon: Probability = 0.1
     decay: NonNegative = 0.0
 
-    def start(self, game: Game, seat: Seat) -> None:
-        super().start(game, seat)
+    def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:
+        super().start(game, seat, page, totals)
         self.coins = seat.streams.role("exploration").keys()
 
-    def choose(self, round: int, strategy: Labels) -> None:
-        super().choose(round, strategy)
-        explore(
-            self.epsilon * float(round) ** -self.decay, len(strategy), self.coins, round, strategy
+    @kernel
+    def choose(self, round: int, strategy: LabelMatrix) -> None:
+        self.follow(round, strategy)
+        self.explore(round, strategy)
+
+    @kernel
+    def explore(self, round: int, strategy: LabelMatrix) -> None:
+        """With this round's chance, replace a replication's whole strategy by uniform draws."""
+        chance, labels, coins = (
+            self.epsilon * float(round) ** -self.decay,
+            len(strategy),
+            self.coins,
         )
+        first = round * (labels + 1)
+        for row in range(labels):
+            for r in range(len(coins)):
+                other, kept = (
+                    np.int16(uniform(coins[r], first + 1 + row) * labels),
+                    strategy[row, r],
+                )
+                strategy[row, r] = other if uniform(coins[r], first) < chance else kept

@@ -3,18 +3,18 @@
 import numpy as np
 
 from abm.core.arrays import Array, Floats, Keys
-from abm.core.compiled import kernel, lean_kernel
+from abm.core.compiled import kernel
 from abm.core.fields import Positive
 from abm.core.streams import uniform
-from abm.models.peer_prediction.draws import Labels
-from abm.models.peer_prediction.game import Game, Seat
+from abm.models.peer_prediction.game import Game, Page, Seat
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
 from abm.models.peer_prediction.raters.base import InformedRule, ListingRule
 from abm.models.peer_prediction.strategies import pure_strategies
 
 _BLOCK = 256  # replications that search together
 
 
-@lean_kernel
+@kernel
 def _rank(totals: Array, start: int, scale: float, gaps: Floats, reports: Labels) -> None:
     """Sort each signal's reports from the best, and note how far each is behind it.
 
@@ -103,11 +103,12 @@ class PerturbedLeader(ListingRule, InformedRule, kind="perturbed_leader"):
 
     noise: Positive = 8.0
 
-    def start(self, game: Game, seat: Seat) -> None:
-        super().start(game, seat)
+    def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:
+        super().start(game, seat, page, totals)
         ranks = np.arange(game.labels, dtype=np.int16).reshape(-1, 1)
         self.menu = ranks if self.per_signal else pure_strategies(game.labels)
         self.scale = game.unit / max(self.noise, 1e-100)
 
-    def choose(self, round: int, strategy: Labels) -> None:
+    @kernel
+    def choose(self, round: int, strategy: LabelMatrix) -> None:
         _choose(self.totals, self.menu, self.scale, self.keys, round, strategy)

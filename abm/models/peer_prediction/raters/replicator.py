@@ -7,9 +7,10 @@ from abm.core.compiled import kernel
 from abm.core.elementary import log
 from abm.core.errors import InputError
 from abm.core.fields import Positive
-from abm.models.peer_prediction.draws import Labels, draw_exponential
-from abm.models.peer_prediction.game import Game, Seat
-from abm.models.peer_prediction.raters.base import InformedRule
+from abm.learners.hedge import draw_exponential
+from abm.models.peer_prediction.game import Game, Page, Seat
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
+from abm.models.peer_prediction.raters.base import InformedRule, require_range
 
 
 @kernel
@@ -32,19 +33,19 @@ class Replicator(InformedRule, kind="replicator"):
     rate: Positive = 0.5
 
     def check(self, game: Game) -> None:
+        require_range(game, self.kind)
         if 1 + self.rate * game.low < 1e-9:
             cause = f"a payment of {game.low:g} would leave a strategy no fitness"
             raise InputError(f"{cause}; use a rate below {-1 / game.low:g}", "rate")
 
-    def start(self, game: Game, seat: Seat) -> None:
-        super().start(game, seat)
+    def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:
+        super().start(game, seat, page, totals)
         self.logs = np.zeros((game.labels, game.labels, len(self.keys)))
 
-    def choose(self, round: int, strategy: Labels) -> None:
+    @kernel
+    def choose(self, round: int, strategy: LabelMatrix) -> None:
         draw_exponential(self.logs, 1.0, self.keys, round, strategy)
 
-    def compare(self, signal: Labels, points: Array) -> None:
-        _grow(signal, points, self.rate * self.game.unit, self.logs)
-
-    def state_bytes(self, labels: int) -> int:
-        return 16 + 8 * labels**2
+    @kernel
+    def learn(self) -> None:
+        _grow(self.page.signal, self.page.points, self.rate * self.game.unit, self.logs)

@@ -5,23 +5,23 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Floats, Ints, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import Floats, Keys
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Probability, check_sums_to_one
 from abm.core.lotteries import Lotteries
 from abm.core.streams import uniform
-from abm.models.peer_prediction.draws import Labels
-from abm.models.peer_prediction.signals.base import MOST_LABELS, MOST_RATERS, Signals
+from abm.models.peer_prediction.labels import MOST_LABELS, LabelMatrix, Labels
+from abm.models.peer_prediction.signals.base import MOST_RATERS, Signals
 
 Chances = Annotated[
     list[Annotated[Probability, Field(gt=0)]], Field(min_length=2, max_length=MOST_LABELS)
 ]
 
 
-@lean_kernel
+@kernel
 def _blur(
-    truth: Ints, accuracies: Floats, others: int, keys: Keys, first: int, out: Labels
+    truth: Labels, accuracies: Floats, others: int, keys: Keys, first: int, out: LabelMatrix
 ) -> None:
     """Give each rater the true label, or else one of the `others`."""
     for rater, accuracy in enumerate(accuracies):
@@ -58,10 +58,16 @@ class Accuracies(Signals, kind="accuracies"):
         self._each = np.zeros(raters) + self.accuracies
         labels, right = len(self._prior), self._each[:, None, None]
         sees = np.where(np.eye(labels), right, (1 - right) / (labels - 1))
+        self._with_truth: Floats = (self._prior[:, None] * sees).swapaxes(1, 2)
         joints = np.einsum("t,itx,jty->ijxy", self._prior, sees, sees)
         return np.asarray(joints * (1 - np.eye(raters))[:, :, None, None])
 
-    def deal(self, keys: Keys, round: int, out: Labels) -> None:
+    def with_truth(self) -> Floats:
+        return self._with_truth
+
+    @kernel
+    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
         first = round * (len(out) + 1)
-        truth = self._truths.draw(None, keys, first, np.empty(len(keys), np.int32))
+        for r in range(len(keys)):
+            truth[r] = self._truths.sample(0, keys[r], first)
         _blur(truth, self._each, len(self._prior) - 1, keys, first + 1, out)

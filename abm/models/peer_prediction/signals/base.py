@@ -1,15 +1,32 @@
 """What every kind of signals provides."""
 
 from abm.core.arrays import Floats, Keys
+from abm.core.compiled import kernel
 from abm.core.setup import Reporting
-from abm.models.peer_prediction.draws import Labels
+from abm.core.streams import Streams
+from abm.models.peer_prediction.labels import LabelMatrix, Labels
 
-MOST_LABELS = 20
 MOST_RATERS = 100
 
 
 class Signals(Reporting, family="signals"):
     """The distribution of the raters' signals, which is the same in every round."""
+
+    def label_names(self) -> list[str] | None:
+        """The labels' names, if they have any."""
+        return None
+
+    def is_one_of_many(self) -> bool:
+        """Whether a sweep may run very many signals like these, so that each must be quick."""
+        return False
+
+    def luck(self, streams: Streams) -> Streams:
+        """The streams of the whole model. Each of a table's many joints has its own."""
+        return streams
+
+    def with_truth(self) -> Floats | None:
+        """Once fitted, the joints as (rater, her signal, the true label), if items have one."""
+        return None
 
     def raters(self) -> int:
         """How many raters there are, unless the scenario says."""
@@ -23,6 +40,7 @@ class Signals(Reporting, family="signals"):
         """
         raise NotImplementedError
 
-    def deal(self, keys: Keys, round: int, out: Labels) -> None:
-        """Draw this round's signals, as (rater, replication)."""
+    @kernel
+    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
+        """Draw this round's signals, as (rater, replication), and any true labels."""
         raise NotImplementedError

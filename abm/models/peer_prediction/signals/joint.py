@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import Floats, Keys
+from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Probability, check_sums_to_one
-from abm.core.lotteries import Lotteries
 from abm.core.words import counted
-from abm.models.peer_prediction.draws import Labels
-from abm.models.peer_prediction.signals.base import MOST_LABELS, Signals
-from abm.models.peer_prediction.signals.crowd import deal_hands, extend
+from abm.models.peer_prediction.labels import MOST_LABELS, LabelMatrix, Labels
+from abm.models.peer_prediction.signals.base import Signals
+from abm.models.peer_prediction.signals.dealers import Dealer, HandDealer, PairDealer
 
 
 def square(rows: list[list[float]], key: str) -> Floats:
@@ -25,33 +24,22 @@ def square(rows: list[list[float]], key: str) -> Floats:
     return np.array(rows, float)
 
 
-@lean_kernel
-def _split(cells: Array, labels: int, first: Labels) -> None:
-    """Turn cells of the matrix, counted row by row, into their columns, and note their rows."""
-    width, inverse = np.int16(labels), np.float32(1.001 / labels)
-    for r in range(len(cells)):
-        first[r] = row = np.int16(np.float32(cells[r]) * inverse)
-        cells[r] -= row * width
-
-
 class Pairwise(Signals):
     """Signals of which every two raters' have one and the same `joint` distribution."""
 
     def fit(self, raters: int) -> Floats:
         self.joint: Floats
-        if raters == 2:
-            self._lottery = Lotteries.of_rows(self.joint.reshape(1, -1))
-        else:
-            self._hands, self._lottery = extend(self.joint, raters)
+        self._dealer = self.dealer(raters)
         ordered = np.multiply.outer(np.triu(np.ones((raters, raters)), 1), self.joint)
         return np.asarray(ordered + ordered.transpose(1, 0, 3, 2))
 
-    def deal(self, keys: Keys, round: int, out: Labels) -> None:
-        if len(out) == 2:
-            _split(self._lottery.draw(None, keys, round, out[1]), len(self.joint), out[0])
-        else:
-            drawn = self._lottery.draw(None, keys, 2 * round, np.empty(len(keys), np.int32))
-            deal_hands(self._hands, drawn, keys, 2 * round + 1, out)
+    def dealer(self, raters: int) -> Dealer:
+        """How to deal to this many raters."""
+        return PairDealer(self.joint) if raters == 2 else HandDealer(self.joint, raters)
+
+    @kernel
+    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
+        self._dealer.deal(keys, round, out, truth)
 
 
 class Joint(Pairwise, kind="joint"):

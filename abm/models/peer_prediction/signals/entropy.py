@@ -10,18 +10,16 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, Keys
-from abm.core.compiled import lean_kernel
+from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
 from abm.core.lotteries import Lotteries
-from abm.core.streams import bits, uniform
-from abm.models.peer_prediction.draws import Labels
+from abm.models.peer_prediction.labels import LabelMatrix
 
 MOST_TERMS = 3_000_000  # hands × pairs of labels
 _EXACT = 1e-7  # the largest error allowed in a cell of the joint
 
 
-def extend(joint: Floats, raters: int) -> tuple[Labels, Lotteries]:
+def extend(joint: Floats, raters: int) -> tuple[LabelMatrix, Lotteries]:
     """The possible hands, as (hand, label), and a lottery among them."""
     labels = len(joint)
     if abs(joint - joint.T).max() > _EXACT:
@@ -39,7 +37,9 @@ def _terms(labels: int, raters: int) -> int:
 
 
 @functools.lru_cache(maxsize=4)
-def _most_entropy(doubled: tuple[tuple[float, ...], ...], raters: int) -> tuple[Labels, Lotteries]:
+def _most_entropy(
+    doubled: tuple[tuple[float, ...], ...], raters: int
+) -> tuple[LabelMatrix, Lotteries]:
     from scipy import optimize, special
 
     labels = len(doubled)
@@ -81,16 +81,3 @@ def _most_entropy(doubled: tuple[tuple[float, ...], ...], raters: int) -> tuple[
             return hands.astype(np.int16), Lotteries.of_rows(chances(tilt)[None])
     cause = f"no {raters} raters can have this joint in every pair, since they would disagree"
     raise InputError(f"{cause} too often; use fewer raters, or kind accuracies")
-
-
-@lean_kernel
-def deal_hands(hands: Labels, drawn: Ints, keys: Keys, position: int, out: Labels) -> None:
-    """Deal out each replication's drawn hand in random order."""
-    for r, hand in enumerate(drawn):
-        key, dealt = bits(keys[r], position), 0
-        for label in range(hands.shape[1]):
-            for _ in range(hands[hand, label]):
-                seat = int(uniform(key, dealt + 1) * (dealt + 1))
-                out[dealt, r] = out[seat, r]
-                out[seat, r] = label
-                dealt += 1

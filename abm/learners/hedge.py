@@ -1,31 +1,18 @@
-"""Drawing labels in every replication at once."""
+"""The draw of Hedge (Freund and Schapire, 1997), for learners who see every option's payoff."""
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from abm.core.arrays import Array, Keys
-from abm.core.compiled import formula, kernel, lean_kernel
-from abm.core.streams import bits, uniform
-
-Labels = NDArray[np.int16]
+from abm.core.compiled import formula, kernel
+from abm.core.streams import bits
 
 _F = np.float32
 _POWERS = tuple(_F(math.log(2) ** n / math.factorial(n)) for n in range(8))
 _ROUNDER = _F(1.5 * 2**23)  # adding this leaves the nearest integer in the low bits
 _HOPELESS = _F(53)  # a weight that has been halved so often is lost when added to 1
 _BLOCK = 256
-
-
-@lean_kernel
-def explore(chance: float, options: int, keys: Keys, round: int, out: Labels) -> None:
-    """With this chance, replace a replication's whole column by uniform draws."""
-    first = round * (len(out) + 1)
-    for row in range(len(out)):
-        for r in range(len(keys)):
-            other, kept = np.int16(uniform(keys[r], first + 1 + row) * options), out[row, r]
-            out[row, r] = other if uniform(keys[r], first) < chance else kept
 
 
 @formula
@@ -41,7 +28,7 @@ def _halved(times: _F) -> _F:
 
 
 @kernel
-def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: Labels) -> None:
+def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: Array) -> None:
     """In each row of (row, option, replication), draw an option with weight exp(rate × score).
 
     Each option in turn contends with the choice so far, which has the weight of all before it.
@@ -56,7 +43,7 @@ def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: La
     for row in range(rows):
         choice, leading = out[row], scores[row, 0]
         for option in range(1, options):
-            score, label, first = scores[row, option], np.int16(option), option == 1
+            score, label, first = scores[row, option], out.dtype.type(option), option == 1
             position = (round * rows + row) * options + option
             for start in range(0, size, _BLOCK):
                 block = range(np.uint64(start), np.uint64(min(size, start + _BLOCK)))
@@ -75,7 +62,7 @@ def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: La
                         choice[r] = label if upset != (gap > 0) else kept
                     continue
                 for r in block:
-                    kept = np.int16(0) if first else choice[r]
+                    kept = out.dtype.type(0) if first else choice[r]
                     choice[r] = label if score[r] > leading[r] else kept
                 if option + 1 < options:
                     for r in block:

@@ -1,0 +1,84 @@
+"""Three ways to deal signals of which every pair has the same joint distribution."""
+
+import numpy as np
+
+from abm.core.arrays import Array, Floats, Keys, scratch
+from abm.core.compiled import kernel
+from abm.core.lotteries import Lotteries
+from abm.core.streams import bits, uniform
+from abm.models.peer_prediction.labels import MOST_LABELS, LabelMatrix, Labels
+from abm.models.peer_prediction.signals.entropy import extend
+
+_SHIFT = 5  # bits that hold a label
+
+
+class Dealer:
+    """What `Signals.deal` does."""
+
+    @kernel
+    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
+        """Draw this round's signals, and any true labels."""
+        raise NotImplementedError
+
+
+class PairDealer(Dealer):
+    """Draws a cell of the joint, for two raters."""
+
+    def __init__(self, joint: Floats) -> None:
+        rows, columns = np.nonzero(joint)
+        cells = rows << _SHIFT | columns
+        self.cells = Lotteries(np.array([0, len(cells)]), joint[rows, columns], cells)
+
+    @kernel
+    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
+        first, second = out[0], out[1]
+        self.cells.fill(keys, round, second)
+        for r in range(len(keys)):
+            first[r] = second[r] >> _SHIFT
+        for r in range(len(keys)):
+            second[r] &= (1 << _SHIFT) - 1
+
+
+class HandDealer(Dealer):
+    """Draws how many raters see each label, and deals that hand out in random order."""
+
+    def __init__(self, joint: Floats, raters: int) -> None:
+        self.hands, self.lottery = extend(joint, raters)
+
+    @kernel
+    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
+        for r in range(len(keys)):
+            hand = self.lottery.sample(0, keys[r], 2 * round)
+            key, dealt = bits(keys[r], 2 * round + 1), 0
+            for label in range(self.hands.shape[1]):
+                for _ in range(self.hands[hand, label]):
+                    seat = int(uniform(key, dealt + 1) * (dealt + 1))
+                    out[dealt, r] = out[seat, r]
+                    out[seat, r] = label
+                    dealt += 1
+
+
+class ItemDealer(Dealer):
+    """Draws a real item by its weight, and then its `votes` without replacement."""
+
+    def __init__(self, votes: Array, truths: Array, weights: Floats) -> None:
+        kinds, which = np.unique(np.column_stack([truths, votes]), return_inverse=True, axis=0)
+        self.truths, self.votes = kinds[:, 0].copy(), kinds[:, 1:].copy()
+        self.lottery = Lotteries.of_rows(np.bincount(which.ravel(), weights)[None].astype(float))
+
+    @kernel
+    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
+        left = scratch(MOST_LABELS, np.int64)
+        for r in range(len(keys)):
+            item, key = self.lottery.sample(0, keys[r], 2 * round), bits(keys[r], 2 * round + 1)
+            truth[r], total = self.truths[item], 0
+            for label in range(self.votes.shape[1]):
+                left[label] = self.votes[item, label]
+                total += left[label]
+            for rater in range(len(out)):
+                place, label = int(uniform(key, rater + 1) * (total - rater)), 0
+                while place >= left[label]:
+                    place -= left[label]
+                    label += 1
+                left[label] -= 1
+                out[rater, r] = label

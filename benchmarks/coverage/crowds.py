@@ -1,0 +1,50 @@
+"""Scores of raters whose labels are simulated from known accuracies."""
+
+import functools
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import abm
+from abm.core.arrays import Floats
+from benchmarks.coverage import Case, Intervals
+
+
+def labelled(accuracies: Floats, items: int, seed: int, labels: int = 2) -> pd.DataFrame:
+    """Every rater's label for every item, with the true one."""
+    rng = np.random.default_rng(seed)
+    item, rater = np.indices((items, len(accuracies))).reshape(2, -1)
+    truth, wrong = rng.integers(labels, size=items)[item], rng.random(len(item)) > accuracies[rater]
+    label = (truth + wrong * rng.integers(1, labels, len(item))) % labels
+    return pd.DataFrame({"rater": rater, "item": item, "label": label, "truth": truth})
+
+
+def scores(accuracies: Floats, items: int, trials: int) -> dict[str, Intervals]:
+    """Payments and ranks under each mechanism, for two labels that are equally likely."""
+    links, peers = 2 * accuracies - 1, len(accuracies) - 1
+    covariance = links * (links.sum() - links) / peers
+    truths = {
+        "correlated_agreement": covariance / 2,
+        "output_agreement": (1 + covariance) / 2,
+        "peer_truth_serum": 1 + covariance,
+        "dmi": links**2 * ((links**2).sum() - links**2) / peers / 16,
+    }
+    table = pd.concat(abm.score(labelled(accuracies, items, seed)).table for seed in range(trials))
+    found = {}
+    for name, truth in truths.items():
+        rows = table[table["mechanism"] == name]
+        rater, ranks = rows["rater"].astype(int), rows[["rank_low", "rank_high"]].to_numpy(float)
+        found[name] = Intervals(rows["ci_low"], rows["ci_high"], truth[rater])
+        found[f"{name}, rank"] = Intervals(ranks[:, 0], ranks[:, 1], stats.rankdata(-truth)[rater])
+    return found
+
+
+CASES = [
+    Case(f"{name} raters, {items} items", functools.partial(scores, accuracies, items), 100)
+    for name, accuracies in {
+        "10 mixed": np.linspace(0.5, 0.95, 10),
+        "5 good": np.linspace(0.9, 0.98, 5),
+    }.items()
+    for items in (10, 30, 200)
+]

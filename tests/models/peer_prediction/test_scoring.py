@@ -1,0 +1,111 @@
+"""Real raters' scores, against the definitions and against crowds whose truth is known."""
+
+import itertools
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import abm
+from benchmarks.coverage import crowds
+from tests.models.peer_prediction.test_effort import Agreement
+from tests.results.test_coverage import assert_cover
+from tests.support import command
+
+DATA = Path(__file__).parents[4] / "shared/data"
+
+
+def patchy(seed=1):
+    table = crowds.labelled(np.linspace(0.5, 0.95, 7), 60, seed, labels=3)
+    return table[np.random.default_rng(seed).random(len(table)) < 0.7]
+
+
+def by_definition(table, kind, rater):
+    grid = table.pivot(index="item", columns="rater", values="label").dropna(thresh=2)
+    joint = np.zeros((3, 3))
+    for _, row in grid.iterrows():
+        for x, y in itertools.permutations(row.dropna().astype(int), 2):
+            joint[x, y] += 1
+    score = joint * joint.sum() > np.outer(joint.sum(axis=0), joint.sum(axis=0))
+    others, paid, weights = grid.drop(columns=rater), [], None
+    if kind == "dmi":
+        weights = []
+        for peer in others:
+            both = grid[[rater, peer]].dropna().to_numpy(int)
+            halves = np.zeros((2, 3, 3))
+            np.add.at(halves, (np.arange(len(both)) % 2, *both.T), 1)
+            paid += [math.prod(np.linalg.det(m) / math.perm(int(m.sum()), 3) for m in halves)]
+            weights += [len(both)]
+    for item, x in grid[rater].dropna().astype(int).items() if kind != "dmi" else ():
+        peers = others.loc[item].dropna().astype(int)
+        share = ((others == x).sum(axis=None).sum() + 1) / (others.count().sum() + 3)
+        usual = [score[x, others[p].drop(item).dropna().astype(int)].mean() for p in peers.index]
+        value = {
+            "output_agreement": (peers == x).mean(),
+            "peer_truth_serum": (peers == x).mean() / share,
+            "correlated_agreement": (score[x, peers] - np.array(usual)).mean(),
+        }
+        paid.append(value[kind])
+    return np.average(paid, weights=weights)
+
+
+def test_payments_follow_the_definitions_in_any_order_of_rows():
+    table = patchy()
+    scores = abm.score(table).table
+    for row in scores[scores["rater"].isin(["0", "6"])].itertuples():
+        assert row.payment == pytest.approx(by_definition(table, row.mechanism, int(row.rater)))
+    pd.testing.assert_frame_equal(abm.score(table.sample(frac=1, random_state=1)).table, scores)
+    own = abm.score(table, Agreement).table
+    ours = scores[scores["mechanism"] == "output_agreement"]
+    assert own["payment"].tolist() == pytest.approx(ours["payment"].tolist())
+
+
+def test_intervals_of_payments_and_ranks_cover():
+    assert_cover(crowds.scores(np.linspace(0.5, 0.95, 10), 80, 25))
+
+
+def test_crowded_items_still_give_unbiased_determinants():
+    scores = abm.score(crowds.labelled(np.full(150, 0.9), 3000, 1), "dmi").table
+    assert abs(scores["payment"].mean() - (0.8**2 / 4) ** 2) < 2 * scores["stderr"].mean()
+
+
+def test_rankings_are_judged_against_true_labels_in_either_file():
+    table = patchy()
+    scores = abm.score(table, truth="truth")
+    truths = table[["item", "truth"]].drop_duplicates().rename(columns={"truth": "label"})
+    apart = abm.score(table.drop(columns="truth"), truth_path=truths)
+    pd.testing.assert_frame_equal(apart.table, scores.table)
+    rows = scores.table[scores.table["mechanism"] == "correlated_agreement"]
+    expected = stats.spearmanr(rows["payment"], rows["accuracy"]).statistic
+    assert scores.rankings["spearman"][0] == pytest.approx(expected)
+    table = table.assign(
+        truth=np.where(np.arange(len(table)) == 1, (table["truth"] + 1) % 3, table["truth"])
+    )
+    with pytest.raises(abm.InputError, match="row 1: item '0' has two true labels"):
+        abm.score(table, truth="truth")
+
+
+def test_a_rater_with_too_few_shared_items_gets_no_score_and_is_counted(tmp_path):
+    extra = pd.DataFrame(
+        {"rater": ["=few"] * 4 + ["<b>alone"] * 9, "item": [1, 2, 3, 4, *range(90, 99)]}
+    )
+    pd.concat([patchy(), extra.assign(label=0)]).to_csv(path := tmp_path / "labels.csv")
+    done = command("score", path, "--truth", "truth", "--out", tmp_path / "out")
+    assert "output_agreement gives no score to 2 of 9 raters" in done.stdout, done.stderr
+    saved = pd.read_csv(tmp_path / "out/scores.csv")
+    assert set(saved["rater"][saved["rank"].isna()]) == {"'=few", "<b>alone"}
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "<b>alone" not in page
+    assert "How well each mechanism ranks" in page
+
+
+@pytest.mark.skipif(not DATA.exists(), reason="needs the bluebirds labels")
+def test_the_bluebirds():
+    truths = DATA / "crowd_bluebirds_truth.csv"
+    scores = abm.score(DATA / "crowd_bluebirds.csv", rater="worker", truth_path=truths)
+    assert "The majority gets 82 of 108" in scores.verdict
+    means = scores.table.groupby("mechanism")[["payment", "accuracy"]].mean()
+    assert means.loc["output_agreement"].tolist() == pytest.approx([0.5882, 0.6356], abs=1e-4)
