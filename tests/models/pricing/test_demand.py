@@ -85,16 +85,17 @@ def test_an_update_is_the_kalman_step_for_the_numerical_gradient(index):
         return np.exp(log_revenue - best + spread - hazard)
 
     start, fit = np.array([-1.0, -1.2, -2.0, 0.6, 0.5]), curve.Curve(1)
-    fit.mean[0], fit.covariance[0] = start, 0.01 * np.eye(5) + 0.002
-    item, covariance = fit.item(0, index, 0.0), fit.covariance[0].copy()
-    log_price = item.shift - 0.9
-    fit.learn(0, item, -0.9, True, 1.0)
+    covariance = 0.01 * np.eye(5) + 0.002
+    fit.mean[:, 0], fit.covariance[..., 0] = start, covariance
+    fit.look(np.array([index]), np.zeros(1))
+    log_price = fit.item.shift[0] - 0.9
+    fit.learn(np.array([-0.9]), np.array([True]), np.ones(1))
     gradient = optimize.approx_fprime(start, chance)
     expected = curve.DOUBT + (1 - 2 * curve.DOUBT) * chance(start)
     gain = covariance @ gradient / (expected * (1 - expected) + gradient @ covariance @ gradient)
-    np.testing.assert_allclose(fit.mean[0], start + gain * (1 - expected), atol=1e-7)
+    np.testing.assert_allclose(fit.mean[:, 0], start + gain * (1 - expected), atol=1e-7)
     covariance -= np.outer(gain, gradient) @ covariance
-    np.testing.assert_allclose(fit.covariance[0], covariance, atol=1e-8)
+    np.testing.assert_allclose(fit.covariance[..., 0], covariance, atol=1e-8)
 
 
 @settings(max_examples=15)

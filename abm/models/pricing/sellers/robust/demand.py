@@ -10,7 +10,7 @@ from abm.core.elementary import exp, log
 from abm.core.streams import Streams, uniform
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
-from abm.models.pricing.sellers.robust.curve import LOG_SPREAD, Curve, Item
+from abm.models.pricing.sellers.robust.curve import LOG_SPREAD, Curve
 from abm.models.pricing.sellers.robust.markups import COUNT, Markups, markup_of, nearest
 from abm.models.pricing.vectors import Bools
 
@@ -42,8 +42,9 @@ class DemandLearning(SellerRule):
         self.curve, self.markups, self.keys = Curve(size), Markups(size), streams.keys()
         self.weights, self.variances = zeros((2, d, size))  # of the features; the intercept's are 0
         self.index, self.variance, self.step, self.shrink, self.growth = zeros((5, size))
-        self.age, self.sales, self.credit, self.high, self.low, self.markup = zeros((6, size))
-        self.purpose, self.items = np.zeros(size, np.int64), np.zeros((size, len(Item._fields)))
+        self.age, self.sales, self.credit, self.high, self.low = zeros((5, size))
+        self.best, self.markup, self.pace, self.draw, self.fading = zeros((5, size))
+        self.purpose = np.zeros(size, np.int64)
         self.prior, self.lowest = FEATURES / (d - 1), math.log(max(problem.low, 1e-9))
         for r in range(size):
             self.restart(r)
@@ -55,75 +56,79 @@ class DemandLearning(SellerRule):
         self.markups.restart(r)
         self.weights[1:, r], self.variances[1:, r] = 0.0, self.prior
         self.age[r] = self.sales[r] = START
-        self.credit[r] = self.high[r] = self.low[r] = self.step[r] = self.shrink[r] = 0.0
+        self.credit[r] = self.high[r] = self.low[r] = 0.0
 
     @kernel
     def price(self, round: int, features: FloatMatrix) -> Floats:
-        index, variance, curve, items = self.index, self.variance, self.curve, self.items
-        index[:], variance[:] = 0.0, 0.0
+        index, variance, item, markup = self.index, self.variance, self.curve.item, self.markup
+        for r in range(len(index)):
+            index[r] = variance[r] = 0.0
         for i in range(1, len(features)):
             for r in range(len(index)):
                 index[r] += self.weights[i, r] * features[i, r]
                 variance[r] += self.variances[i, r] * features[i, r] * features[i, r]
+        self.curve.look(index, variance)
+        self._dither(round)
+        self._explore(round)
         for r in range(len(index)):
-            item = curve.item(r, index[r], variance[r])
-            for k in range(len(item)):
-                items[r, k] = item[k]
-        for r in range(len(index)):
-            item = self._item(r)
-            wanted = self._choose(r, round, item) + item.shift
-            self.markup[r] = min(max(wanted, self.lowest), 0.0) - item.shift
+            wanted = markup[r] + item.shift[r]
+            markup[r] = min(max(wanted, self.lowest), 0.0) - item.shift[r]
             self.offer[r] = exp(wanted) if wanted > self.lowest else self.problem.low
         return self.offer
 
-    @formula
-    def _item(self, r: int) -> Item:
-        x = self.items[r]
-        return Item(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8])
-
-    @formula
-    def _best(self, item: Item) -> float:
-        """The markup that earns most, or else the one at which half of the people buy."""
-        hazard = min(item.spread, 2.5) if self.earning else max(math.log(2) - item.absent, 0.05)
-        return item.location + item.spread * log(hazard)
-
-    @formula
-    def _revenue(self, item: Item) -> float:
-        """What the curve promises within the range of prices, over e^shift."""
-        markup = min(self._best(item), -item.shift)
-        return exp(markup - item.absent - exp((markup - item.location) / item.spread))
-
-    @formula
-    def _choose(self, r: int, round: int, item: Item) -> float:
-        """This round's markup. Cheap items bear most of the exploration."""
-        pace, draw = 1 / math.sqrt(self.sales[r]), uniform(self.keys[r], 2 * round)
-        self.credit[r], self.purpose[r] = min(self.credit[r] + SCOUTS * pace, 5.0), USUAL
-        if self.credit[r] >= 1 and item.shift <= 0 and self.earning:
-            self.purpose[r] = self._scout(r, item)
-            if self.purpose[r] != USUAL:
-                return markup_of(self.purpose[r])
-        doubt = TESTS * pace * self.curve.covariance[r, LOG_SPREAD, LOG_SPREAD]
-        chance = uniform(self.keys[r], 2 * round + 1) / doubt
-        if chance < item.absent and chance < (1 - exp(-item.absent)) * exp(-max(item.shift, 0.0)):
-            self.purpose[r] = TEST
-            return item.location + item.spread * (2 * draw - 1)
-        return self._best(item) + min(math.sqrt(item.spread * pace), item.spread) * (1 + log(draw))
+    @kernel
+    def _dither(self, round: int) -> None:
+        """Aim at the markup that earns most, or else at the one where half of the people buy."""
+        item, pace, spread = self.curve.item, self.pace, self.curve.item.spread
+        for r in range(len(pace)):
+            half = max(math.log(2) - item.absent[r], 0.05)
+            hazard = min(spread[r], 2.5) if self.earning else half
+            self.best[r] = item.location[r] + spread[r] * log(hazard)
+        for r in range(len(pace)):
+            pace[r], self.draw[r] = 1 / math.sqrt(self.sales[r]), uniform(self.keys[r], 2 * round)
+        for r in range(len(pace)):
+            width = min(math.sqrt(spread[r] * pace[r]), spread[r])
+            self.markup[r] = self.best[r] + width * (1 + log(self.draw[r]))
 
     @kernel
-    def _scout(self, r: int, item: Item) -> int:
+    def _explore(self, round: int) -> None:
+        """Now and then, scout or test instead. Cheap items bear most of the cost."""
+        item, doubt = self.curve.item, self.curve.covariance[LOG_SPREAD, LOG_SPREAD]
+        for r in range(len(doubt)):
+            self.credit[r], purpose = min(self.credit[r] + SCOUTS * self.pace[r], 5.0), USUAL
+            chance, rate = uniform(self.keys[r], 2 * round + 1), TESTS * self.pace[r] * doubt[r]
+            if (self.credit[r] >= 1) & (item.shift[r] <= 0) & self.earning:
+                purpose = self._scout(r)
+            if purpose != USUAL:
+                self.markup[r] = markup_of(purpose)
+            elif chance < rate * item.absent[r]:  # a quick bound on the next line
+                if chance < rate * (1 - exp(-item.absent[r])) * exp(-max(item.shift[r], 0.0)):
+                    self.markup[r] = item.location[r] + item.spread[r] * (2 * self.draw[r] - 1)
+                    purpose = TEST
+            self.purpose[r] = purpose
+
+    @kernel
+    def _revenue(self, r: int) -> float:
+        """What the curve promises within the range of prices, over e^shift."""
+        item = self.curve.item
+        markup = min(self.best[r], -item.shift[r])
+        return exp(markup - item.absent[r] - exp((markup - item.location[r]) / item.spread[r]))
+
+    @kernel
+    def _scout(self, r: int) -> int:
         """Choose a markup on the grid, and pay for the revenue that it is expected to lose.
 
         If none is promising, try one above all that have sold, in case low values are feigned.
         """
-        markups, own, revenue = self.markups, nearest(self._best(item)), self._revenue(item)
-        last = min(nearest(-item.shift) + 1, COUNT - 1)
+        markups, own, revenue = self.markups, nearest(self.best[r]), self._revenue(r)
+        last = min(nearest(-self.curve.item.shift[r]) + 1, COUNT - 1)
         k, keenness = markups.promising(r, self._weight(r), own, last, revenue), 1.0
         if k < 0 and not self.vigilance:
             self.credit[r] -= 1
             return USUAL
         if k < 0:
             k, keenness = min(max(own, markups.highest[r]) + 1, COUNT - 1), self.vigilance
-        self.credit[r] -= max(1 - exp(markup_of(k)) * markups.rate(r, k) / revenue, 0.1) / keenness
+        self.credit[r] -= max(1 - markups.prices[k] * markups.rate(r, k) / revenue, 0.1) / keenness
         return k
 
     @formula
@@ -132,26 +137,29 @@ class DemandLearning(SellerRule):
 
     @kernel
     def observe(self, features: FloatMatrix, sold: Bools) -> None:
+        curve, weights, variances = self.curve, self.weights, self.variances
         for r in range(len(sold)):
-            item, markup, pace = self._item(r), self.markup[r], 1 / (self.age[r] + 1)
             self.age[r] += 1
             self.sales[r] += sold[r]
-            self.markups.count(r, markup, sold[r], self._weight(r))
-            fading = 1 + FADING / 2 * pace
-            chance, slope, weight = self.curve.learn(r, item, markup, sold[r], fading)
-            self.step[r] = weight * slope * (sold[r] - chance)
-            self.shrink[r], self.growth[r] = weight * slope * slope, 1 + INDEX_FADING * pace
-            if self.purpose[r] == USUAL:
-                self._watch(r, sold[r], chance)
-            elif self.purpose[r] >= 0 and sold[r]:
-                self._compare(r, item, self.purpose[r])
-        weights, variances = self.weights, self.variances
+            pace = 1 / self.age[r]
+            self.fading[r], self.growth[r] = 1 + FADING / 2 * pace, 1 + INDEX_FADING * pace
+        curve.learn(self.markup, sold, self.fading)
+        for r in range(len(sold)):
+            slope, weight = curve.slope[r], curve.weight[r]
+            self.step[r] = weight * slope * (sold[r] - curve.chance[r])
+            self.shrink[r] = weight * slope * slope
         for i in range(1, len(features)):
             for r in range(len(sold)):
                 gain = variances[i, r] * features[i, r]
                 weights[i, r] += gain * self.step[r]
                 left = variances[i, r] - gain * gain * self.shrink[r]
                 variances[i, r] = min(left * self.growth[r], self.prior)
+        for r in range(len(sold)):
+            self.markups.count(r, self.markup[r], sold[r], self._weight(r))
+            if self.purpose[r] == USUAL:
+                self._watch(r, sold[r], curve.chance[r])
+            elif self.purpose[r] != TEST and sold[r]:
+                self._compare(r, self.purpose[r])
 
     @formula
     def _watch(self, r: int, sold: bool, chance: float) -> None:
@@ -162,11 +170,10 @@ class DemandLearning(SellerRule):
             self.restart(r)
 
     @kernel
-    def _compare(self, r: int, item: Item, k: int) -> None:
+    def _compare(self, r: int, k: int) -> None:
         """Move the curve to a markup that surely earns more."""
-        markups, weight = self.markups, self._weight(r)
-        least = exp(min(markup_of(k), -item.shift)) * markups.surely_sells(r, k, weight)
-        if least > self._revenue(item):
+        markups, weight, highest = self.markups, self._weight(r), -self.curve.item.shift[r]
+        if exp(min(markup_of(k), highest)) * markups.surely_sells(r, k, weight) > self._revenue(r):
             doubt = min(weight / markups.sales[r, k], 0.5)
             self.curve.move(r, markup_of(k), 0.25, log(markups.rate(r, k)), 0.125, doubt)
             self.high[r] = self.low[r] = 0.0

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from abm.core.compiled import formula, kernel
-from abm.core.elementary import exp
 
 STEP = 0.2  # between markups, in log price
 COUNT = 96
@@ -31,6 +30,7 @@ class Markups:
     def __init__(self, size: int) -> None:
         self.offers, self.sales = np.zeros((2, size, COUNT))
         self.highest = np.zeros(size, np.int64)
+        self.prices = np.array([math.exp(LOWEST + STEP * k) for k in range(COUNT)])  # over e^shift
 
     @kernel
     def restart(self, r: int) -> None:
@@ -60,7 +60,7 @@ class Markups:
                 sales = self.sales[r, k] / weight
                 most = sales + math.sqrt(sales * (1 - self.rate(r, k))) + 1
                 bound = min(bound, most * weight / self.offers[r, k])
-            hope = exp(markup_of(k)) * bound
+            hope = self.prices[k] * bound
             if k != own and hope > revenue:
                 best, revenue = k, hope
         return best
