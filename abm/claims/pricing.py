@@ -1,8 +1,10 @@
-"""The losses of the classic sellers over 10,000 rounds."""
+"""Sellers' losses and earnings, and what a patient buyer can take from them."""
 
 import math
 from collections.abc import Iterator
 from typing import Any
+
+import pandas as pd
 
 import abm
 from abm.claims.claim import Claim, Known, check, simulate
@@ -76,3 +78,24 @@ def one_dimension() -> Iterator[Claim]:
     known = Known(2 * phases + 1, "literature", "Kleinberg and Leighton (2003): 2 for each phase")
     measured = simulate("regret", _scenario(1, "kleinberg_leighton"))
     yield Claim("kleinberg_leighton's regret", known, *measured, relation="at most")
+
+
+@check("pricing")
+def two_segments() -> Iterator[Claim]:
+    """Three buyers in ten would pay 100 and the others 10, whatever the item."""
+    items = pd.DataFrame({"colour": [0, 1] * 10, "value": [100] * 6 + [10] * 14})
+    market = {"kind": "table", "path": items, "features": ["colour"], "value": "value"}
+    scenario = {"model": "pricing", "rounds": 20_000, "replications": 20, "market": market}
+    known = Known(570_000, "exact theory", "95% of the best single price's 30 a round")
+    measured = simulate("revenue", scenario)
+    yield Claim("robust's revenue from two segments", known, *measured, relation="at least")
+
+
+@check("pricing")
+def patient_buyer() -> Iterator[Claim]:
+    """A buyer who does not discount refuses until binary search has ended, and then pays nothing."""
+    buyer = {"kind": "patient", "discount": 1, "samples": 4}
+    scenario = _scenario(1, "binary_search", buyer=buyer, rounds=1000, replications=2)
+    scenario["market"]["length"] = 0.7
+    known = Known(0.7 * (1000 - 10), "exact theory", "10 halvings, then 990 items for nothing")
+    yield Claim("a patient buyer's surplus", known, *simulate("surplus", scenario))

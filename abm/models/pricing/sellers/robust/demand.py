@@ -101,11 +101,15 @@ class DemandLearning(SellerRule):
                 purpose = self._scout(r)
             if purpose != USUAL:
                 self.markup[r] = markup_of(purpose)
-            elif chance < rate * item.absent[r]:  # a quick bound on the next line
-                if chance < rate * (1 - exp(-item.absent[r])) * exp(-max(item.shift[r], 0.0)):
-                    self.markup[r] = item.location[r] + item.spread[r] * (2 * self.draw[r] - 1)
-                    purpose = TEST
+            elif chance < rate * item.absent[r] and chance < rate * self._worth_testing(r):
+                self.markup[r] = item.location[r] + item.spread[r] * (2 * self.draw[r] - 1)
+                purpose = TEST
             self.purpose[r] = purpose
+
+    @kernel
+    def _worth_testing(self, r: int) -> float:
+        """The share who never buy, which is below A; and less for a dear item."""
+        return (1 - exp(-self.curve.item.absent[r])) * exp(-max(self.curve.item.shift[r], 0.0))
 
     @kernel
     def _revenue(self, r: int) -> float:

@@ -1,0 +1,56 @@
+"""What the default seller earns on made-up tables, and its speed, beside two simple sellers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import abm
+from benchmarks.harness import markdown, product, timed
+from benchmarks.peers.item_tables import FIRST, SECOND, tables
+from benchmarks.peers.sellers import PriceUcb, Regression
+
+
+def _scenario(items: pd.DataFrame, seller: Any, rounds: int, replications: int) -> dict[str, Any]:
+    market = {"kind": "table", "path": items, "features": list(items)[:-1], "value": "v"}
+    sizes = {"rounds": rounds, "replications": replications, "seed": 1, "record": []}
+    return {"model": "pricing", "market": market, "seller": seller, **sizes}
+
+
+def _share(*arguments: Any) -> float:
+    [cell] = abm.run(_scenario(*arguments), workers=1).cells
+    return float(cell.final("revenue").sum() / cell.final("value").sum())
+
+
+def _earnings(title: str, named: dict[str, pd.DataFrame], size: int) -> str:
+    shares = []
+    for items in named.values():
+        values = np.sort(items["v"])
+        single = (values * np.arange(len(values), 0, -1)).max() / values.sum()
+        peers = [_share(items, peer, 5000, size) for peer in (Regression, PriceUcb)]
+        ours = [_share(items, "robust", rounds, 8 * size) for rounds in (5000, 20_000)]
+        shares.append([single, *peers, *ours])
+    named_rows = zip([*named, "mean"], [*shares, np.mean(shares, axis=0)], strict=True)
+    rows = [[name, *(f"{each:.3f}" for each in row)] for name, row in named_rows]
+    header = ["Table", "Best single price", "Regression", "Price UCB", "robust", "20,000 rounds"]
+    return markdown(f"{title}: the share of the value earned in 5,000 rounds", header, rows)
+
+
+def _speed(named: dict[str, pd.DataFrame], rounds: int) -> str:
+    rows = []
+    for name in ("log_normal_3", "two_segments", "log_normal_40"):
+        sizes = [("robust", rounds, 1000), ("robust", 10 * rounds, 1000), (Regression, rounds, 10)]
+        runs = [timed(product, _scenario(named[name], *each), repeats=1) for each in sizes]
+        ours, peer = 1000 * rounds / runs[0].seconds, 10 * rounds / runs[2].seconds
+        memory = " and ".join(f"{each.megabytes:.0f}" for each in runs[:2])
+        rows.append([name, f"{ours / 1e6:.1f}", f"{peer / 1e6:.3f}", f"{ours / peer:.0f}", memory])
+    header = ["Table", "robust", "Regression", "Ratio", "Peak MB, and with 10 times the rounds"]
+    return markdown(f"Millions of rounds a second, 1,000 replications of {rounds:,}", header, rows)
+
+
+def run(quick: bool) -> Iterator[str]:
+    first, size = dict(tables(FIRST, 7)), 2 if quick else 24
+    yield _speed(first, 500 if quick else 5000)
+    yield _earnings("First set", first, size)
+    yield _earnings("Second set", dict(tables(SECOND, 2027)), size)
