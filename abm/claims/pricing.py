@@ -93,7 +93,7 @@ def two_segments() -> Iterator[Claim]:
 
 @check("pricing")
 def patient_buyer() -> Iterator[Claim]:
-    """A buyer who does not discount refuses until binary search has ended, and then pays nothing."""
+    """A buyer who does not discount refuses until binary search has ended, then pays nothing."""
     buyer = {"kind": "patient", "discount": 1, "samples": 4}
     scenario = _scenario(1, "binary_search", buyer=buyer, rounds=1000, replications=2)
     scenario["market"]["length"] = 0.7

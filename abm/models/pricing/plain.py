@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Floats
+from abm.core.arrays import Bools, FloatMatrix, Floats
 from abm.core.plain import Lifted
 from abm.core.streams import Streams
 from abm.models.pricing.buyers import BuyerRule, Offer
 from abm.models.pricing.markets import Market
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers import SellerRule
-from abm.models.pricing.vectors import Bools
 
 _OFFERED = ("dimension", "rounds", "problem")
 

@@ -4,15 +4,9 @@ Sums run in a fixed order, unlike those of BLAS, so results do not depend on the
 """
 
 import math
-from typing import Annotated
-
-import numpy as np
-from numpy.typing import NDArray
 
 from abm.core.arrays import Floats
 from abm.core.compiled import kernel
-
-Bools = Annotated[NDArray[np.bool_], np.bool_, 1]
 
 
 @kernel

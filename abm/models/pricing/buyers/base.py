@@ -2,14 +2,13 @@
 
 from typing import ClassVar, NamedTuple
 
-from abm.core.arrays import FloatMatrix, Floats
+from abm.core.arrays import Bools, FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.setup import Rule
 from abm.core.streams import Streams
 from abm.models.pricing.markets import Market
 from abm.models.pricing.problem import Problem
-from abm.models.pricing.vectors import Bools
 
 
 class Offer(NamedTuple):

@@ -5,14 +5,13 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.arrays import Array, Bools, FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import NonNegative
 from abm.core.setup import Rule
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
-from abm.models.pricing.vectors import Bools
 
 _ANGLES = np.linspace(0, 2 * np.pi, 120, endpoint=False)
 CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # for drawing a set in the plane

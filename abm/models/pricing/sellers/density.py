@@ -6,13 +6,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from abm.core.arrays import FloatMatrix, Floats
+from abm.core.arrays import Bools, FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.fields import Positive
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.elliptical import EllipticalRule, aim, look, parts, reshape
-from abm.models.pricing.vectors import Bools, confine
+from abm.models.pricing.vectors import confine
 
 
 class Density(EllipticalRule, kind="density"):

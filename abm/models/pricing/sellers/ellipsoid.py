@@ -5,13 +5,12 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Floats
+from abm.core.arrays import Bools, FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import KnowsNoise
 from abm.models.pricing.sellers.elliptical import EllipticalRule, aim, look, parts, reshape
-from abm.models.pricing.vectors import Bools
 
 
 class Ellipsoid(KnowsNoise, EllipticalRule, kind="ellipsoid"):

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.arrays import Array, Bools, FloatMatrix, Floats
 from abm.core.compiled import Variable, kernel
 from abm.core.fields import Positive
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
-from abm.models.pricing.vectors import Bools, confine, dot
+from abm.models.pricing.vectors import confine, dot
 
 
 class GradientDescent(SellerRule, kind="gradient_descent"):

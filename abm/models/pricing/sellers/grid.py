@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from abm import learners
-from abm.core.arrays import FloatMatrix, Floats, Ints
+from abm.core.arrays import Bools, FloatMatrix, Floats, Ints
 from abm.core.compiled import kernel
 from abm.core.errors import InputError, placed
 from abm.core.fields import Count, Positive
@@ -17,7 +17,6 @@ from abm.core.streams import Streams
 from abm.learners.problem import Problem as Bandit
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
-from abm.models.pricing.vectors import Bools
 
 LOWEST = 0.01  # a geometric grid starts at no less than this share of the highest price
 

@@ -4,13 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Floats
+from abm.core.arrays import Bools, FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
-from abm.models.pricing.vectors import Bools
 
 
 class IntervalRule(SellerRule):

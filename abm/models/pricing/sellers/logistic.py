@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.arrays import Array, Bools, FloatMatrix, Floats
 from abm.core.compiled import Variable, kernel
 from abm.core.elementary import exp, log
 from abm.core.fields import NonNegative
 from abm.core.streams import Streams, normal
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.elliptical import EllipticalRule, aim, look, parts, reshape
-from abm.models.pricing.vectors import Bools, dot
+from abm.models.pricing.vectors import dot
 
 MIDDLE = -1.5  # the log price is measured from here
 FADING = 1.0  # round t weighs t to this power

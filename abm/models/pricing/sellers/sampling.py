@@ -7,14 +7,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.arrays import Array, Bools, FloatMatrix, Floats
 from abm.core.errors import InputError
 from abm.core.fields import Count, Positive
 from abm.core.streams import Streams
 from abm.models.pricing.geometry.body import THINNEST, Body
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import CIRCLE, SellerRule
-from abm.models.pricing.vectors import Bools
 
 MOST_DIMENSIONS = 25
 

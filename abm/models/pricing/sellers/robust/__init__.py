@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from abm.core.arrays import Array, FloatMatrix, Floats
+from abm.core.arrays import Array, Bools, FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.fields import NonNegative
 from abm.core.streams import Streams
@@ -10,7 +10,6 @@ from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
 from abm.models.pricing.sellers.robust.demand import DemandLearning
 from abm.models.pricing.sellers.robust.search import Search
-from abm.models.pricing.vectors import Bools
 
 
 class Robust(SellerRule, kind="robust"):

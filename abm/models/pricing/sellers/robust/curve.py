@@ -12,10 +12,10 @@ Prices near the best pin those two down whatever s is, so its linearisation stay
 import math
 from typing import NamedTuple
 
-from abm.core.arrays import Floats, zeros
+from abm.core.arrays import Bools, Floats, zeros
 from abm.core.compiled import kernel
 from abm.core.elementary import exp, log
-from abm.models.pricing.vectors import Bools, dot
+from abm.models.pricing.vectors import dot
 
 BEST, LOG_SPREAD, LOG_REVENUE, POWER, KNEE = range(5)  # the parameters
 PRIOR = (4.0, 1.0, 4.5, 0.1, 0.04)  # their variances at the start, which they never exceed

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Floats, zeros
+from abm.core.arrays import Bools, FloatMatrix, Floats, zeros
 from abm.core.compiled import formula, kernel
 from abm.core.elementary import exp, log
 from abm.core.streams import Streams, uniform
@@ -12,7 +12,6 @@ from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
 from abm.models.pricing.sellers.robust.curve import LOG_SPREAD, Curve
 from abm.models.pricing.sellers.robust.markups import COUNT, Markups, markup_of, nearest
-from abm.models.pricing.vectors import Bools
 
 FEATURES = 0.5  # the prior variance of the index
 FADING = 1.5  # the curve and the counts weigh round t by t to this power

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Floats
+from abm.core.arrays import Bools, FloatMatrix, Floats
 from abm.core.compiled import Variable, formula, kernel
 from abm.core.elementary import exp
 from abm.core.streams import Streams
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.elliptical import EllipticalRule, look
 from abm.models.pricing.sellers.robust.drift import ALARM, ANSWER, LOOSE, absorb
-from abm.models.pricing.vectors import Bools, dot
+from abm.models.pricing.vectors import dot
 
 SLOWEST = 0.3  # when estimating, spreads stop shrinking at this × d / t of the price level
 FINEST = 2.0  # for revenue, at this × d / rounds of it
