@@ -54,6 +54,11 @@ def test_it_nears_a_seller_who_knows_the_demand(scale, ratios, least):
     assert share(table(scale * ratios, rounds=10_000)) > least * best_markup(ratios)
 
 
+def test_it_learns_where_one_person_in_a_hundred_buys():
+    values = np.where(U < 0.01, 1 + 100 * U, 0)
+    assert share(table(values, rounds=40_000), 8) > 0.5 * best_markup(values)
+
+
 def test_it_finds_the_upper_of_two_segments():
     setup = table(np.tile([10] * 7 + [100] * 3, 2), rounds=20_000, features=np.repeat([0, 1], 10))
     assert finals(setup, 20)["revenue"].mean() > 0.95 * 600_000

@@ -27,21 +27,32 @@ SELLERS = [(kind, "revenue") for kind in SellerRule.kinds]
 SELLERS += [(kind, "estimate") for kind in SellerRule.kinds if kind != "grid"]
 
 
+def refusal(kind, keys):
+    if kind in ("binary_search", "kleinberg_leighton") and keys["d"] > 1:
+        return "needs 1 dimension"
+    if kind in ("kleinberg_leighton", "logistic", "grid") and keys.get("kind") == "sphere":
+        return "never negative"
+    if kind in ("gradient_descent", "logistic", "grid") and "pattern" in keys:
+        return "keeps no knowledge set"
+    return None
+
+
 @pytest.mark.parametrize(("kind", "objective"), SELLERS)
 def test_seller_conforms(kind, objective):
     wanted = {"budget": 1, "samples": 100}
     seller = {k: v for k, v in wanted.items() if k in SellerRule.kinds[kind].parameters()}
-    rounds, accepted = 16 if "samples" in seller else 120, 0
-    for keys in SETTINGS[objective == "estimate" :: 2] if "samples" in seller else SETTINGS:
-        try:
-            setup = market({"kind": kind, "objective": objective, **seller}, rounds=rounds, **keys)
-        except InputError:
+    sampling = "samples" in seller
+    seller, rounds = {"kind": kind, "objective": objective, **seller}, 16 if sampling else 120
+    for keys in SETTINGS[objective == "estimate" :: 2] if sampling else SETTINGS:
+        if message := refusal(kind, keys):
+            with pytest.raises(InputError, match=message):
+                market(seller, rounds=rounds, **keys)
             continue
-        accepted += 1
-        records = assert_conforms(setup, 9 if "samples" in seller else 41)
+        setup = market(seller, rounds=rounds, **keys)
+        assert setup.model().is_compiled != (sampling or "pattern" in keys)
+        records = assert_conforms(setup, 9 if sampling else 41)
         for loss in {"regret", "absolute_loss", "ball_loss"} & records.keys():
             assert (np.diff(records[loss].reshape(-1, rounds), prepend=0) >= 0).all()
-    assert accepted
 
 
 @pytest.mark.parametrize("buyer", [liar(30, "random"), noisy(0.1)])

@@ -109,7 +109,8 @@ def test_the_seller_learns_nothing_from_the_values_but_their_range(flats, build)
 def test_a_price_range_binds_and_may_be_far_too_wide(flats, build):
     for model in rounds_of(build(flats, 100, price_range=[500, 900]), 8):
         assert ((model.nature.offer.price >= 500 / 900) & (model.nature.offer.price <= 1)).all()
-    assert share(build(flats, 10_000, price_range=[0, 1e6])) > 0.85
+    for highest in 1e6, 1e8, 1e10:
+        assert share(build(flats, 10_000, price_range=[0, highest])) > 0.85
 
 
 def test_rows_with_missing_cells_are_dropped_and_counted(flats, build):

@@ -21,7 +21,18 @@ class Offer(NamedTuple):
 
 
 class BuyerRule(Rule, family="buyer", default="rational"):
-    """A buyer's rule. She sees the whole `Offer`."""
+    """A buyer's rule. She sees the whole `Offer`.
+
+    >>> from abm.models.pricing import Pricing
+    >>> class Absent(BuyerRule):
+    ...     def answer(self, round, offer):
+    ...         offer.sold[:] = False
+    >>> market = {"kind": "orthant", "dimension": 2}
+    >>> model = Pricing.build({"rounds": 10, "market": market, "buyer": Absent}).model(2)
+    >>> model.advance(10)
+    >>> model.measure()["revenue"].tolist()
+    [0.0, 0.0]
+    """
 
     #: Whether her wrong answers are deliberate, and are counted as lies.
     may_lie: ClassVar[bool] = True

@@ -22,6 +22,16 @@ class SellerRule(Rule, family="seller", default="robust"):
 
     It is told the `Problem`, the items' features and the answers, and has no path to anything
     else. With `objective = "estimate"` it posts its best guess of the value.
+
+    >>> from abm.models.pricing import Pricing
+    >>> class Half(SellerRule):
+    ...     def price(self, round, features):
+    ...         return np.full(features.shape[1], 0.5)
+    >>> market = {"kind": "orthant", "dimension": 1, "length": 0.8}
+    >>> model = Pricing.build({"rounds": 10, "market": market, "seller": Half}).model(2)
+    >>> model.advance(10)
+    >>> model.measure()["revenue"].tolist()
+    [5.0, 5.0]
     """
 
     objective: Literal["revenue", "estimate"] = "revenue"

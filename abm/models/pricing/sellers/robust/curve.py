@@ -20,7 +20,7 @@ from abm.models.pricing.vectors import dot
 BEST, LOG_SPREAD, LOG_REVENUE, POWER, KNEE = range(5)  # the parameters
 PRIOR = (4.0, 1.0, 4.5, 0.1, 0.04)  # their variances at the start, which they never exceed
 LEAST, MOST = (-50.0, -8.0, -60.0, -0.5, 0.05), (50.0, 1.0, 50.0, 1.0, 0.9)
-DOUBT = 0.01  # no answer is taken to be less likely than this
+DOUBT = 0.01  # no answer is taken to be less likely than this, unless very few people buy
 BLUR = 0.3  # what the variance of the index adds to s²
 
 
@@ -113,7 +113,8 @@ class Curve:
             gradient[LOG_SPREAD, r] = own * (slope[r] * moving + sales[r])
         for r in range(len(markup)):
             gradient[BEST, r] = slope[r] - sales[r]
-            self.chance[r] = DOUBT + (1 - 2 * DOUBT) * sales[r]
+            doubt = min(DOUBT, 0.1 * exp(-item.absent[r]))
+            self.chance[r] = doubt + (1 - 2 * doubt) * sales[r]
         for r in range(len(markup)):
             gradient[POWER, r] = slope[r] * item.by_power[r]
             gradient[KNEE, r] = slope[r] * item.by_knee[r]

@@ -19,6 +19,7 @@ INDEX_FADING = 0.3  # and the index by t to this one
 TESTS = 12.0  # a round, as a multiple of (share who never buy) × Var(ln s) / √sales
 SCOUTS = 0.4  # the share of revenue that scouting may cost, as a multiple of 1 / √sales
 ALARM = 12.0  # the log likelihood ratio at which it starts again
+TRIAL, DROP = 30, 6.0  # with no sale in so many rounds, it tries log prices this much lower
 START = 10.0  # its clocks start here, so that the first steps are not wild
 
 USUAL, TEST = -1, -2  # the purposes of a price, besides scouting a numbered markup
@@ -43,15 +44,16 @@ class DemandLearning(SellerRule):
         self.index, self.variance, self.step, self.shrink, self.growth = zeros((5, size))
         self.age, self.sales, self.credit, self.high, self.low = zeros((5, size))
         self.best, self.markup, self.pace, self.draw, self.fading = zeros((5, size))
-        self.purpose = np.zeros(size, np.int64)
+        self.purpose, self.drops = np.zeros((2, size), np.int64)
         self.prior, self.lowest = FEATURES / (d - 1), math.log(max(problem.low, 1e-9))
+        self.first = max(self.lowest / 2, -3.0)
         for r in range(size):
-            self.restart(r)
+            self.restart(r, self.first)
 
     @kernel
-    def restart(self, r: int) -> None:
-        """Forget everything."""
-        self.curve.restart(r, max(self.lowest / 2, -3.0))
+    def restart(self, r: int, markup: float) -> None:
+        """Forget everything, and begin at this markup."""
+        self.curve.restart(r, markup)
         self.markups.restart(r)
         self.weights[1:, r], self.variances[1:, r] = 0.0, self.prior
         self.age[r] = self.sales[r] = START
@@ -163,6 +165,8 @@ class DemandLearning(SellerRule):
                 self._watch(r, sold[r], curve.chance[r])
             elif self.purpose[r] != TEST and sold[r]:
                 self._compare(r, self.purpose[r])
+            if self.age[r] == START + TRIAL:
+                self._review(r)
 
     @formula
     def _watch(self, r: int, sold: bool, chance: float) -> None:
@@ -170,7 +174,17 @@ class DemandLearning(SellerRule):
         self.high[r] = max(self.high[r], 1.0) * (1 + 3 * sold) / (1 + 3 * chance)
         self.low[r] = max(self.low[r], 1.0) * (4 - 3 * sold) / (4 - 3 * chance)
         if max(self.high[r], self.low[r]) > math.exp(ALARM):
-            self.restart(r)
+            self.drops[r] = 0
+            self.restart(r, self.first)
+
+    @kernel
+    def _review(self, r: int) -> None:
+        """The range of prices may be far too wide, so try twice to start lower. If that brings few
+        sales too, then few people buy at any price, and it goes back for good."""
+        drops = self.drops[r]
+        if drops < 3 and self.sales[r] - START < (4 if drops else 1):
+            self.drops[r] += 1
+            self.restart(r, max(self.first - DROP * (self.drops[r] % 3), self.lowest))
 
     @kernel
     def _compare(self, r: int, k: int) -> None:
