@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from abm.claims import CHECKS
+from abm.claims.claim import CHECKS
 from benchmarks import simulators
 from benchmarks.harness import markdown
 

@@ -13,7 +13,7 @@ from abm.learners.problem import Problem
 
 
 @formula
-def _mean_of(means: Array, arm: int, r: int) -> float:
+def _mean_of(means: Array, arm: int, r: int | np.uint64) -> float:
     """Replications that share their means have one list of them, which is quicker to look up."""
     if means.ndim == 1:
         return float(means[np.uint32(arm)])
@@ -92,9 +92,9 @@ class Nature(BatchAgent):
             for i in range(np.uint64(0) if few else size):
                 means[i] = _mean_of(self.lookup, arm[first + i], first + i)
             for i in range(size):
-                r = first + i
-                reward[r] = paid = self.rewards.draw(means[i], arm[r], self.keys[r], round)
-                self.earned[r] += paid
+                at = first + i
+                reward[at] = paid = self.rewards.draw(means[i], arm[at], self.keys[at], round)
+                self.earned[at] += paid
             for i in range(size):
                 gap = self.best[first + i] - means[i]
                 self.regret[first + i] += gap
