@@ -28,7 +28,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
         f"{setting(cells, 'draws.kind')} draws, and the tail begins {setting(cells, 'margin')} "
         "above their mean.",
         f"{compared(cells, 'tail', 'chance of an average in the tail')} The Chernoff bound on it "
-        f"is {listed([f'{100 * bound:.3g}%' for bound in bounds], 'or')}.",
+        f"is {listed([f'{100 * bound:.3g}%' for bound in sorted(bounds)], 'or')}.",
         figure="chernoff",
     )
 

@@ -183,5 +183,5 @@ def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
         figure = new_figure(4)
         over_plane(figure.subplots(), plane, metric, *varying)
         title = f"{label} over {names.of(varying[0])} and {names.of(varying[1])}"
-        caption = "Means in the last round" + f", for {variant}" * (variant != "default")
-        yield Picture(f"{metric}-map-{number}", title, f"{caption}.", figure)
+        title += f", for {variant}" * (variant != "default")
+        yield Picture(f"{metric}-map-{number}", title, "Means in the last round.", figure)
