@@ -16,7 +16,7 @@ from abm.core.errors import InputError
 from abm.core.fields import Count, NonNegative, Positive, Probability, Real
 from abm.core.streams import Streams
 from abm.learners.priors import Priors, check_priors, each_arm
-from abm.learners.problem import MOST_ARMS, Law, Problem
+from abm.learners.problem import MOST_ARMS, Problem, RewardDistribution
 
 _ARMS = Field(min_length=1, max_length=MOST_ARMS)
 
@@ -61,7 +61,9 @@ class Parametric(Arms):
     def facts(self) -> dict[str, Any]:
         return {"means": self.means}
 
-    def _problem(self, rounds: int, law: Law, low: float, high: float, sd: float = 0) -> Problem:
+    def _problem(
+        self, rounds: int, law: RewardDistribution, low: float, high: float, sd: float = 0
+    ) -> Problem:
         arms, moving = len(self.listed or self.means or ()), bool(self.changes or self.drift)
         problem = Problem(arms, rounds, law, low, high, sd, self.listed or None, moving=moving)
         check_priors(self.priors, problem)

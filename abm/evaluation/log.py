@@ -18,7 +18,7 @@ from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, Table, TableSource
 from abm.core.words import counted
 from abm.evaluation.targets import chosen_arms, stated_chances
-from abm.learners.problem import Law, Problem
+from abm.learners.problem import Problem, RewardDistribution
 
 _LEAST_PROPENSITY = 1e-100
 _DISBELIEF = 1e-4  # the p-value below which a log is not taken to be uniformly random
@@ -152,7 +152,7 @@ class Log(TableSource, family="log", kind="log"):
         """What a planner is told about this log."""
         low, high = reward_range(float(self.rewards.min()), float(self.rewards.max()))
         dimension = self.contexts.shape[1] if contextual and self.contexts is not None else 0
-        law: Law = "bernoulli" if self.binary else "bounded"
+        law: RewardDistribution = "bernoulli" if self.binary else "bounded"
         return Problem(
             len(self.names), rounds, law, low, high, names=self.names, dimension=dimension
         )

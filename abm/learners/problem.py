@@ -10,7 +10,7 @@ from abm.core.distributions import Distribution
 from abm.core.errors import InputError, suggest
 
 MOST_ARMS = 100_000
-Law = Literal["bernoulli", "gaussian", "deterministic", "bounded"]
+RewardDistribution = Literal["bernoulli", "gaussian", "deterministic", "bounded"]
 Feature = Literal["delay", "availability", "contexts", "idle rounds", "tastes"]
 
 
@@ -40,7 +40,7 @@ class Problem:
 
     arms: int
     rounds: int
-    law: Law
+    law: RewardDistribution
     low: float
     high: float
     sd: float = 0.0

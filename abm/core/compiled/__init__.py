@@ -40,7 +40,7 @@ numba is imported at the first call, so that listing kinds and checking a scenar
 ``fastmath`` is never on: it would make results depend on the batch size.
 """
 
-from abm.core.compiled.kernels import Kernel, formula, kernel, lean_kernel, on_compile
+from abm.core.compiled.kernels import Kernel, formula, kernel, on_compile
 from abm.core.compiled.methods import Variable, interpreted, is_compiled
 
 __all__ = [
@@ -50,6 +50,5 @@ __all__ = [
     "interpreted",
     "is_compiled",
     "kernel",
-    "lean_kernel",
     "on_compile",
 ]

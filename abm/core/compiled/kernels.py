@@ -39,8 +39,8 @@ def _file_digest(path: str) -> str:
 class Kernel:
     """A function that is compiled at its first call."""
 
-    def __init__(self, function: Callable[..., Any], inline: bool, counted: bool = True) -> None:
-        self.function, self.inline, self.counted = cast(FunctionType, function), inline, counted
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        self.function, self.inline = cast(FunctionType, function), inline
         self.is_method = function.__code__.co_varnames[:1] == ("self",)
         functools.update_wrapper(self, function)
 
@@ -90,7 +90,7 @@ class Kernel:
         old = self.function
         copy = FunctionType(old.__code__, old.__globals__, None, old.__defaults__, old.__closure__)
         copy.__qualname__ = f"{old.__name__}_{digest(self.identity, variant)}"
-        options = {"forceinline": self.inline, "_nrt": self.counted, "no_cfunc_wrapper": True}
+        options = {"forceinline": self.inline, "no_cfunc_wrapper": True}
         dispatcher = numba.njit(error_model="numpy", **options)(copy)
         if cache:
             with contextlib.suppress(RuntimeError):  # no folder can be written to
@@ -110,7 +110,7 @@ class Kernel:
     def __reduce__(self) -> Any:
         if self.is_ours:
             return self.function.__qualname__
-        return Kernel, (self.function, self.inline, self.counted)
+        return Kernel, (self.function, self.inline)
 
     @functools.cached_property
     def as_method(self) -> Callable[..., Any]:
@@ -123,11 +123,6 @@ class Kernel:
 def kernel(function: Function) -> Function:
     """Compile a loop over replications. Arguments are passed by position."""
     return cast(Function, Kernel(function, inline=False))
-
-
-def lean_kernel(function: Function) -> Function:
-    """Compile a kernel that neither makes nor returns an array, though those that it calls may."""
-    return cast(Function, Kernel(function, inline=False, counted=False))
 
 
 def formula(function: Function) -> Function:

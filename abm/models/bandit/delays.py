@@ -3,10 +3,10 @@
 import numpy as np
 
 from abm.arms.timing import Timing
+from abm.core.alias import AliasTable
 from abm.core.arrays import BLOCK, Floats, Ints, copy_into, scratch
 from abm.core.compiled import Variable, kernel
 from abm.core.distributions import Discrete, Distribution
-from abm.core.lotteries import Lotteries
 from abm.core.streams import Streams, uniform
 from abm.learners.feedback import Feedback
 from abm.learners.problem import MOST_ARMS
@@ -51,7 +51,7 @@ class RandomQueue:
     def __init__(self, timing: Timing, delay: Distribution, rounds: int, streams: Streams) -> None:
         size, (low, high) = len(streams), map(int, delay.support())
         values, chances = delay.atoms() if isinstance(delay, Discrete) else ([low], [1.0])
-        self.table = Lotteries(np.array([0, len(values)]), np.array(chances), np.array(values))
+        self.table = AliasTable(np.array([0, len(values)]), np.array(chances), np.array(values))
         self.is_listed, self.low, self.spread = len(values) > 1, low, high - low + 1
         self.keys, self.rounds, self.batch = streams.keys(), rounds, timing.batch
         self.age_shift = _ARM_BITS + size.bit_length()

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from abm.core.alias import AliasTable
 from abm.core.errors import InputError, placed
-from abm.core.lotteries import Lotteries
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.facts.mdp import ChainFacts, Layout, MdpFacts
@@ -44,9 +44,9 @@ class Mdp(Setup, kind="mdp"):
     def prepare(self, streams: Streams) -> None:
         process = self.process
         self.plan = plan(process, self.problem.horizon)
-        self.starts = Lotteries.of_rows(process.start[None])
+        self.starts = AliasTable.of_rows(process.start[None])
         edges = np.searchsorted(process.pair, np.arange(process.states * process.actions + 1))
-        self.outcomes = Lotteries(edges, process.chance, np.arange(len(process.chance)))
+        self.outcomes = AliasTable(edges, process.chance, np.arange(len(process.chance)))
         self.terminal = process.terminal
         if isinstance(self.learner, Optimal):
             self.learner.tell(self.plan)

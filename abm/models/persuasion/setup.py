@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from abm.core.alias import AliasTable
 from abm.core.errors import placed
-from abm.core.lotteries import Lotteries
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.facts import at_the_end
@@ -42,8 +42,8 @@ class Persuasion(Setup, kind="persuasion"):
         with placed("sender"):
             self.scheme = self.sender.chances(self.game)
         self.outcome = respond(self.tables, self.scheme)
-        self.states = Lotteries.of_rows(self.tables.prior[None])
-        self.signals = Lotteries.of_rows(self.scheme)
+        self.states = AliasTable.of_rows(self.tables.prior[None])
+        self.signals = AliasTable.of_rows(self.scheme)
 
     def metrics(self) -> Sequence[Metric]:
         return METRICS

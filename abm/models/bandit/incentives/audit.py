@@ -22,7 +22,7 @@ from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, sample
 from abm.models.bandit.incentives.betting import is_below
 from abm.models.bandit.incentives.rational import believed_by, is_proved, publishes_outcomes
 from abm.models.bandit.incentives.theory import require
-from abm.models.bandit.incentives.theory.laws import Law
+from abm.models.bandit.incentives.theory.piecewise import Piecewise
 from abm.models.bandit.incentives.theory.reach import priors_of
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class Audit(Reporting, family="audit", kind="audit"):
 
     def prepare(self, setup: "Bandit", streams: Streams) -> None:
         """Audit, once the planner and the consumer are prepared."""
-        widest = math.sqrt(max(Law.of(prior).variance for prior in priors_of(self.held)))
+        widest = math.sqrt(max(Piecewise.of(prior).variance for prior in priors_of(self.held)))
         tolerance, (chances, gains) = self.tolerance or widest / 10, self._exact(setup)
         first = self.start + len(chances)
         sampled = self._sampled_rows(*self._sample(setup, streams, first), first, tolerance)

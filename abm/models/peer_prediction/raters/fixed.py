@@ -5,11 +5,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from abm.core.alias import AliasTable
 from abm.core.arrays import Array, Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError, suggest
 from abm.core.fields import Probability, check_sums_to_one
-from abm.core.lotteries import Lotteries
 from abm.models.peer_prediction.crowd import meaning
 from abm.models.peer_prediction.game import Game, Page, Seat
 from abm.models.peer_prediction.labels import LabelMatrix
@@ -35,7 +35,7 @@ class Steady(RaterRule):
     def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:
         super().start(game, seat, page, totals)
         mixture = self.mixture(game)
-        self.reports, self.row_keys = Lotteries.of_rows(mixture), seat.streams.grid(game.labels)
+        self.reports, self.row_keys = AliasTable.of_rows(mixture), seat.streams.grid(game.labels)
         self.certain = np.where(mixture.max(axis=1) == 1, mixture.argmax(axis=1), -1)
 
     @kernel

@@ -5,11 +5,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from abm.core.alias import AliasTable
 from abm.core.arrays import Floats, Keys
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Probability, check_sums_to_one
-from abm.core.lotteries import Lotteries
 from abm.core.streams import uniform
 from abm.models.peer_prediction.labels import MOST_LABELS, LabelMatrix, Labels
 from abm.models.peer_prediction.signals.base import MOST_RATERS, Signals
@@ -46,7 +46,7 @@ class Accuracies(Signals, kind="accuracies"):
         prior = np.array(self.prior or [0.5, 0.5])
         check_sums_to_one(prior.sum(), "prior")
         self._prior = prior / prior.sum()
-        self._truths = Lotteries.of_rows(self._prior[None])
+        self._truths = AliasTable.of_rows(self._prior[None])
 
     def raters(self) -> int:
         return max(2, len(self.accuracies))

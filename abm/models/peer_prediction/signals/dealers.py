@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from abm.core.alias import AliasTable
 from abm.core.arrays import Array, Floats, Keys, scratch
 from abm.core.compiled import kernel
-from abm.core.lotteries import Lotteries
 from abm.core.streams import bits, uniform
 from abm.models.peer_prediction.labels import MOST_LABELS, LabelMatrix, Labels
 from abm.models.peer_prediction.signals.entropy import extend
@@ -27,12 +27,12 @@ class PairDealer(Dealer):
     def __init__(self, joint: Floats) -> None:
         rows, columns = np.nonzero(joint)
         cells = rows << _SHIFT | columns
-        self.cells = Lotteries(np.array([0, len(cells)]), joint[rows, columns], cells)
+        self.cells = AliasTable(np.array([0, len(cells)]), joint[rows, columns], cells)
 
     @kernel
     def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
         first, second = out[0], out[1]
-        self.cells.fill(keys, round, second)
+        self.cells.draw(None, keys, round, second)
         for r in range(len(keys)):
             first[r] = second[r] >> _SHIFT
         for r in range(len(keys)):
@@ -43,12 +43,12 @@ class HandDealer(Dealer):
     """Draws how many raters see each label, and deals that hand out in random order."""
 
     def __init__(self, joint: Floats, raters: int) -> None:
-        self.hands, self.lottery = extend(joint, raters)
+        self.hands, self.table = extend(joint, raters)
 
     @kernel
     def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
         for r in range(len(keys)):
-            hand = self.lottery.sample(0, keys[r], 2 * round)
+            hand = self.table.sample(0, keys[r], 2 * round)
             key, dealt = bits(keys[r], 2 * round + 1), 0
             for label in range(self.hands.shape[1]):
                 for _ in range(self.hands[hand, label]):
@@ -64,13 +64,13 @@ class ItemDealer(Dealer):
     def __init__(self, votes: Array, truths: Array, weights: Floats) -> None:
         kinds, which = np.unique(np.column_stack([truths, votes]), return_inverse=True, axis=0)
         self.truths, self.votes = kinds[:, 0].copy(), kinds[:, 1:].copy()
-        self.lottery = Lotteries.of_rows(np.bincount(which.ravel(), weights)[None].astype(float))
+        self.table = AliasTable.of_rows(np.bincount(which.ravel(), weights)[None].astype(float))
 
     @kernel
     def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
         left = scratch(MOST_LABELS, np.int64)
         for r in range(len(keys)):
-            item, key = self.lottery.sample(0, keys[r], 2 * round), bits(keys[r], 2 * round + 1)
+            item, key = self.table.sample(0, keys[r], 2 * round), bits(keys[r], 2 * round + 1)
             truth[r], total = self.truths[item], 0
             for label in range(self.votes.shape[1]):
                 left[label] = self.votes[item, label]

@@ -10,17 +10,17 @@ import math
 
 import numpy as np
 
+from abm.core.alias import AliasTable
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
-from abm.core.lotteries import Lotteries
 from abm.models.peer_prediction.labels import LabelMatrix
 
 MOST_TERMS = 3_000_000  # hands × pairs of labels
 _EXACT = 1e-7  # the largest error allowed in a cell of the joint
 
 
-def extend(joint: Floats, raters: int) -> tuple[LabelMatrix, Lotteries]:
-    """The possible hands, as (hand, label), and a lottery among them."""
+def extend(joint: Floats, raters: int) -> tuple[LabelMatrix, AliasTable]:
+    """The possible hands, as (hand, label), and a distribution over them."""
     labels = len(joint)
     if abs(joint - joint.T).max() > _EXACT:
         fix = "make it equal to its transpose, or use kind accuracies for raters who differ"
@@ -39,7 +39,7 @@ def _terms(labels: int, raters: int) -> int:
 @functools.lru_cache(maxsize=4)
 def _most_entropy(
     doubled: tuple[tuple[float, ...], ...], raters: int
-) -> tuple[LabelMatrix, Lotteries]:
+) -> tuple[LabelMatrix, AliasTable]:
     from scipy import optimize, special
 
     labels = len(doubled)
@@ -78,6 +78,6 @@ def _most_entropy(
             options={"gtol": _EXACT / 100, "maxiter": 200, "max_trust_radius": 1e6},
         ).x
         if abs(dual(tilt)[1]).max() <= _EXACT:
-            return hands.astype(np.int16), Lotteries.of_rows(chances(tilt)[None])
+            return hands.astype(np.int16), AliasTable.of_rows(chances(tilt)[None])
     cause = f"no {raters} raters can have this joint in every pair, since they would disagree"
     raise InputError(f"{cause} too often; use fewer raters, or kind accuracies")

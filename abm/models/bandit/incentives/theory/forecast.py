@@ -9,7 +9,7 @@ from abm.core.arrays import Floats
 from abm.core.distributions import Beta, Discrete, Distribution, Normal
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
-from abm.models.bandit.incentives.theory.laws import Law
+from abm.models.bandit.incentives.theory.piecewise import Piecewise
 
 _GRID = 8192  # values of a Gaussian sample's average
 _REACH = 9  # standard errors that the grid spans beyond the prior
@@ -23,25 +23,25 @@ def posterior_means(prior: Distribution, problem: Problem, pulls: int, totals: F
     return np.asarray(out[0])
 
 
-def forecast(prior: Distribution, problem: Problem, pulls: int) -> Law:
+def forecast(prior: Distribution, problem: Problem, pulls: int) -> Piecewise:
     """The distribution of the posterior mean after `pulls` pulls."""
     mean = prior.expectation()
     if pulls == 0:
-        return Law.of(Discrete(values=[mean], probs=[1.0]))
+        return Piecewise.of(Discrete(values=[mean], probs=[1.0]))
     if problem.law == "deterministic":
-        return Law.of(prior)
+        return Piecewise.of(prior)
     if problem.law == "bernoulli":
         values = posterior_means(prior, problem, pulls, np.arange(pulls + 1.0))
         chances = successes(prior, pulls)
         values, index = np.unique(values, return_inverse=True)
-        return Law(values, values, np.bincount(index, chances).astype(float), mean)
+        return Piecewise(values, values, np.bincount(index, chances).astype(float), mean)
     noise = problem.sd / math.sqrt(pulls)
     if isinstance(prior, Normal):
-        return Law.of(Normal(mean=mean, sd=prior.sd**2 / math.hypot(prior.sd, noise)))
+        return Piecewise.of(Normal(mean=mean, sd=prior.sd**2 / math.hypot(prior.sd, noise)))
     low, high = prior.support()
     averages = np.linspace(low - _REACH * noise, high + _REACH * noise, _GRID)
     ends = np.maximum.accumulate(posterior_means(prior, problem, pulls, averages * pulls))
-    return Law(ends[:-1], ends[1:], np.diff(_average_below(prior, noise, averages)), mean)
+    return Piecewise(ends[:-1], ends[1:], np.diff(_average_below(prior, noise, averages)), mean)
 
 
 def successes(prior: Distribution, pulls: int) -> Floats:

@@ -24,7 +24,7 @@ from abm.core.compiled import kernel
 from abm.core.progress import tracked
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast, posterior_means, successes
-from abm.models.bandit.incentives.theory.laws import Law, running
+from abm.models.bandit.incentives.theory.piecewise import Piecewise, running
 from abm.models.bandit.incentives.theory.reach import TIE, priors_of, ranking
 
 MOST_RECORDS = 167_000_000  # over all rounds: 250 of them, without a warm start
@@ -179,7 +179,7 @@ class _Solver:
         return Plan(self.order[0], self.warm, self.starts, np.hstack(moves), split, chance), gains
 
 
-def _highest(one: Law, other: Law) -> float:
+def _highest(one: Piecewise, other: Piecewise) -> float:
     """E max(X, Y)."""
     return one.mean + float((one.mass * other.excess(one.values)).sum())
 
@@ -190,7 +190,7 @@ def best_plan(problem: Problem, rounds: int | None = None) -> Optimum:
         _Solver(problem, rounds or problem.rounds, problem.warm_start),
         priors_of(problem),
     )
-    loss = _highest(*map(Law.of, priors)) - max(prior.expectation() for prior in priors)
+    loss = _highest(*map(Piecewise.of, priors)) - max(prior.expectation() for prior in priors)
     ceiling, (plan, gains) = solver.backward(), solver.forward()
     for _ in tracked("Solving for the optimum", range(_PASSES)):
         if ceiling - gains.sum() > _CLOSE:
@@ -209,7 +209,7 @@ def lower_bound(problem: Problem) -> float:
     """
     solved, warm = min(problem.rounds, solvable_rounds(problem)), problem.warm_start
     total, priors = best_plan(problem, solved).bound if solved else 0.0, priors_of(problem)
-    best, done = _highest(*map(Law.of, priors)), solved
+    best, done = _highest(*map(Piecewise.of, priors)), solved
     while done < min(problem.rounds, 10**6):
         end = min(problem.rounds, math.ceil(1.05 * done + 1))
         informed = _highest(*(forecast(prior, problem, warm + end - 1) for prior in priors))

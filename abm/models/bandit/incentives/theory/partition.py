@@ -16,7 +16,7 @@ import numpy as np
 from abm.core.arrays import Array, Floats
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast
-from abm.models.bandit.incentives.theory.laws import Law, running
+from abm.models.bandit.incentives.theory.piecewise import Piecewise, running
 from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, ranking, rounding
 
 
@@ -56,7 +56,9 @@ class Duel:
         priors = priors_of(problem)[first], priors_of(problem)[1 - first]
         self.first, self.block, self.blocked = first, block, bool(blockers(problem))
         self.x, self.y = x, y = [forecast(prior, problem, block) for prior in priors]
-        true = (x, y) if problem.law == "deterministic" else [Law.of(prior) for prior in priors]
+        true = (
+            (x, y) if problem.law == "deterministic" else [Piecewise.of(prior) for prior in priors]
+        )
         self.stake = float(running(true[0].mass * true[1].excess(true[0].values))[-1])
         self._tie = TIE * np.abs([x.left[0], x.right[-1], y.left[0], y.right[-1]]).max()
         self._costs = np.where(abs(x.values - y.mean) > self._tie, x.values - y.mean, 0.0)

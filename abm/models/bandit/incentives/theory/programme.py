@@ -17,7 +17,7 @@ from abm.core.arrays import Array, Floats
 from abm.core.distributions import Discrete
 from abm.core.errors import InputError, RunError
 from abm.learners.problem import Problem
-from abm.models.bandit.incentives.theory.laws import running
+from abm.models.bandit.incentives.theory.piecewise import running
 from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of
 
 MOST_CHOICES = 5_000  # states times arms

@@ -17,7 +17,7 @@ import numpy as np
 from abm.core.arrays import Floats
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast, posterior_means
-from abm.models.bandit.incentives.theory.laws import Law
+from abm.models.bandit.incentives.theory.piecewise import Piecewise
 from abm.models.bandit.incentives.theory.reach import blockers, priors_of, ranking, rounding
 
 MOST_WARMUP = 100_000
@@ -65,7 +65,7 @@ class Safety:
         self.problem, self.order = problem, [a for a in ranking(problem) if a not in blocked]
         self.priors = [priors_of(problem)[arm] for arm in self.order]
         self.tie = rounding(problem)
-        self.laws = [Law.of(prior) for prior in self.priors]
+        self.pieces = [Piecewise.of(prior) for prior in self.priors]
 
     def stages(self, warmup: int) -> Stages:
         """The safe rates after this warm-up."""
@@ -77,22 +77,22 @@ class Safety:
         entries = [self._entry(seen[:count]) for count in range(1, len(self.order))]
         return Stages(warmup, self.order, entries, self._for_many(warmup) if all(entries) else 0.0)
 
-    def _gain(self, seen: Law, mean: float) -> float:
+    def _gain(self, seen: Piecewise, mean: float) -> float:
         """F = E max(mean − X, 0), unless that is only rounding."""
         return float(seen.shortfall(mean)) if seen.values[0] < mean - self.tie else 0.0
 
     def _gap(self, higher: float, lower: float) -> float:
         return higher - lower if higher - lower > self.tie else 0.0
 
-    def _for_two(self, seen: Law) -> float:
+    def _for_two(self, seen: Piecewise) -> float:
         """F / (2F + E[μ1 − μ2]). F only grows as outcomes come in, so this stays safe."""
-        mean = self.laws[1].mean
+        mean = self.pieces[1].mean
         gain, gap = self._gain(seen, mean), self._gap(seen.mean, mean)
         return gain / (2 * gain + gap) if gap else 0.5
 
-    def _entry(self, seen: list[Law]) -> float:
+    def _entry(self, seen: list[Piecewise]) -> float:
         """The next arm looks best when every earlier one has fallen below its prior mean."""
-        mean, rate = self.laws[len(seen)].mean, 1.0
+        mean, rate = self.pieces[len(seen)].mean, 1.0
         below = [law.level(mean - self.tie) for law in seen]
         for rival, law in enumerate(seen):
             gain = self._gain(law, mean) * math.prod(below[:rival] + below[rival + 1 :])
@@ -104,15 +104,15 @@ class Safety:
     def _worlds(self) -> tuple[Floats, np.random.Generator]:
         """A fixed sample of the means, as (arm, world), and the generator as that leaves it."""
         rng = np.random.default_rng(0)
-        return np.array([law.cut(rng.random(_DRAWS))[0] for law in self.laws]), rng
+        return np.array([law.cut(rng.random(_DRAWS))[0] for law in self.pieces]), rng
 
     @functools.cached_property
     def _losses(self) -> list[float]:
         """D for each arm: the most that it is expected to fall short of one rival."""
-        rivals = [[other for other in self.laws if other is not law] for law in self.laws]
+        rivals = [[other for other in self.pieces if other is not law] for law in self.pieces]
         return [
             max(float((law.mass * other.excess(law.values)).sum()) for other in others)
-            for law, others in zip(self.laws, rivals, strict=True)
+            for law, others in zip(self.pieces, rivals, strict=True)
         ]
 
     def _for_many(self, warmup: int) -> float:
@@ -153,7 +153,7 @@ class Safety:
     def _scan(self, longest: int, epsilon: float | None) -> Stages:
         """Try warm-ups that grow by 40% at a time, while their stages could end in time."""
         rounds, best, warmup = self.problem.rounds, self.stages(0), 1
-        limits = [self._entry(self.laws[:count]) for count in range(1, len(self.order))]
+        limits = [self._entry(self.pieces[:count]) for count in range(1, len(self.order))]
         while limits and all(limits) and warmup <= longest:
             shortest = warmup * (1 + sum(1 / rate for rate in limits))
             if shortest > rounds or (epsilon is None and shortest > best.bound(rounds)):
@@ -169,7 +169,7 @@ class Safety:
         """Branch and bound. ε rises with the warm-up, so a stretch of warm-ups can do no better
         than its shortest would with the ε that follows the stretch."""
         rounds, best = self.problem.rounds, self.stages(0)
-        waiting = [(0.0, 1, longest, self._for_two(self.laws[0]))]
+        waiting = [(0.0, 1, longest, self._for_two(self.pieces[0]))]
         while waiting and waiting[0][0] < best.bound(rounds):
             _, low, high, ceiling = heapq.heappop(waiting)
             trial = self.stages(middle := min(2 * low, (low + high) // 2))

@@ -15,7 +15,7 @@ def _levels() -> Floats:
     return np.asarray(np.unique(1 / (1 + np.exp(-odds))))
 
 
-class Law:
+class Piecewise:
     """Slices in rising order, each uniform between `left` and `right`, or an atom.
 
     A discrete distribution is held exactly. A continuous one's integrals are right to about
@@ -29,7 +29,7 @@ class Law:
         self.edges = running(self.mass)
 
     @classmethod
-    def of(cls, distribution: Distribution) -> "Law":
+    def of(cls, distribution: Distribution) -> "Piecewise":
         """The table of a named distribution."""
         mean = distribution.expectation()
         if isinstance(distribution, Discrete):

@@ -11,7 +11,7 @@ from abm.core.compiled import formula, kernel
 from abm.core.streams import bits
 
 # A draw is a point in fixed-point arithmetic: a slot's number, and 42 bits of where in that slot.
-# A lottery's span has its first slot in the same high bits, and its size in the low ones.
+# A distribution's span has its first slot in the same high bits, and its size in the low ones.
 _PLACES = 42
 _FRACTION = np.uint64(2**_PLACES - 1)
 
@@ -20,7 +20,7 @@ _FRACTION = np.uint64(2**_PLACES - 1)
 def _draw(
     spans: Array,
     cuts: Array,
-    prizes: Ints,
+    values: Ints,
     which: Ints | None,
     keys: Keys,
     position: int,
@@ -34,7 +34,7 @@ def _draw(
         points[r] = luck * (points[r] & _FRACTION) + (points[r] & ~_FRACTION)
     for r in range(len(out)):
         slot = points[r] >> np.uint64(_PLACES)
-        out[r] = prizes[slot + slot + np.uint64(points[r] >= cuts[slot])]
+        out[r] = values[slot + slot + np.uint64(points[r] >= cuts[slot])]
 
 
 def _pair_up(weights: Sequence[float]) -> tuple[list[float], list[int]]:
@@ -52,13 +52,13 @@ def _pair_up(weights: Sequence[float]) -> tuple[list[float], list[int]]:
     return cuts, others
 
 
-class Lotteries:
-    """Lottery i pays one of ``prizes[starts[i]:starts[i + 1]]``, in proportion to its weight.
+class AliasTable:
+    """Distribution i gives one of ``values[starts[i]:starts[i + 1]]``, in proportion to its weight.
 
-    Weights are above 0, no lottery is empty, and there are at most 4 million prizes in all.
+    Weights are above 0, no distribution is empty, and there are at most 4 million values in all.
     """
 
-    def __init__(self, starts: Array, weights: Floats, prizes: Array) -> None:
+    def __init__(self, starts: Array, weights: Floats, values: Array) -> None:
         starts = starts.astype(np.uint64)
         self._spans = starts[:-1] << _PLACES | np.diff(starts)
         cuts, others = np.ones(len(weights)), np.arange(len(weights))
@@ -68,11 +68,11 @@ class Lotteries:
                 others[first:stop] += first
         self._cuts = np.rint(np.maximum(cuts, 0) * 2**_PLACES).astype(np.uint64)
         self._cuts += np.arange(len(cuts), dtype=np.uint64) << _PLACES
-        self._prizes = np.column_stack([prizes, prizes[others]]).astype(np.int32).ravel()
+        self._values = np.column_stack([values, values[others]]).astype(np.int32).ravel()
 
     @classmethod
     def of_rows(cls, matrix: Floats) -> Self:
-        """A lottery for each row of a matrix, whose prizes are the columns' numbers."""
+        """A distribution for each row of a matrix, whose values are the columns' numbers."""
         rows, columns = np.nonzero(matrix)
         return cls(
             np.searchsorted(rows, np.arange(len(matrix) + 1)), matrix[rows, columns], columns
@@ -80,22 +80,17 @@ class Lotteries:
 
     @formula
     def draw(self, which: Ints | None, keys: Keys, position: int, out: Ints) -> Ints:
-        """Fill and return `out`: a prize of lottery ``which[r]``, or else of the first."""
-        _draw(self._spans, self._cuts, self._prizes, which, keys, position, out)
+        """Fill and return `out`: a value of distribution ``which[r]``, or else of the first."""
+        _draw(self._spans, self._cuts, self._values, which, keys, position, out)
         return out
 
     @formula
-    def fill(self, keys: Keys, position: int, out: Array) -> None:
-        """A prize of the first lottery for each key, from within a kernel."""
-        _draw(self._spans, self._cuts, self._prizes, None, keys, position, out)
-
-    @formula
     def sample(self, which: int, key: np.uint64, position: int) -> int:
-        """One draw from lottery `which`."""
+        """One draw from distribution `which`."""
         span, luck = self._spans[which], bits(key, position) >> np.uint64(64 - _PLACES)
         point = luck * (span & _FRACTION) + (span & ~_FRACTION)
         slot = point >> np.uint64(_PLACES)
-        return int(self._prizes[slot + slot + np.uint64(point >= self._cuts[slot])])
+        return int(self._values[slot + slot + np.uint64(point >= self._cuts[slot])])
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # nothing changes it, so batches share it
