@@ -114,6 +114,8 @@ class Wrapper(IncentivePolicy):
         self.prior_means = np.array([float(p.expectation()) for p in priors_of(self.held)])
         self.proposal, self.told_arm = (zeros((len(streams),), np.int32) for _ in range(2))
         self.told_reward, self.heard = zeros((len(streams),)), 0
+        self.offsets = np.array(problem.tastes.offsets if problem.tastes else [[0.0]])
+        self.cost = zeros((len(streams),))
 
     def warm_up(self, arm: Ints, reward: Floats) -> None:
         tally(self.pulls, self.totals, self.who, arm, reward)
@@ -126,6 +128,23 @@ class Wrapper(IncentivePolicy):
             copy_into(self.inner.taste, self.taste)
         copy_checked(self.proposal, self.inner.recommend(turn), len(self.pulls))
         return self.proposal
+
+    @kernel
+    def weigh(self, round: int) -> None:
+        """Get the `proposal`, put the arm that looks best in `choice`, and find the `cost`."""
+        self.ask(round)
+        self.exploit(round)
+        self.find_cost()
+
+    @kernel
+    def find_cost(self) -> None:
+        """What a consumer who knew every outcome would give up by taking the proposal."""
+        estimates, best, proposal, cost = self.estimates, self.choice, self.proposal, self.cost
+        for r in range(len(cost)):
+            cost[r] = estimates[np.uint32(best[r]), r] - estimates[np.uint32(proposal[r]), r]
+        for r in range(len(self.taste)):
+            offsets = self.offsets[self.taste[r]]
+            cost[r] = max(cost[r] + offsets[best[r]] - offsets[proposal[r]], 0.0)
 
     @kernel
     def inform(self, arm: Ints, reward: Floats) -> None:

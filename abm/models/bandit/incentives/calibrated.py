@@ -1,6 +1,7 @@
 """Our own planner, which explores as much as obedience allows in each round."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, cast
 
@@ -17,30 +18,35 @@ from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import Obedient, Taste
 from abm.models.bandit.incentives.base import Wrapper
-from abm.models.bandit.incentives.beliefs.means import negligible, ranges
+from abm.models.bandit.incentives.beliefs.means import negligible, prior_means, ranges
 from abm.models.bandit.incentives.beliefs.messages import Messages
 from abm.models.bandit.incentives.beliefs.records import declared_chances, records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, check_size
-from abm.models.bandit.incentives.calibration import Gaps, add_records, add_samples, allowed_chances
+from abm.models.bandit.incentives.calibration import (
+    Gaps,
+    Grades,
+    add_records,
+    add_samples,
+    allowed_chances,
+    grade,
+    recommended,
+)
 from abm.models.bandit.incentives.finite_horizon import FiniteHorizon
+from abm.models.bandit.incentives.theory.laws import Law
+from abm.models.bandit.incentives.theory.reach import priors_of
 
 FITS = 10  # independent ones, where the chances depend on the samples
+_KINDS = 32  # of proposal: the arms times the grades of cost
 _AMPLE = 200  # samples that hear a recommendation, from which they can take over
 
 
-def _mixed(chances: Floats, best: Floats, proposed: Floats) -> Floats:
-    """The chance of each recommendation, from those of the best-looking and the proposed arm."""
-    followed = chances[:, None] * proposed
-    return np.asarray(followed + np.maximum(1 - followed.sum(axis=0), 0) * best)
-
-
 class Calibrated(Wrapper, kind="calibrated"):
-    """Follow `inner`'s proposal of arm a with chance s(a), and otherwise exploit.
+    """Follow as many of `inner`'s proposals as obedience allows, and otherwise exploit.
 
-    In each round one linear programme sets the chances to follow as many proposals as possible
-    while every pair of a recommended arm and an alternative keeps a share `reserve` of the gain
-    that exploitation gives it. The gains are exact while the records can be listed, and are then
-    estimated from `worlds` samples. The inner planner learns from every outcome.
+    In each round one linear programme sets a chance of following for each arm and each grade of
+    cost, so that every pair of a recommended arm and an alternative keeps a share `reserve` of the
+    gain that exploitation gives it. The gains are exact while the records can be listed, and are
+    then estimated from `worlds` samples. The inner planner learns from every outcome.
     """
 
     inner: Policy = dataclasses.field(default_factory=FiniteHorizon)
@@ -51,20 +57,27 @@ class Calibrated(Wrapper, kind="calibrated"):
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
-        check_size(problem, self.worlds, problem.arms * len(self._crowd().tastes or [0]))
+        check_size(
+            problem, self.worlds, max(problem.arms, _KINDS) * len(self._crowd().tastes or [0])
+        )
 
     def is_proved(self) -> bool:
         """The fit shows every gain to be at least 0: exactly, or by three standard errors."""
         return True
 
     def prepare(self, problem: Problem, streams: Streams) -> None:
-        """Fill in `chances`, as (round, fit, taste, arm). Replications take the fits in turn."""
+        """Fill in `chances`, as (round, fit, taste, arm, grade). The last row holds for ever."""
         super().prepare(problem, streams)
         self.inner.prepare(self.held, streams.role("inner"))
         rounds, worlds = problem.rounds, streams.over(range(self.worlds))
-        self.tie, self.width = negligible(self.held), float(np.ptp(ranges(self.held)))
-        self.width += np.ptp(problem.tastes.offsets) if problem.tastes else 0
-        self.chances = np.zeros((rounds, 1, len(self._crowd().tastes or [0]), problem.arms))
+        spread = float(np.ptp(problem.tastes.offsets)) if problem.tastes else 0.0
+        self.tie, self.width = negligible(self.held), float(np.ptp(ranges(self.held))) + spread
+        widest = max(math.sqrt(Law.of(prior).variance) for prior in priors_of(self.held))
+        scale = np.ptp(prior_means(self.held)) + 2 * widest + spread
+        self.grades = Grades(max(1, _KINDS // problem.arms), max(float(scale), 1e-300))
+        tastes = len(self._crowd().tastes or [0])
+        self.chances = np.zeros((rounds, 1, tastes, problem.arms, self.grades.number), np.float32)
+        self.followed = np.zeros((rounds, problem.arms), np.float32)  # of the first fit's proposals
         self.exact = self._fit_exactly()
         if bound := self._fit_on(worlds.role("0"), range(self.exact, rounds), slice(1)):
             # The other fits end once the limits have long stopped binding; all then share one.
@@ -72,6 +85,18 @@ class Calibrated(Wrapper, kind="calibrated"):
             for fit in range(1, FITS):
                 self._fit_on(worlds.role(f"{fit}"), range(self.exact, end), slice(fit, fit + 1))
             self._fit_on(worlds.role("all"), range(end, rounds), slice(FITS))
+        changing = np.flatnonzero((self.chances != self.chances[-1]).any(axis=(1, 2, 3, 4)))
+        self.chances = self.chances[: changing.max(initial=0) + 2].copy()
+        shown = np.unique(np.geomspace(1, rounds, 300).round().astype(int))
+        self.shown, self.followed = shown, self.followed[shown - 1]
+
+    def _allow(self, gaps: Gaps, round: int, exact: bool, shown: bool) -> tuple[Array, Array]:
+        """One round's chances, and which arms have some proposals turned down."""
+        chances = allowed_chances(gaps, self.reserve, self.tie, self.width, exact)
+        if shown:
+            weights = gaps.wanted + 1e-300
+            self.followed[round - 1] = (chances * weights).sum(axis=1) / weights.sum(axis=1)
+        return chances.astype(np.float32), (gaps.wanted * (chances < 1)).any(axis=1)
 
     def _crowd(self) -> Obedient:
         """The consumers, as this planner knows them."""
@@ -90,13 +115,14 @@ class Calibrated(Wrapper, kind="calibrated"):
             most = self.worlds * max(2 / arms, rare * 100 / arms**2)
             if len(records) > most or (proposed := records.recommendations()) is None:
                 break
-            best, gaps = share_ties(records.means), Gaps.empty(arms)
+            best, gaps = share_ties(records.means), Gaps.empty(arms, self.grades)
             add_records(gaps, records.means, records.weights, best, proposed)
-            chances = allowed_chances(gaps, self.reserve, self.tie, self.width, exact=True)
+            chances, limited = self._allow(gaps, round, exact=True, shown=True)
             self.chances[round - 1] = chances
-            told = _mixed(chances, best, proposed)
-            expected = self.worlds * (told * records.weights).sum(axis=1)
-            rare = bool(gaps.wanted[(chances < 1) & (expected < _AMPLE)].any())
+            told = recommended(chances, self.grades, records.means, best, proposed)
+            rare = bool(
+                (self.worlds * (told * records.weights).sum(axis=1) < _AMPLE)[limited].any()
+            )
             records.advance(told)
         return records.round - 1
 
@@ -113,59 +139,54 @@ class Calibrated(Wrapper, kind="calibrated"):
             samples.arrive(round)
             twin.weigh(round)
             for taste, offsets in enumerate(samples.consumer.offsets if round > rows.start else ()):
-                gaps = Gaps.empty(self.held.arms)
+                gaps = Gaps.empty(self.held.arms, self.grades)
                 among = samples.consumer.taste, taste, offsets
                 add_samples(gaps, twin.estimates, twin.choice, twin.proposal, *among)
-                chances = allowed_chances(gaps, self.reserve, self.tie, self.width, exact=False)
+                chances, limited = self._allow(gaps, round, False, shown=not (fits.start or taste))
                 twin.chances[round - 1, :, taste] = whole[round - 1, fits, taste] = chances
-                bound = round if gaps.wanted[chances < 1].any() else bound
+                bound = round if limited.any() else bound
             samples.respond(round, twin.decide(round))
         return bound
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.inner.start(self.held, streams.role("inner"))
-        self.always = (self.chances == 1).all(axis=(1, 2, 3))
+        self.always = (self.chances == 1).all(axis=(1, 2, 3, 4))
         numbers = np.arange(streams.replications.start, streams.replications.stop)
         self.fit = (numbers % self.chances.shape[1]).astype(np.uint32)
 
     @kernel
     def recommend(self, round: int) -> Ints:
-        if self.always[round - 1]:
+        if self.always[min(round, len(self.always)) - 1]:
             return self.ask(round)
         self.weigh(round)
         return self.decide(round)
 
     @kernel
-    def weigh(self, round: int) -> None:
-        """Get the inner planner's `proposal`, and put the arm that looks best in `choice`."""
-        self.ask(round)
-        self.exploit(round)
-
-    @kernel
     def decide(self, round: int) -> Ints:
-        """Choose between the two."""
-        chances, choice, known = self.chances[round - 1], self.choice, len(self.taste) > 0
+        """Choose between the proposal and the arm that looks best."""
+        chances = self.chances[min(round, len(self.chances)) - 1]
+        choice, known = self.choice, len(self.taste) > 0
         for r in range(len(choice)):
-            proposed, kept, taste = self.proposal[r], choice[r], self.taste[r] if known else 0
-            chance = chances[self.fit[r], np.uint32(taste), np.uint32(proposed)]
-            choice[r] = proposed if uniform(self.coins[r], round) < chance else kept
+            proposed, taste = self.proposal[r], self.taste[r] if known else 0
+            if proposed != choice[r]:
+                chance = chances[self.fit[r], taste, proposed, grade(self.grades, self.cost[r])]
+                choice[r] = proposed if uniform(self.coins[r], round) < chance else choice[r]
         return choice
 
     def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats | None:
-        chances = self.chances[round - 1, :, 0]
+        chances = self.chances[min(round, len(self.chances)) - 1, :, 0]
         if self.any_blocked or (chances != chances[0]).any():
             return None
         if (proposed := declared_chances(self.inner, pulls, totals, round)) is None:
             return None
         means = np.empty(pulls.shape)
         self.beliefs.means(pulls, totals, means)
-        return _mixed(chances[0], share_ties(means), proposed)
+        return recommended(chances[0], self.grades, means, share_ties(means), proposed)
 
     def facts(self) -> dict[str, Any]:
-        rounds = np.unique(np.geomspace(1, len(self.chances), 300).round().astype(int))
-        chances, fits = self.chances[rounds - 1].mean(axis=(1, 2)).T, self.chances.shape[1]
-        plan = {"rounds": rounds, "chances": chances, "exact": self.exact}
+        plan = {"rounds": self.shown, "chances": self.followed.T, "exact": self.exact}
+        fits = self.chances.shape[1]
         spread = {"ensembles": {"count": fits, "unsettled": False}} if fits > 1 else {}
         return {"calibration": plan, **spread}
 

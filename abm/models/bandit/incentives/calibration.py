@@ -1,5 +1,11 @@
-"""How often a calibrated planner may follow each proposal in a round: a linear programme."""
+"""How often a calibrated planner may follow each proposal in a round: a linear programme.
 
+Proposals are sorted by their arm and by their cost: how far that arm's posterior mean lies behind
+the best one's. The grades of cost are finest near 0. Following the most proposals then means
+following the cheap ones first, which is what makes exploration spread.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +17,26 @@ _CAUTION = 3.0  # standard errors of a Monte Carlo estimate that are never spent
 _PIVOT = 1e-11  # smaller entries of a scaled tableau are rounding
 
 
+class Grades(NamedTuple):
+    """So many grades of cost, of which the last begins just below `scale` and has no end."""
+
+    number: int
+    scale: float
+
+
+@formula
+def grade(grades: Grades, cost: float) -> int:
+    """The number of a cost's grade."""
+    return int(min(grades.number * math.sqrt(cost / grades.scale), grades.number - 1))
+
+
 class Gaps(NamedTuple):
     """Sums of the gap between the posterior means of a recommended arm and an alternative.
 
     `gains` and `squares` are those of pure exploitation, as (recommended, alternative). Following
-    every proposal of arm a would take `lost[a]` from the gains, and add `added[a]` to their row a,
-    with squares `added_squares[a]`. `wanted[a]` is the weight of those that differ from exploiting.
+    every proposal of arm a and grade g would take `lost[a, g]` from the gains, and add
+    `added[a, g]` to their row a, with squares `added_squares[a, g]`. `wanted[a, g]` is the weight
+    of those proposals that differ from exploiting.
     """
 
     gains: Floats
@@ -25,12 +45,15 @@ class Gaps(NamedTuple):
     added: Floats
     added_squares: Floats
     wanted: Floats
+    grades: Grades
 
     @classmethod
-    def empty(cls, arms: int) -> "Gaps":
+    def empty(cls, arms: int, grades: Grades) -> "Gaps":
         """Sums of nothing."""
-        gains, squares, added, added_squares = np.zeros((4, arms, arms))
-        return cls(gains, squares, np.zeros((arms,) * 3), added, added_squares, np.zeros(arms))
+        kinds = arms, grades.number
+        (gains, squares), (added, spread) = np.zeros((2, arms, arms)), np.zeros((2, *kinds, arms))
+        lost = np.zeros((*kinds, arms, arms))
+        return cls(gains, squares, lost, added, spread, np.zeros(kinds), grades)
 
 
 @formula
@@ -40,12 +63,13 @@ def _add(gaps: Gaps, worth: Floats, best: int, proposed: int, weight: float) -> 
         gaps.gains[best, a] += weight * gap
         gaps.squares[best, a] += weight * gap * gap
     if best != proposed:
-        gaps.wanted[proposed] += weight
+        g = grade(gaps.grades, max(worth[best] - worth[proposed], 0.0))
+        gaps.wanted[proposed, g] += weight
         for a in range(len(worth)):
             gap = worth[proposed] - worth[a]
-            gaps.lost[proposed, best, a] += weight * (worth[best] - worth[a])
-            gaps.added[proposed, a] += weight * gap
-            gaps.added_squares[proposed, a] += weight * gap * gap
+            gaps.lost[proposed, g, best, a] += weight * (worth[best] - worth[a])
+            gaps.added[proposed, g, a] += weight * gap
+            gaps.added_squares[proposed, g, a] += weight * gap * gap
 
 
 @kernel
@@ -74,22 +98,45 @@ def add_records(gaps: Gaps, means: Floats, weights: Floats, best: Floats, propos
                     _add(gaps, worth, one, other, weights[r] * best[one, r] * proposed[other, r])
 
 
-def allowed_chances(gaps: Gaps, reserve: float, tie: float, width: float, exact: bool) -> Floats:
-    """The chances of following each arm's proposals that follow the most, while every gain keeps a
-    share `reserve` of what exploitation gives it.
+@kernel
+def recommended(
+    chances: Floats, grades: Grades, means: Floats, best: Floats, proposed: Floats
+) -> Floats:
+    """Each recommendation's chance after each record, given the `chances` of following."""
+    told = np.empty(means.shape)
+    for r in range(means.shape[1]):
+        top, rest = -math.inf, 1.0
+        for a in range(len(means)):
+            top = max(top, means[a, r])
+        for a in range(len(means)):
+            told[a, r] = proposed[a, r] * chances[a, grade(grades, top - means[a, r])]
+            rest -= told[a, r]
+        for a in range(len(means)):
+            told[a, r] += max(rest, 0.0) * best[a, r]
+    return told
 
-    Sums over samples count for less by three standard errors, and an arm that no sample proposes
-    is taken to have been proposed by three, each at the greatest loss, `width`.
+
+def allowed_chances(gaps: Gaps, reserve: float, tie: float, width: float, exact: bool) -> Floats:
+    """The chances of following, as (arm, grade), that follow the most proposals while every gain
+    keeps a share `reserve` of what exploitation gives it.
+
+    Sums over samples count for less by three standard errors. A proposal that no sample makes is
+    taken to be made by three, at the greatest cost of its grade, which for the last is `width`.
     """
-    caution, arms = 0.0 if exact else _CAUTION, np.arange(len(gaps.wanted))
+    caution, arms, wanted = 0.0 if exact else _CAUTION, np.arange(len(gaps.gains)), gaps.wanted
     trusted = 1 - caution * np.sqrt(gaps.squares) / np.maximum(gaps.gains, 1e-300)
-    trusted = np.maximum(trusted, 0)
+    trusted, rounding = np.maximum(trusted, 0), tie * wanted[..., None]
     added = gaps.added - caution * np.sqrt(gaps.added_squares)
-    added[abs(added) <= tie * gaps.wanted[:, None]] = 0
-    added -= max(caution * width, tie) * (gaps.wanted == 0)[:, None] * (arms[:, None] != arms)
-    changes = -trusted * np.where(gaps.lost > tie * gaps.wanted[:, None, None], gaps.lost, 0)
-    changes[arms, arms] += added
-    return most_followed(trusted * (1 - reserve) * gaps.gains, changes, gaps.wanted)
+    added[abs(added) <= rounding] = 0
+    costs = np.append(
+        gaps.grades.scale * np.linspace(0, 1, gaps.grades.number + 1)[1:-1] ** 2, width
+    )
+    unseen = (wanted == 0) * np.maximum(caution * costs, tie)
+    added -= unseen[..., None] * (arms[:, None, None] != arms)
+    changes = -trusted * np.where(gaps.lost > rounding[..., None], gaps.lost, 0)
+    changes[arms, :, arms] += added
+    slack, changes = trusted * (1 - reserve) * gaps.gains, changes.reshape(-1, *trusted.shape)
+    return most_followed(slack, changes, wanted.ravel()).reshape(wanted.shape)
 
 
 def most_followed(slack: Floats, changes: Floats, wanted: Floats) -> Floats:
@@ -97,11 +144,12 @@ def most_followed(slack: Floats, changes: Floats, wanted: Floats) -> Floats:
     if (slack + changes.sum(axis=0) >= 0).all():
         return np.ones(len(wanted))
     binding = slack + np.minimum(changes, 0).sum(axis=0) < 0  # no chances could break the rest
-    size = abs(changes[:, binding]).max(axis=0)
-    rows = np.vstack([(-changes[:, binding] / size).T, np.eye(len(wanted))])
-    limits = np.append(slack[binding] / size, np.ones(len(wanted)))
-    worth = np.maximum(wanted / max(wanted.max(), 1e-300), 1e-9)
-    return np.asarray(_simplex(worth, rows, limits).clip(0, 1))
+    # Chances of rare proposals are solved for in units of their own size, which keeps the digits.
+    units = np.maximum(abs(changes[:, binding]).max(axis=1), 1e-300)
+    rows = np.vstack([-changes[:, binding].T / units, np.eye(len(wanted))])
+    worth = np.maximum(wanted / units, 1e-6)
+    found = _simplex(np.minimum(worth, 1e6), rows, np.append(slack[binding], units)) / units
+    return np.where(found > 1 - 1e-9, 1, np.maximum(found, 0))
 
 
 @kernel

@@ -4,8 +4,6 @@ exploration" (2014). Their planner follows a Gittins index; here any planner may
 import math
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from abm.core.arrays import Floats, Ints, zeros
 from abm.core.compiled import kernel
 from abm.core.fields import NonNegative
@@ -51,27 +49,19 @@ class Paying(Wrapper, kind="paying"):
         self.payment, self.paid = zeros((len(streams),)), zeros((len(streams),))
         self.public = Outcomes(self.pulls, self.totals, self.payment)
         self.limit = math.inf if self.budget is None else float(self.budget)
-        self.offsets = np.array(problem.tastes.offsets if problem.tastes else [[0.0]])
 
     @kernel
     def recommend(self, round: int) -> Ints:
-        self.ask(round)
-        self.exploit(round)
+        self.weigh(round)
         self.price()
         return self.choice
 
     @kernel
     def price(self) -> None:
         """Set the payments, and recommend the proposals that can be paid for."""
-        estimates, choice, proposal, due = self.estimates, self.choice, self.proposal, self.payment
+        choice, due = self.choice, self.payment
         for r in range(len(choice)):
-            due[r] = estimates[np.uint32(choice[r]), r] - estimates[np.uint32(proposal[r]), r]
-        for r in range(len(self.taste)):
-            due[r] += (
-                self.offsets[self.taste[r], choice[r]] - self.offsets[self.taste[r], proposal[r]]
-            )
-        for r in range(len(choice)):
-            price, proposed, best = max(due[r], 0.0), proposal[r], choice[r]
+            price, proposed, best = self.cost[r], self.proposal[r], choice[r]
             affordable = self.paid[r] + price <= self.limit
             choice[r], due[r] = proposed if affordable else best, price if affordable else 0.0
 

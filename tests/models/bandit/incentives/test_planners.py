@@ -185,7 +185,7 @@ def test_replications_are_spread_over_independent_fits_where_the_samples_matter(
     setup = bandit(table, 12, {**CALIBRATED, "worlds": 1000})
     assert_conforms(setup, 25)
     assert setup.facts()["ensembles"]["count"] == 10
-    assert len(set(setup.planner.chances[2, :, 0, 1])) == 10
+    assert len({fit.tobytes() for fit in setup.planner.chances.swapaxes(0, 1)}) == 10
     assert "ensembles" not in bandit(NOISY, 12, CALIBRATED).prepared().facts()
 
 
