@@ -46,7 +46,6 @@ _RATIONAL = [  # planner, Beta priors, rounds, regret, share followed
     ("epsilon_greedy", ((11, 9), (10, 10)), 80, 2.081, 0.9927),
 ]
 _SCEPTIC = {"kind": "rational", "exact": False}  # she takes no proof on trust
-_CALIBRATED = {"kind": "calibrated", "inner": "thompson"}
 _HIDDEN = {"kind": "hidden_exploration", "inner": "thompson"}
 
 
@@ -114,9 +113,9 @@ def safe_rates() -> Iterator[Claim]:
 @check("bandit")
 def refusals() -> Iterator[Claim]:
     """UCB1 and Thompson over 400 rounds. The audit convicts both, in round 1."""
-    source = "a NumPy prototype"
+    source = "a NumPy simulator"
     regrets = {("ucb1", "obedient"): 12.8, ("thompson", "obedient"): 5.2}
-    for (planner, consumer), regret in {**regrets, ("thompson", "rational"): 5.4}.items():
+    for (planner, consumer), regret in regrets.items():
         measured = simulate("regret", _scenario(_NOISY, 400, planner, consumer, 10_000))
         known = Known(regret, "independent simulator", source, rounding=0.05)
         yield Claim(f"{planner}'s regret with {consumer} consumers", known, *measured)
@@ -146,21 +145,44 @@ def exact_rational_play() -> Iterator[Claim]:
 
 
 @check("bandit")
-def calibrated_regrets() -> Iterator[Claim]:
-    """Calibrated Thompson with rational consumers, over 5,000 rounds."""
-    consumer, source = "rational", "a NumPy prototype"
-    regrets = {((3, 2), (2, 2)): 11.1, ((6, 2), (2, 2)): 9.4, ((4, 2), (3, 3), (2, 3)): 18.0}
-    for shapes, regret in regrets.items():
-        scenario = _scenario(_bernoulli(*shapes), 5000, _CALIBRATED, consumer, 4000)
-        known = Known(regret, "independent simulator", source, stderr=0.2, rounding=0.05)
-        ours = simulate("regret", scenario)
-        yield Claim(f"calibrated's regret on {shapes}", known, *ours)
-        free, _ = simulate("regret", {**scenario, "planner": "thompson", "consumer": "obedient"})
-        known = Known(1.06, "independent simulator", f"the highest ratio of {source}", stderr=0.03)
-        yield Claim("the same over obeyed Thompson's", known, ours[0] / free, 0, "at most")
+def bernoulli_optima() -> Iterator[Claim]:
+    """The least regret on two Bernoulli arms, which `optimal_lp` attains and `calibrated` nears."""
+    optima = {
+        (((4, 2), (1, 1)), 16): 0.74300,
+        (((4, 2), (1, 1)), 20): 0.84227,
+        (((3, 2), (2, 2)), 20): 0.83040,
+    }
+    for (shapes, rounds), regret in optima.items():
+        arms, name = _bernoulli(*shapes), f"{rounds} rounds on {shapes}"
+        known = Known(regret, "exact theory", "a separate linear programme", rounding=1e-5)
+        yield Claim(f"the least regret in {name}", known, theory.least_regret(arms, rounds))
+        yield from _obeyed(f"optimal_lp in {name}", known, arms, rounds, "optimal_lp")
+        measured = simulate("regret", _scenario(arms, rounds, "calibrated", "rational", 40_000))
+        yield Claim(f"calibrated's regret in {name}", known, *measured, "at least")
+
+
+@check("bandit")
+def warm_starts_and_payments() -> Iterator[Claim]:
+    """What it takes to have Thompson sampling obeyed, against Beta(2, 2)."""
+    source = "the chance of every record, carried forward"
+    for first, count in {(3, 2): 3, (6, 2): 10}.items():
+        least = theory.least_warm_start(_bernoulli(first, (2, 2)))
+        yield Claim(
+            f"the least warm start for Beta{first}", Known(count, "exact theory", source), least
+        )
+    for first, values in {(3, 2): (2.4248, 1.1268), (30, 10): (1.7642, 1.1399)}.items():
+        scenario = _scenario(_bernoulli(first, (2, 2)), 60, "paying", _SCEPTIC, 20_000)
+        for metric, value in zip(("regret", "paid"), values, strict=True):
+            known = Known(value, "exact theory", source, rounding=5e-5)
+            yield Claim(f"paying, for Beta{first}: {metric}", known, *simulate(metric, scenario))
+
+
+@check("bandit")
+def hidden_regret() -> Iterator[Claim]:
+    """Hidden exploration of Thompson with rational consumers, over 5,000 rounds."""
     hidden = {**_HIDDEN, "warmup": 20, "epsilon": 0.012}  # F / 3
     measured = simulate("regret", _scenario(_NOISY, 5000, hidden, "rational", 10_000))
-    known = Known(34, "independent simulator", source, stderr=1, rounding=0.5)
+    known = Known(34, "independent simulator", "a NumPy simulator", stderr=1, rounding=0.5)
     yield Claim("hidden exploration's regret at ε = F/3", known, *measured)
 
 

@@ -8,6 +8,7 @@ from benchmarks.peers.incentives import with_numpy
 
 REPLICATIONS = 10_000
 TWO, FIVE = [(3, 2), (2, 2)], [(5, 4), (3, 3), (4, 5), (2, 3), (1, 2)]
+FIRM = [(30, 10), (2, 2)]
 REVEALED = {
     "kind": "deterministic",
     "priors": [{"kind": "uniform", "low": low, "high": 5} for low in (-1, -5)],
@@ -37,12 +38,19 @@ def _preparing(agents: int) -> Callable[[], float]:
     return work
 
 
+def _solving(shapes: Sequence[tuple[int, int]], rounds: int) -> Callable[[], float]:
+    from abm.models.bandit.incentives import theory
+
+    theory.least_regret(_bernoulli(shapes), 5)
+    return lambda: theory.least_regret(_bernoulli(shapes), rounds)
+
+
 def run(quick: bool) -> Iterator[str]:
     """Whole runs through `abm.run`, preparation included."""
     rounds = 100 if quick else 1000
     base = {"model": "bandit", "rounds": rounds, "replications": REPLICATIONS, "record": []}
     cases: list[tuple[str, Any]] = [
-        *((kind, TWO) for kind in ("ucb1", "thompson", "calibrated")),
+        *((kind, TWO) for kind in ("ucb1", "epsilon_greedy", "thompson", "calibrated")),
         *((kind, FIVE) for kind in ("ucb1", "thompson")),
         ("hidden_exploration", TWO),
         ("threshold", None),
@@ -65,6 +73,20 @@ def run(quick: bool) -> Iterator[str]:
     title = f"Rational consumers: seconds for {REPLICATIONS:,} replications of {rounds:,} rounds"
     header = ("Planner", "Arms", "Obedient", "Rational", "Ratio", "Regret", "NumPy", "Its regret")
     yield markdown(title, header, rows)
+
+    rows = []
+    for inner in ("ucb1", "thompson", "finite_horizon"):
+        alone, *wrapped = (
+            timed(product, {**base, "arms": _bernoulli(TWO), "planner": planner}, "regret").seconds
+            for planner in (inner, *({"kind": k, "inner": inner} for k in ("paying", "calibrated")))
+        )
+        rows.append([inner, f"{alone:.3f}", *(f"{each / alone:.1f}x" for each in wrapped)])
+    yield markdown("Wrapped planners", ("Inner planner", "Seconds", "paying", "calibrated"), rows)
+
+    horizon = 40 if quick else 200
+    solved = [(shapes, timed(_solving, shapes, horizon, repeats=1)) for shapes in (TWO, FIRM)]
+    rows = [[str(shapes), f"{each.seconds:.1f}", f"{each.figure:.5f}"] for shapes, each in solved]
+    yield markdown(f"The optimum for {horizon} rounds", ("Beta priors", "Seconds", "Regret"), rows)
 
     prepared = [(agents, timed(_preparing, agents, repeats=25)) for agents in (10**3, 10**6)]
     rows = [[f"{n:,}", f"{1000 * each.seconds:.1f}", f"{each.figure:.5f}"] for n, each in prepared]
