@@ -167,7 +167,8 @@ class Scheduler:
             work.cost, setup = cost, work.cell.setup
             if not work.failure:
                 work.seconds = cost.seconds(setup, work.replications, work.rows)
-                work.seconds += 0.0 if work.prepared else cost.preparation
+                is_kept = work.prepared and not work.job.timing_only
+                work.seconds += 0.0 if is_kept else cost.preparation
                 self.alone += work.seconds
                 self._indivisible = max(self._indivisible, cost.shortest(setup))
 

@@ -1,7 +1,9 @@
 """How a consumer responds to a recommendation, and what she brings to it."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -33,6 +35,16 @@ class ConsumerRule(Rule, family="consumer", default="obedient"):
 
     Each round's consumer is of one of the `tastes`, drawn afresh. The planner is told which if
     `tastes_known`. She `sees` the arms that so many consumers before her pulled.
+
+    >>> import abm
+    >>> class Contrary(ConsumerRule):
+    ...     def choose(self, round, recommended):
+    ...         return 1 - recommended
+    >>> arms = {"kind": "deterministic", "means": [0, 1]}
+    >>> study = {"model": "bandit", "rounds": 5, "arms": arms, "planner": "fixed"}
+    >>> summary = abm.run({**study, "consumer": Contrary}, workers=1).cells[0].summary
+    >>> float(summary["regret"].mean), float(summary["followed"].mean)
+    (0.0, 0.0)
     """
 
     tastes: Annotated[list[Taste], Field(min_length=1, max_length=MOST_TASTES)] | None = None
@@ -44,6 +56,17 @@ class ConsumerRule(Rule, family="consumer", default="obedient"):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls.obeys = vars(cls).get("obeys", False)
+
+    @classmethod
+    def named_in(cls, table: Mapping[str, Any], folder: Path | None = None) -> type[Self]:
+        """A consumer with tastes, or who sees others, is rational unless the table says not."""
+        if (
+            cls is ConsumerRule
+            and "kind" not in table
+            and (table.get("tastes") or table.get("sees"))
+        ):
+            table = {**table, "kind": "rational"}
+        return super().named_in(table, folder)
 
     def check(self, setup: "Bandit") -> None:
         """Raise `InputError` if this rule does not fit the arms or the planner."""

@@ -49,9 +49,9 @@ def verdicts(cells: Sequence[Cell]) -> Iterator[Block]:
 
 def _panel(ax: Axes, rows: pd.DataFrame, arms: Sequence[int], rounds: int) -> None:
     ax.axhline(0, color=GREY, lw=0.8)
-    worst = rows.sort_values("gain").drop_duplicates(["round", "recommended"])
+    worst = rows[rows["shown"]].sort_values("gain").drop_duplicates(["round", "recommended"])
     for arm, colour in zip(arms, _COLOURS, strict=False):
-        own = worst[(worst["recommended"] == arm) & worst["shown"]].set_index("round")
+        own = worst[worst["recommended"] == arm].set_index("round")
         own = own.reindex(range(1, rounds + 1))
         reach = 1.96 * own["stderr"]
         ends = own["gain"] - reach, own["gain"] + reach
@@ -86,8 +86,9 @@ def gains(cells: Sequence[Cell]) -> Iterator[Block]:
     keys.append(Line2D([], [], color=COLOURS[1], marker="x", ls="", label="violated"))
     figure.legend(handles=keys, loc="outside upper center", ncols=min(4, len(keys)))
     caption = (
-        "The expected mean of the recommended arm less that of the best alternative, given the "
-        "recommendation, where it is exact or at least 30 samples received it. Bands are 95% "
-        "intervals for each round alone; the crosses allow for the number of comparisons."
+        "The expected worth of the recommended arm less that of the best alternative, given the "
+        "recommendation and the least favourable thing that a consumer may know besides. It is "
+        "shown where it is exact or rests on at least 30 samples. Bands are 95% intervals for each "
+        "round alone; the crosses allow for the number of comparisons."
     )
     yield Picture("audit", "The gain from obeying", caption, figure)

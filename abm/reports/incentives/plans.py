@@ -86,6 +86,6 @@ def calibration(cells: Sequence[Cell]) -> Iterator[Block]:
     figure.colorbar(mesh, ax=axes, label="Chance", ticks=[0, 0.5, 1])
     caption = (
         "When the inner planner proposes an arm that does not look best, this is the chance that "
-        "it is recommended. It is 0 too where no sampled world had such a proposal."
+        "it is recommended. The cheapest such proposals are followed first."
     )
     yield Picture("calibration", "How much exploration obedience allows", caption, figure)

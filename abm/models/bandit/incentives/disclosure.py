@@ -13,6 +13,7 @@ from abm.core.compiled import kernel
 from abm.core.distributions import Discrete
 from abm.core.fields import Count
 from abm.core.streams import Streams
+from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
 from abm.learners.tallies import tally
 from abm.models.bandit.incentives.base import IncentivePolicy, Outcomes
@@ -51,6 +52,13 @@ class Disclosure(IncentivePolicy):
                 copy_into(self.public.totals.ravel(), self.totals.ravel())
             self.beliefs.means(self.pulls, self.totals, self.estimates)
         return self.pick_best(self.estimates, round)
+
+    def choice_probabilities(self, pulls: Floats, totals: Floats, round: int) -> Floats | None:
+        if self.lags:
+            return None
+        means = np.empty(pulls.shape)
+        self.beliefs.means(pulls, totals, means)
+        return share_ties(means)
 
     def facts(self) -> dict[str, Any]:
         """On two deterministic arms without ties, this is a threshold policy with one threshold."""

@@ -78,6 +78,10 @@ def test_under_full_transparency_each_takes_what_is_best_for_her_taste(known):
     assert (found["followed"].min() == 1) == known
 
 
+def test_a_consumer_with_tastes_is_rational_unless_said_otherwise():
+    assert bandit(NOISY, 2, "greedy", {"tastes": [taste(1, 0, 1)]}).consumer.kind == "rational"
+
+
 def test_diverse_tastes_explore_for_free():
     def regret(spread):
         table, consumer = parts("rational", tastes=[(0.5, (spread, 0)), (0.5, (0, spread))])
