@@ -27,7 +27,7 @@ from abm.results.text import cell_names, column_groups, shorten
 
 MOST_ROWS = 100
 TABLE_WIDTH = 112  # characters that fit across the page
-SMALL_TABLE_WIDTH = 132  # in a wide table's smaller type
+SMALL_TABLE_WIDTH = 128  # in a wide table's smaller type
 MOST_GROUPS = 4
 MOST_TOGETHER = 12
 MOST_SCENARIO_CHARACTERS = 20_000

@@ -7,9 +7,10 @@ import numpy as np
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
+from abm.results.overview import entry
 from abm.results.stats import Estimate
 from abm.results.style import GREY, new_figure
-from abm.results.text import cell_names, plus_minus
+from abm.results.text import cell_names
 
 
 def _share(value: Estimate) -> str:
@@ -54,8 +55,8 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
     rows = [
         (
             name,
-            plus_minus(cell.summary["regret"]),
-            plus_minus(cell.summary["worse_pulls"]),
+            entry(cell, "regret"),
+            entry(cell, "worse_pulls"),
             _ends_worse(cell),
             *_decision(cell),
         )
@@ -72,10 +73,11 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
     ]
     caption = (
         f"Over {cells[0].rounds:,} rounds. Reward lost is the regret, and the next column counts "
-        "the rounds without a best arm, each ± one standard error. Shares are of all replications, "
-        "with 95% intervals. Rounds to a decision are those by which half, and nine in ten, have "
-        "declared. A test ends on the arm that it would ship, and any other planner on its last "
-        "pull. A winner is false unless it beats the control, if there is one, or all other arms."
+        "the rounds without a best arm, each ± one standard error or with its interval. Shares "
+        "are of all replications, with 95% intervals. Rounds to a decision are those by which "
+        "half, and nine in ten, have declared. A test ends on the arm that it would ship, and any "
+        "other planner on its last pull. A winner is false unless it beats the control, if there "
+        "is one, or all other arms."
     )
     yield Table("The designs compared", caption, header, rows)
     if not any(cell.summary["regret"].mean for cell in cells):
