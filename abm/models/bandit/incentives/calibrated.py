@@ -32,7 +32,7 @@ from abm.models.bandit.incentives.calibration import (
     recommended,
 )
 from abm.models.bandit.incentives.finite_horizon import FiniteHorizon
-from abm.models.bandit.incentives.theory.laws import Law
+from abm.models.bandit.incentives.theory.piecewise import Piecewise
 from abm.models.bandit.incentives.theory.reach import priors_of
 
 FITS = 10  # independent ones, where the chances depend on the samples
@@ -72,7 +72,7 @@ class Calibrated(Wrapper, kind="calibrated"):
         rounds, worlds = problem.rounds, streams.over(range(self.worlds))
         spread = float(np.ptp(problem.tastes.offsets)) if problem.tastes else 0.0
         self.tie, self.width = negligible(self.held), float(np.ptp(ranges(self.held))) + spread
-        widest = max(math.sqrt(Law.of(prior).variance) for prior in priors_of(self.held))
+        widest = max(math.sqrt(Piecewise.of(prior).variance) for prior in priors_of(self.held))
         scale = np.ptp(prior_means(self.held)) + 2 * widest + spread
         self.grades = Grades(max(1, _KINDS // problem.arms), max(float(scale), 1e-300))
         tastes = len(self._crowd().tastes or [0])
