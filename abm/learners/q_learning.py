@@ -2,90 +2,141 @@
 
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Floats
-from abm.core.compiled import formula, kernel
+from abm.core.arrays import FloatMatrix, Floats, Ints, Keys
+from abm.core.compiled import formula
+from abm.core.streams import uniform
+
+Index = int | np.uint32
+_U = np.uint64  # an index of this type needs no check for a sign
 
 
-@kernel
-def _rank(q: Floats) -> tuple[int, float, float]:
-    """The first of the best actions, its value, and the highest value among the others."""
-    best, top, second = 0, q[0], -np.inf
-    for action in range(1, len(q)):
-        value = q[action]
-        second = max(second, min(top, value))
-        best = action if value > top else best
-        top = max(top, value)
-    return best, top, second
-
-
-@kernel
-def _one_of_the_best(q: Floats, top: float, luck: float) -> int:
-    ties = chosen = 0
-    for value in q:
-        ties += int(value == top)
-    passed = min(int(luck * ties), ties - 1)
-    for action in range(len(q) - 1):
-        passed -= int(q[action] == top)
-        chosen += int(passed >= 0)
-    return chosen
+@formula
+def _either(condition: bool, this: float, other: float) -> float:
+    """A choice between two floats that takes no branch, which would often be mispredicted."""
+    one, two = np.float64(this).view(np.int64), np.float64(other).view(np.int64)
+    return float(np.int64(one if condition else two).view(np.float64))
 
 
 class QTable:
     """Each replication's values `q`, as (replication, state, action), which start at `initial`.
 
-    Its formulas take one replication r, and are inlined into the holder's loop. Each state's
-    `greedy` action and its value are kept, with a bound on the other actions' values, so a state's
-    actions are searched only when the lead may have changed.
+    Its methods are inlined into the holder's kernels, and act in the replications `who`. Each
+    state's greedy action and its value are kept, with a bound on the other actions' values, so a
+    state's actions are searched only when the lead may have changed. `changed` has the last round
+    in which some greedy action did.
 
+    >>> from abm.core.compiled import kernel
     >>> class Walker:
-    ...     table = QTable(1, initial=np.zeros((2, 3)), rate=0.5)
+    ...     table, here = QTable(1, initial=np.zeros((1, 3)), rate=0.5), np.zeros(1, np.int32)
     ...     @kernel
-    ...     def go(self, action: int, reward: float) -> bool:
-    ...         return self.table.learn(0, 0, action, reward + 0.9 * self.table.value(0, 1))
-    >>> Walker().go(2, 1.0), Walker.table.q[0, 0].tolist(), int(Walker.table.greedy[0, 0])
-    (True, [0.0, 0.0, 0.5], 2)
+    ...     def go(self, round: int, action: Ints, reward: Floats) -> None:
+    ...         target = reward + 0.9 * self.table.value(0, self.here[0])
+    ...         self.table.enter(self.here, self.here)
+    ...         self.table.learn(round, self.here, action, target)
+    >>> Walker().go(1, [2], [1.0])
+    >>> Walker.table.q.tolist(), Walker.table.strategy(0).tolist()
+    ([[[0.0, 0.0, 0.5]]], [2])
     """
 
     def __init__(self, replications: int, initial: FloatMatrix, rate: float) -> None:
-        self.rate, self.q = float(rate), np.empty((replications, *initial.shape))
-        self.q[:] = initial
-        self.greedy = np.empty(self.q.shape[:2], np.int32)
-        self.greedy[:] = initial.argmax(axis=1)
-        self.leads = np.empty((*self.greedy.shape, 2))  # the greedy action's value, and the bound
-        ordered = np.sort(np.column_stack([np.full(len(initial), -np.inf), initial]))
-        self.leads[:] = ordered[:, :-3:-1]
+        self.rate, (self.states, self.actions) = float(rate), initial.shape
+        self.q = np.empty((replications, *initial.shape))
+        self.q[:], self.flat = initial, self.q.ravel()
+        ordered = np.sort(np.column_stack([np.full(self.states, -np.inf), initial]))
+        top, second, best = ordered[:, -1], ordered[:, -2], initial.argmax(axis=1)
+        self.leads = np.tile(np.column_stack([top, second]).ravel(), replications)
+        self.greedy = np.tile(np.where(second < top, best, ~best), replications).astype(np.int32)
+        self.changed, self.pending, self.best = np.zeros((3, replications), np.int32)
+        self.rows = np.zeros(replications, np.uint64)
+
+    def strategy(self, r: int) -> Ints:
+        """The first of the best actions in each state. `greedy` has its complement in a tie."""
+        own = self.greedy[r * self.states :][: self.states]
+        return np.asarray(np.maximum(own, ~own))
 
     @formula
-    def value(self, r: int, state: int) -> float:
+    def row(self, r: Index, state: int) -> np.uint64:
+        """Where a replication's state is among all the rows."""
+        return _U(np.uint32(r) * _U(self.states) + np.uint32(state))
+
+    @formula
+    def value(self, r: Index, state: int) -> float:
         """The highest Q in a state."""
-        return float(self.leads[np.uint32(r), np.uint32(state), 0])
+        return float(self.leads[_U(2) * self.row(r, state)])
 
     @formula
-    def q_value(self, r: int, state: int, action: int) -> float:
+    def q_value(self, r: Index, state: int, action: int) -> float:
         """One action's Q."""
-        return float(self.q[np.uint32(r), np.uint32(state), np.uint32(action)])
+        return float(self.flat[self.row(r, state) * _U(self.actions) + np.uint32(action)])
 
     @formula
-    def choose(self, r: int, state: int, epsilon: float, luck: float) -> int:
-        """With chance `epsilon` any action, else any of the best. `luck` is a uniform draw."""
-        who, here, actions = np.uint32(r), np.uint32(state), self.q.shape[2]
-        top, best = self.leads[who, here, 0], np.int64(self.greedy[who, here])
-        if self.leads[who, here, 1] >= top and luck >= epsilon:
-            return _one_of_the_best(self.q[who, here], top, (luck - epsilon) / (1 - epsilon))
-        drawn = np.int64(min(luck * (actions / epsilon), actions - 1.0))
-        return drawn if luck < epsilon else best  # type: ignore[return-value]
+    def enter(self, who: Ints, state: Ints) -> None:
+        """Move to the states in which `choose` and `learn` will act."""
+        for i in range(len(who)):
+            r = np.uint32(who[i])
+            self.rows[r] = row = self.row(r, state[r])
+            self.best[r] = self.greedy[row]
 
     @formula
-    def learn(self, r: int, state: int, action: int, target: float) -> bool:
+    def choose(self, who: Ints, epsilon: float, keys: Keys, position: int, out: Ints) -> None:
+        """With chance `epsilon` take any action, and otherwise any of the best.
+
+        The replications that are not in `who` get some action too, so that the draws vectorise.
+        """
+        actions, stretch, signs = np.int32(self.actions), self.actions / epsilon, np.int32(0)
+        for i in range(len(out)):
+            drawn, best = np.int32(min(uniform(keys[i], position) * stretch, actions)), self.best[i]
+            out[i], signs = drawn if drawn < actions else best, np.int32(signs | best)
+        tied, rest = _U(0), 1 / (1 - epsilon)
+        for i in range(len(who) if signs < 0 else 0):
+            self.pending[tied] = r = np.uint32(who[i])
+            tied += _U(out[r] < 0)
+        for i in range(tied):
+            r = np.uint32(self.pending[i])
+            luck = (uniform(keys[r], position) - epsilon) * rest
+            out[r] = self._one_of_the_best(self.rows[r], max(luck, 0.0))
+        for i in range(len(out) if signs < 0 else 0):
+            out[i] = max(out[i], 0)
+
+    @formula
+    def _one_of_the_best(self, row: np.uint64, luck: float) -> int:
+        first, top = row * _U(self.actions), self.leads[_U(2) * row]
+        ties = chosen = 0
+        for action in range(_U(self.actions)):
+            ties += int(self.flat[first + action] == top)
+        passed = min(int(luck * ties), ties - 1)
+        for action in range(_U(self.actions - 1)):
+            passed -= int(self.flat[first + action] == top)
+            chosen += int(passed >= 0)
+        return chosen
+
+    @formula
+    def learn(self, round: int, who: Ints, action: Ints, target: Floats) -> None:
         """Move Q(state, action) a share `rate` of the way to `target`, which for Q-learning is
-        reward + discount × value(next state). Say whether the greedy action changed."""
-        who, here, taken = np.uint32(r), np.uint32(state), np.uint32(action)
-        q, leads, greedy = self.q, self.leads, self.greedy[who, here]
-        q[who, here, taken] = new = q[who, here, taken] + self.rate * (target - q[who, here, taken])
-        side = np.uint32(greedy != action)  # an index, since a branch here would be mispredicted
-        leads[who, here, side] = max(new, leads[who, here, 1] if side else new)
-        if leads[who, here, 1] < leads[who, here, 0]:
-            return False
-        best, leads[who, here, 0], leads[who, here, 1] = _rank(q[who, here])
-        self.greedy[who, here] = best
-        return bool(best != greedy)
+        reward + discount × value(next state). `enter` must follow, even for the same state."""
+        q, leads, doubts = self.flat, self.leads, _U(0)
+        for i in range(len(who)):
+            r = np.uint32(who[i])
+            row, led = self.rows[r], self.best[r] == action[r]
+            cell, lead = row * _U(self.actions) + np.uint32(action[r]), _U(2) * row
+            q[cell] = new = q[cell] + self.rate * (target[r] - q[cell])
+            leads[lead] = top = _either(led, new, leads[lead])
+            leads[lead + _U(1)] = bound = max(leads[lead + _U(1)], _either(led, -np.inf, new))
+            self.pending[doubts] = r
+            doubts += _U(bound >= top)
+        for i in range(doubts):
+            r = np.uint32(self.pending[i])
+            self.changed[r] = max(self.changed[r], round * self._rank(self.rows[r]))
+
+    @formula
+    def _rank(self, row: np.uint64) -> bool:
+        """Search a state's actions, and say whether the first of the best is now another."""
+        first, before = row * _U(self.actions), self.greedy[row]
+        best, top, second = 0, self.flat[first], -np.inf
+        for action in range(1, self.actions):
+            value = self.flat[first + _U(action)]
+            best = action if value > top else best
+            second, top = max(second, min(top, value)), max(top, value)
+        self.leads[_U(2) * row], self.leads[_U(2) * row + _U(1)] = top, second
+        self.greedy[row] = best if second < top else ~best
+        return bool(best != max(before, ~before))

@@ -4,21 +4,26 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from abm.core.arrays import Floats, Ints, Keys
 from abm.core.compiled import kernel
+from abm.core.streams import Streams
 from abm.learners.q_learning import QTable
+from tests.support import assert_mean
 
 
 class Holder:
-    def __init__(self, initial, rate):
-        self.table = QTable(2, np.array(initial, float), rate)
+    def __init__(self, replications, initial, rate):
+        self.table = QTable(replications, np.array(initial, float), rate)
 
     @kernel
-    def learn(self, state: int, action: int, target: float) -> bool:
-        return self.table.learn(1, state, action, target)
+    def learn(self, round: int, who: Ints, state: Ints, action: Ints, target: Floats) -> None:
+        self.table.enter(who, state)
+        self.table.learn(round, who, action, target)
 
     @kernel
-    def choose(self, epsilon: float, luck: float) -> int:
-        return self.table.choose(1, 0, epsilon, luck)
+    def choose(self, who: Ints, state: Ints, epsilon: float, keys: Keys, out: Ints) -> None:
+        self.table.enter(who, state)
+        self.table.choose(who, epsilon, keys, 1, out)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -29,25 +34,28 @@ class Holder:
 )
 def test_the_kept_greedy_actions_are_those_of_a_plain_table(steps, rate, actions):
     q = np.array([[0, 1, 1, 0], [0, 0, 0, 0]], float)[:, :actions].copy()
-    holder, first = Holder(q, rate), q.copy()
-    for state, action, target in steps:
+    holder, first, changed = Holder(2, q, rate), q.copy(), 0
+    for round, (state, action, target) in enumerate(steps, 1):
         before, action = q[state].argmax(), action % actions
         q[state, action] += rate * (target - q[state, action])
-        assert holder.learn(state, action, target) == (q[state].argmax() != before)
-        assert holder.table.greedy[1].tolist() == q.argmax(axis=1).tolist()
-        assert holder.table.leads[1, :, 0].tolist() == q.max(axis=1).tolist()
+        changed = changed if q[state].argmax() == before else round
+        holder.learn(round, [1], [0, state], [0, action], [0.0, target])
+        assert holder.table.changed.tolist() == [0, changed]
+        assert holder.table.strategy(1).tolist() == q.argmax(axis=1).tolist()
+        assert [holder.table.value(1, each) for each in (0, 1)] == q.max(axis=1).tolist()
     assert holder.table.q.tolist() == [first.tolist(), q.tolist()]
 
 
 def test_exploration_and_ties_are_uniform():
-    lucks = (np.arange(400) + 0.5) / 400
-    for row, epsilon, counts in (
-        ([0, 3, 1, 3], 0.2, [20, 180, 20, 180]),
-        ([0, 3, 1, 2], 0.2, [20, 340, 20, 20]),
-        ([0, 3, 1, 2], 0.0, [0, 400, 0, 0]),
-        ([3, 3, 3, 3], 0.0, [100] * 4),
-        ([0, 3, 1, 3], 1.0, [100] * 4),
+    size = 20_000
+    keys, out = Streams(1, range(size)).keys(), np.zeros(size, np.int32)
+    for row, epsilon, chances in (
+        ([0, 3, 1, 3], 0.2, [0.05, 0.45, 0.05, 0.45]),
+        ([0, 3, 1, 2], 0.2, [0.05, 0.85, 0.05, 0.05]),
+        ([0, 3, 1, 2], 0.0, [0, 1, 0, 0]),
+        ([3, 3, 3, 3], 0.0, [0.25] * 4),
+        ([0, 3, 1, 3], 1.0, [0.25] * 4),
     ):
-        holder = Holder([row], 0.1)
-        chosen = [holder.choose(epsilon, luck) for luck in lucks]
-        assert np.bincount(chosen, minlength=4).tolist() == counts
+        Holder(size, [row], 0.1).choose(np.arange(size), 0 * out, epsilon, keys, out)
+        for action, chance in enumerate(chances):
+            assert_mean(out == action, chance)

@@ -74,7 +74,7 @@ def test_q_learning_follows_its_update_rule():
         q[state, action] += 0.3 * (
             reward + 0.9 * q[following].max() * (not ended) - q[state, action]
         )
-    np.testing.assert_allclose(model.learner.rule.q[:, 0], q)
+    np.testing.assert_allclose(model.learner.rule.table.q[0], q)
 
 
 def test_sarsa_learns_from_the_action_that_it_then_takes():
@@ -84,7 +84,7 @@ def test_sarsa_learns_from_the_action_that_it_then_takes():
     nexts = [move[1] for move in moves[1:]] + [model.learner.rule.next[0]]
     for (state, action, reward, following, _), chosen in zip(moves, nexts, strict=True):
         q[state, action] += 0.3 * (reward + 0.9 * q[following, chosen] - q[state, action])
-    np.testing.assert_allclose(model.learner.rule.q[:, 0], q)
+    np.testing.assert_allclose(model.learner.rule.table.q[0], q)
 
 
 @pytest.mark.parametrize(("kind", "worth"), [("q_learning", 2), ("sarsa", 1.5)])
@@ -93,7 +93,7 @@ def test_exploration_is_paid_for_by_sarsa_alone(kind, worth):
     coin = {"kind": "table", "horizon": 7, "transitions": [[[1], [1]]], "rewards": [[0, 1]]}
     model = mdp({"kind": kind, "epsilon": 1, "discount": 0.5}, coin, 1500).model(200)
     history(model)
-    assert_mean(model.learner.rule.q[0, :, 1], worth)
+    assert_mean(model.learner.rule.table.q[:, 0, 1], worth)
 
 
 def test_epsilon_decays_by_the_episode():

@@ -9,26 +9,17 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Array, Bools, Floats, Ints, copy_into
-from abm.core.choice import argmax
+from abm.core.arrays import Bools, Floats, Ints, copy_into
 from abm.core.compiled import Variable, formula, kernel
 from abm.core.fields import Probability, Real
-from abm.core.streams import Streams, uniform
+from abm.core.streams import Streams
+from abm.learners.q_learning import QTable
 from abm.models.mdp.learners.base import LearnerRule
 from abm.models.mdp.process import Problem
 
 
-@formula
-def _value(given: tuple[Floats, Array], action: int, i: int) -> float:
-    q, rows = given
-    return float(q[rows[i] + np.uint64(action)])
-
-
-_greedy = argmax(_value)
-
-
 class TemporalDifference(LearnerRule):
-    """Keeps a table `q` of (state, replication, action), whose entries start at `initial`.
+    """Keeps a `table` of Q-values, whose entries start at `initial`.
 
     Once a replication's episode has ended, it is no longer in `live` and costs no time.
     """
@@ -45,10 +36,9 @@ class TemporalDifference(LearnerRule):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.q = np.full((problem.states, len(streams), problem.actions), self.initial, float)
-        self.flat, self.next, self.picked = self.q.ravel(), self.choice.copy(), self.choice.copy()
-        self.live = np.zeros(len(streams), np.uint32)
-        self.rows, self.live_keys = np.zeros((2, len(streams)), np.uint64)
+        initial = np.full((problem.states, problem.actions), self.initial, float)
+        self.table, self.target = QTable(len(streams), initial, self.rate), np.zeros(len(streams))
+        self.next, self.live = np.zeros((2, len(streams)), np.int32)
 
     @kernel
     def begin_episode(self, round: int) -> None:
@@ -62,35 +52,29 @@ class TemporalDifference(LearnerRule):
     def pick(self, state: Ints, out: Ints) -> Ints:
         """The action with the highest Q, ties broken uniformly, or with chance ε any action."""
         self.picks += 1
-        live, actions, picked = self.live[: self.alive], self.problem.actions, self.picked
-        keys, position, stretch = self.live_keys, 2 * self.picks, actions / self.exploring
-        for i, r in enumerate(live):
-            self.rows[i], keys[i] = (state[r] * len(state) + r) * actions, self.keys[r]
-        _greedy((self.flat, self.rows), actions, keys, position, picked[: len(live)])
-        for i in range(len(live)):
-            place, kept = uniform(keys[i], position + 1) * stretch, picked[i]
-            picked[i] = np.int32(min(place, actions)) if place < actions else kept
-        for i, r in enumerate(live):
-            out[r] = picked[i]
+        live = self.live[: self.alive]
+        self.table.enter(live, state)
+        self.table.choose(live, self.exploring, self.keys, self.picks, out)
         return out
 
     @formula
-    def ahead(self, row: int, r: int) -> float:
-        """What the next state is worth, given where its actions start in `flat`."""
+    def ahead(self, r: np.uint32, following: int) -> float:
+        """What the next state is worth."""
         raise NotImplementedError
 
     @kernel
-    def update(
-        self, state: Ints, action: Ints, reward: Floats, following: Ints, ended: Bools
-    ) -> None:
+    def update(self, action: Ints, reward: Floats, following: Ints, ended: Bools) -> None:
         """Learn from a move, and keep in `live` the replications whose episodes go on."""
-        q, size, actions, going_on = self.flat, len(state), self.problem.actions, 0
-        for r in self.live[: self.alive]:
-            self.live[going_on] = r
-            going_on += not ended[r]
-            cell = np.uint64((state[r] * size + r) * actions + action[r])
-            ahead = 0.0 if ended[r] else self.ahead((following[r] * size + r) * actions, r)
-            q[cell] += self.rate * (reward[r] + self.discount * ahead - q[cell])
+        live, going_on = self.live[: self.alive], np.uint64(0)
+        for i in range(len(live)):
+            r = np.uint32(live[i])
+            self.target[r] = reward[r] + self.discount * self.ahead(r, following[r]) * (
+                1 - ended[r]
+            )
+        self.table.learn(self.picks, live, action, self.target)
+        for i in range(len(live)):
+            live[going_on] = r = np.uint32(live[i])
+            going_on += np.uint64(not ended[r])
         self.alive = going_on
 
 
@@ -98,11 +82,8 @@ class QLearning(TemporalDifference, kind="q_learning"):
     """Learn towards the next state's best action. ε is multiplied by `decay` after each episode."""
 
     @formula
-    def ahead(self, row: int, r: int) -> float:
-        best = self.flat[np.uint64(row)]
-        for action in range(1, self.problem.actions):
-            best = max(best, self.flat[np.uint64(row + action)])
-        return float(best)
+    def ahead(self, r: np.uint32, following: int) -> float:
+        return self.table.value(r, following)
 
     @kernel
     def act(self, round: int, step: int, state: Ints) -> Ints:
@@ -114,15 +95,15 @@ class QLearning(TemporalDifference, kind="q_learning"):
     def observe(
         self, state: Ints, action: Ints, reward: Floats, following: Ints, ended: Bools
     ) -> None:
-        self.update(state, action, reward, following, ended)
+        self.update(action, reward, following, ended)
 
 
 class Sarsa(TemporalDifference, kind="sarsa"):
     """Learn towards the action that is taken next, exploration included."""
 
     @formula
-    def ahead(self, row: int, r: int) -> float:
-        return float(self.flat[np.uint64(row + self.next[r])])
+    def ahead(self, r: np.uint32, following: int) -> float:
+        return self.table.q_value(r, following, self.next[r])
 
     @kernel
     def act(self, round: int, step: int, state: Ints) -> Ints:
@@ -137,4 +118,5 @@ class Sarsa(TemporalDifference, kind="sarsa"):
         self, state: Ints, action: Ints, reward: Floats, following: Ints, ended: Bools
     ) -> None:
         self.pick(following, self.next)
-        self.update(state, action, reward, following, ended)
+        self.table.enter(self.live[: self.alive], state)
+        self.update(action, reward, following, ended)
