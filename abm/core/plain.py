@@ -101,7 +101,7 @@ class Lifted(Part):
     def populate(self, streams: Streams, **offers: Any) -> list[Any]:
         """Make `self.copies`, one for each replication, each with its own generators and values."""
         wanted = self.arguments(self.user)
-        given = {name: value for name, value in offers.items() if name in wanted} | self.settings
+        given = {name: value for name, value in (offers | self.settings).items() if name in wanted}
         makers = {name: make for name, make in _GENERATORS.items() if name in wanted}
         self.copies = [
             self.user(**copy.deepcopy(given), **{name: make(key) for name, make in makers.items()})

@@ -21,6 +21,7 @@ from abm.results.export import to_csv
 from abm.results.names import Names, swept_value
 from abm.results.overview import final_table
 from abm.results.paper import paper_table
+from abm.results.payoffs import payoff_frame
 from abm.results.pooled import pooled_frame
 from abm.results.sensitivity import indices_frame
 
@@ -230,6 +231,11 @@ class Results:
         """Each variant's means over a sweep of instances, such as a table's tests; else empty."""
         return pooled_frame(self.cells)
 
+    @functools.cached_property
+    def payoffs(self) -> pd.DataFrame:
+        """Each pairing of a scenario's `algorithms`, with its payoffs and verdict; else empty."""
+        return payoff_frame(self.cells)
+
     def sensitivity(self, metric: str | None = None) -> pd.DataFrame:
         """Sobol indices of a metric's last mean, by default the first's, with 95% intervals.
 
@@ -248,11 +254,12 @@ class Results:
         return self._indices[name].copy()
 
     def write_summary(self) -> Path:
-        """Write ``summary.csv``, any ``pooled.csv`` or ``sensitivity.csv``; return the first."""
+        """Write ``summary.csv`` and any other tables of conclusions; return the first."""
         if self.complete and "saltelli" in self.manifest:
             self.files.write_table("sensitivity", to_csv(self.sensitivity()))
-        if len(self.pooled):
-            self.files.write_table("pooled", to_csv(self.pooled))
+        for name, frame in ("pooled", self.pooled), ("payoffs", self.payoffs):
+            if len(frame):
+                self.files.write_table(name, to_csv(frame))
         return self.files.write_table("summary", to_csv(self.summary))
 
     def report(self) -> Path:

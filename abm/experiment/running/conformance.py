@@ -14,6 +14,8 @@ from abm.experiment.scenarios.keys import family_in
 from abm.experiment.scenarios.sources import read_toml, shipped
 from abm.experiment.workers.transport import pack
 
+MOST_ROUNDS = 20_000  # that are recorded, and that a class is tried for in a starter scenario
+
 
 def check_setup(setup: Setup, replications: int = 16) -> Played:
     """Play a setup twice, in batches of 1, 7 and all, and see that it can be sent to workers.
@@ -23,7 +25,8 @@ def check_setup(setup: Setup, replications: int = 16) -> Played:
     pack(setup)  # unpacking it here would overwrite the user's own classes with copies
     activate(setup)
     everything = range(replications)
-    whole = play(setup, everything, "all")
+    every = -(-setup.rounds // MOST_ROUNDS)
+    whole = play(setup, everything, every)
     shared = "its copies must not share state, such as a class attribute or a global"
     trials = [
         (everything[:7], f"in a second run; take all chance from rng, and {shared}"),
@@ -33,8 +36,8 @@ def check_setup(setup: Setup, replications: int = 16) -> Played:
     ]
     for span, when in trials:
         part, rows = (
-            play(setup, span, "all"),
-            slice(span.start * setup.rounds, span.stop * setup.rounds),
+            play(setup, span, every),
+            slice(span.start * len(whole.rounds), span.stop * len(whole.rounds)),
         )
         pairs = [(name, mine, whole.records[name][rows]) for name, mine in part.records.items()]
         for name in part.traces.keys() - {"round"}:
@@ -51,7 +54,9 @@ def scenario_for(rule: type) -> dict[str, Any]:
         for part, field in model.parameters().items():
             family, starter = family_in(field.annotation), shipped().get(f"start_{name}")
             if family and starter and _takes(family, rule):
-                table = read_toml(starter) | {part: rule, "folder": starter.parent}
+                table = read_toml(starter)
+                table["rounds"] = min(table["rounds"], MOST_ROUNDS)
+                table |= {part: rule, "folder": starter.parent}
                 return {k: v for k, v in table.items() if k not in ("variants", "sweep")}
     raise InputError(f"no model takes a class like {rule.__name__}; give a scenario that uses it")
 

@@ -105,7 +105,7 @@ class _Scenario:
         self.swept |= {key: list(listed) for key in keys}
         self.paired = keys
         if isinstance(labels := self.outline.labels or {}, Mapping):
-            ours: dict[str, Any] = {key: f"algorithm {seat}" for seat, key in enumerate(keys)}
+            ours: dict[str, Any] = dict(zip(keys, ["first", "second"], strict=True))
             if named:
                 ours = {key: {"name": name, "values": [*algorithms]} for key, name in ours.items()}
             self.outline.labels = ours | dict(labels)

@@ -1,0 +1,58 @@
+"""Q-learning sellers, as in Calvano, Calzolari, Denicolò and Pastorello, "Artificial intelligence,
+algorithmic pricing, and collusion" (2020)."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from abm.core.arrays import Ints
+from abm.core.compiled import kernel
+from abm.core.elementary import exp
+from abm.core.fields import Natural, NonNegative, Probability
+from abm.core.streams import Streams
+from abm.learners.q_learning import QTable
+from abm.models.oligopoly.game import Game
+from abm.models.oligopoly.sellers.base import Seat, Strategist
+
+
+class QLearning(Strategist, kind="q_learning"):
+    """Q-learning, whose state is every seller's prices in the last `memory` rounds.
+
+    After each round, Q(state, price) moves a share `rate` of the way to the profit plus `discount`
+    times the next state's highest Q. In round t the seller posts a random price with chance
+    exp(−decay × (t − 1)), and otherwise its greedy price. Q starts at the price's mean profit
+    against uniformly random rivals, over 1 − discount.
+    """
+
+    rate: Annotated[Probability, Field(gt=0)] = 0.15
+    decay: NonNegative = 4e-6
+    memory: Annotated[Natural, Field(le=2)] = 1
+
+    def table_size(self, game: Game) -> int:
+        return int(game.profiles**self.memory * game.count)
+
+    def start(self, seat: Seat, streams: Streams) -> None:
+        super().start(seat, streams)
+        game = seat.game
+        worth = game.profits_by_price(seat.seller).mean(axis=1) / (1 - self.discount)
+        initial = np.broadcast_to(worth, (game.profiles**self.memory, game.count))
+        self.table = QTable(len(streams), initial, self.rate)
+        self.changed, self.target = self.table.changed, np.zeros(len(streams))
+
+    def strategy(self, r: int) -> Ints:
+        return self.table.strategy(r)
+
+    @kernel
+    def post(self, round: int) -> None:
+        stall, who = self.stall, self.stall.playing()
+        self.table.enter(who, stall.state)
+        self.table.choose(who, exp(-self.decay * (round - 1)), self.keys, round, stall.posted)
+
+    @kernel
+    def observe(self, round: int) -> None:
+        stall, who = self.stall, self.stall.playing()
+        for i in range(len(who)):
+            r = np.uint32(who[i])
+            self.target[r] = stall.profit[r] + self.discount * self.table.value(r, stall.state[r])
+        self.table.learn(round, who, stall.posted, self.target)

@@ -1,0 +1,105 @@
+"""The report on rival platforms."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.ticker import PercentFormatter
+
+from abm.results import plots
+from abm.results.answers import compared, setting, varied
+from abm.results.blocks import Block, Opening, Picture, goals, opening, section
+from abm.results.cell import Cell
+from abm.results.panels import titled_panels
+from abm.results.payoffs import payoff_matrices
+from abm.results.style import GREY, MOST_BESIDE, line, new_figure, whole_ticks
+from abm.results.sweep import against, figure_name
+from abm.results.text import cell_names
+
+goals("competition", lowest=["regret"], highest=["reward"])
+
+_INTENSITY = ("noise", "sharpness", "window", "head_start", "warm_start", "enters")
+_MOST_PLATFORMS = 7  # that have a line of their own
+
+
+def _platforms(cell: Cell) -> int:
+    return len(cell.setup["platforms"])
+
+
+@opening("competition")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """Who wins the market."""
+    return Opening(
+        "Who wins when platforms must learn from customers who can go elsewhere?",
+        f"{varied([_platforms(cell) for cell in cells])} platforms learn about the same arms, and "
+        f"{setting(cells, 'rounds')} customers in turn choose among them by the mean of their last "
+        f"{setting(cells, 'customers.window')} rewards.",
+        compared(cells, "share_0", "market share of platform 0"),
+        figure="shares",
+    )
+
+
+@section("competition.shares")
+def shares(cells: Sequence[Cell]) -> Iterator[Block]:
+    """The platforms' shares over the rounds."""
+    caption = "Mean shares of the customers so far, with 95% bands."
+    if max(map(_platforms, cells)) == 2 and len(cells) > 1:
+        figure = new_figure(3.4 + 0.12 * len(cells) * (len(cells) > MOST_BESIDE))
+        panels = [plots.curves(figure.subplots(), cells, "share_0")]
+        panels[0].axhline(0.5, color=GREY, lw=0.8, zorder=0)
+        caption += " Platform 1 has the rest."
+    else:
+        columns = 2 if len(cells) == 4 else min(len(cells), 3)
+        figure = new_figure(1.4 + 1.9 * math.ceil(len(cells) / columns))
+        panels = titled_panels(figure, cell_names(cells), columns, "Round", "Market share")
+        lines = {}
+        for ax, cell in zip(panels, cells, strict=True):
+            for number in range(min(_platforms(cell), _MOST_PLATFORMS)):
+                lines[f"platform {number}"] = plots.band(ax, *cell.curve(f"share_{number}"), number)
+            ax.set(xlim=(0, None), ylim=(-0.02, 1.02))
+            whole_ticks(ax.xaxis, 8 // columns + 1)
+        figure.legend(lines.values(), lines, loc="outside lower center", ncols=4)
+    for ax in panels:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    yield Picture("shares", "Market shares over time", caption, figure)
+
+
+@section("competition.final_shares")
+def final_shares(cells: Sequence[Cell]) -> Iterator[Block]:
+    """How the first platform's last share varies between replications."""
+    columns = 2 if len(cells) == 4 else min(len(cells), 3)
+    figure = new_figure(0.9 + 1.6 * math.ceil(len(cells) / columns))
+    panels = titled_panels(
+        figure, cell_names(cells), columns, "Share of platform 0", "Replications"
+    )
+    for index, (ax, cell) in enumerate(zip(panels, cells, strict=True)):
+        final = cell.final("share_0")
+        weights = np.full(len(final), 1 / len(final))
+        ax.hist(final, bins=20, range=(0, 1), weights=weights, color=line(index)["color"])
+        ax.axvline(final.mean(), color="black", lw=0.8)
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    caption = (
+        "The line is the mean. Bars at both ends show a market that tips: a platform that falls "
+        "behind gets no customers, and so cannot learn or mend its reputation."
+    )
+    yield Picture("final-shares", "The spread of final shares", caption, figure)
+
+
+@section("competition.welfare", overview=True)
+def welfare(cells: Sequence[Cell]) -> Iterator[Block]:
+    """The customers' regret against each swept key that sets how fierce the competition is."""
+    swept = dict.fromkeys(key for cell in cells for key in cell.swept)
+    keys = [key for key in swept if key == "customers" or key.rpartition(".")[2] in _INTENSITY]
+    keys = [
+        key for key in keys if ".planner." not in key and len({c.shown(key) for c in cells}) > 1
+    ]
+    for key in [] if payoff_matrices(cells) else keys[:2]:
+        figure = new_figure()
+        against(figure.subplots(), cells, "regret", key)
+        caption = (
+            "Lower regret is higher welfare. Competition is fiercest where the platforms start "
+            "level and customers follow reputations without noise."
+        )
+        title = f"The customers' regret against {cells[0].names.of(key)}"
+        yield Picture(figure_name("regret", key), title, caption, figure)

@@ -1,0 +1,149 @@
+"""The report on sellers who may learn to collude."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from abm.core.words import counted
+from abm.facts.oligopoly import OligopolyFacts
+from abm.results import plots
+from abm.results.answers import compared, stated, varied
+from abm.results.blocks import Block, Opening, Picture, Table, opening, section
+from abm.results.cell import Cell
+from abm.results.panels import titled_panels
+from abm.results.style import GREY, MOST_BESIDE, new_figure, whole_ticks
+from abm.results.sweep import over_plane
+from abm.results.text import cell_names, plus_minus
+
+MOST_PANELS = 6
+MOST_ROWS = 30
+
+
+def _converged(cell: Cell) -> int:
+    return int(cell.summary["converged_round"].count)
+
+
+def _capped(cells: Sequence[Cell]) -> list[Cell]:
+    """The cells in which some run could have converged, and did not."""
+    return [c for c in cells if "equilibrium" in c.metrics and _converged(c) < c.replications]
+
+
+def _plane(cells: Sequence[Cell]) -> list[str]:
+    """The two swept keys, if the cells fill a plane."""
+    keys = [key for key in cells[0].swept if len({cell.shown(key) for cell in cells}) > 1]
+    whole = all(c.variant == cells[0].variant and c.swept.keys() >= set(keys) for c in cells)
+    return keys if whole and len(keys) == 2 else []
+
+
+@opening("oligopoly")
+def begin(cells: Sequence[Cell]) -> Opening:
+    """How far profits rise above the competitive level, and whether that is collusion."""
+    sellers, prices = zip(
+        *(cell.read(OligopolyFacts)["grids"].shape for cell in cells), strict=True
+    )
+    answer = [compared(cells, "profit_gain")]
+    if len(cells) == 1 and "punished" in cells[0].metrics and cells[0].summary["punished"].count:
+        punished, pays = (stated(cells[0].summary[m], True) for m in ("punished", "cut_pays"))
+        answer.append(f"Rivals answer {punished} of forced price cuts with a cut, and {pays} pay.")
+    if capped := _capped(cells):
+        missing = sum(cell.replications - _converged(cell) for cell in capped)
+        total = counted(sum(cell.replications for cell in cells), "run")
+        answer.append(
+            f"{missing:,} of {total} reached the cap without converging, and have no gain."
+        )
+    return Opening(
+        "Do pricing algorithms learn to collude?",
+        f"{varied(sellers)} sellers each post one of {varied(prices)} prices in every round. The "
+        "profit gain is 0 at the Nash prices and 1 at the monopoly prices.",
+        " ".join(filter(None, answer)),
+        figure="profit_gain-map-1" if _plane(cells) else "impulse-response",
+    )
+
+
+@section("oligopoly.convergence", overview=True)
+def convergence(cells: Sequence[Cell]) -> Iterator[Block]:
+    """The runs that reached the cap, if there are any."""
+    if not (capped := _capped(cells)):
+        return
+    names, rows = dict(zip(cells, cell_names(cells), strict=True)), []
+    for cell in sorted(capped, key=_converged)[:MOST_ROWS]:
+        price, done = cell.final("price"), cell.final("converged") > 0
+        prices = (
+            plus_minus(cell.estimate(np.where(kept, price, np.nan))) for kept in (done, ~done)
+        )
+        rows.append([names[cell], f"{(~done).sum():,} of {cell.replications:,}", *prices])
+    caption = (
+        "These runs have no limit cycle, and are left out of every mean but the price's. Those "
+        "that converge early may not be typical, so raise rounds until few are left."
+    )
+    caption += f" {len(capped) - len(rows):,} more cells have some." * (len(capped) > len(rows))
+    header = ["Variant", "Not converged", "Price if converged", "Last price if not"]
+    yield Table("Runs that did not converge", caption, header, rows)
+    if keys := _plane(cells):
+        figure = new_figure(4)
+        over_plane(figure.subplots(), cells, "converged", *keys)
+        yield Picture("converged-map", "", "The share of runs that converged in time.", figure)
+
+
+def _benchmarks(ax: Axes, cells: Sequence[Cell]) -> None:
+    """Lines at the sellers' mean Nash and monopoly prices."""
+    facts = [cell.read(OligopolyFacts) for cell in cells]
+    several = len({len(each["grids"]) for each in facts}) > 1
+    levels = {
+        (name + f", {len(each['grids'])} sellers" * several, float(outcome["prices"].mean()))
+        for each in facts
+        for name, outcome in (("Nash", each["nash"]), ("monopoly", each["monopoly"]))
+    }
+    for name, price in sorted(levels):
+        ax.axhline(price, color=GREY, lw=0.8, ls=":")
+        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+        ax.annotate(name, (1, price), (-2, 2), ha="right", color=GREY, fontsize=7.5, **place)  # type: ignore[arg-type]
+    ax.margins(y=0.1)
+
+
+@section("oligopoly.prices")
+def prices(cells: Sequence[Cell]) -> Iterator[Block]:
+    """The mean price over the rounds, beside the Nash and monopoly prices."""
+    figure = new_figure(3.4 + 0.12 * len(cells) * (len(cells) > MOST_BESIDE))
+    ax = plots.curves(figure.subplots(), cells, "price")
+    _benchmarks(ax, cells)
+    last = max(
+        np.nan_to_num(cell.final("converged_round"), nan=cell.rounds).max() for cell in cells
+    )
+    ax.set_xlim(0, min(1.1 * last, max(cell.rounds for cell in cells)))
+    caption = (
+        "The sellers' mean price, with 95% bands. A run that has converged keeps the mean price of "
+        "its limit cycle."
+    )
+    yield Picture("price", "Prices beside the Nash and monopoly prices", caption, figure)
+
+
+@section("oligopoly.impulse")
+def impulse(cells: Sequence[Cell]) -> Iterator[Block]:
+    """What follows when one seller is forced to cut its price for a round."""
+    named = zip(cell_names(cells), cells, strict=True)
+    tested = [(n, c) for n, c in named if "punished" in c.metrics and c.summary["punished"].count]
+    if not (shown := tested[:: math.ceil(len(tested) / MOST_PANELS) or 1]):
+        return
+    columns = min(len(shown), 2 if len(shown) == 4 else 3)
+    figure = new_figure(1.2 + 2.1 * math.ceil(len(shown) / columns))
+    panels = titled_panels(
+        figure, [name for name, _ in shown], columns, "Rounds since the cut", "Price"
+    )
+    for ax, (_, cell) in zip(panels, shown, strict=True):
+        response = cell.conclusion("impulse_response").astype(float)
+        rounds = np.arange(response.shape[1]) - 1
+        lines = [plots.band(ax, rounds, cell.estimate(response[i].T), i, "o") for i in (0, 1)]
+        _benchmarks(ax, [cell])
+        whole_ticks(ax.xaxis, 4)
+    figure.legend(lines, ["the seller who cuts", "its rivals"], loc="outside lower center", ncols=2)
+    caption = (
+        "After convergence, each seller in turn is forced to post its most profitable lower price "
+        "for one round, and then all follow their strategies. Collusion shows as a punishment and "
+        "a return: the rivals cut too, and prices climb back. If the rivals do not react, high "
+        "prices come from a failure to learn. Means over the converged runs, with 95% bands."
+    )
+    caption += f" {len(shown)} of {len(tested)} cells are shown." * (len(shown) < len(tested))
+    yield Picture("impulse-response", "The response to a forced price cut", caption, figure)

@@ -1,0 +1,75 @@
+"""The payoff matrix of algorithms, on games whose payoffs are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import abm
+from abm.core.errors import InputError
+from abm.results.payoffs import mixed_equilibria
+from tests.support import bandit
+
+PLATFORMS = {
+    "model": "competition",
+    "rounds": 30,
+    "replications": 400,
+    "arms": {"kind": "deterministic", "means": [0.2, 0.9]},
+    "platforms": [{"warm_start": 1}] * 2,
+    "algorithms": {"poor": {"kind": "fixed", "arm": 0}, "good": {"kind": "fixed", "arm": 1}},
+}
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 4))
+def test_a_random_game_has_an_odd_number_of_equilibria_and_each_is_one(seed, rows, columns):
+    first, second = np.random.default_rng(seed).random((2, rows, columns))
+    pure = (first == first.max(axis=0)) & (second == second.max(axis=1, keepdims=True))
+    mixed = list(mixed_equilibria(first, second))
+    assert (pure.sum() + len(mixed)) % 2 == 1  # Wilson's theorem
+    for one, two in mixed:
+        assert one @ first @ two == pytest.approx((first @ two).max())
+        assert one @ second @ two == pytest.approx((one @ second).max())
+
+
+def test_platforms_choose_the_better_arm_unless_customers_choose_blindly():
+    results = abm.run(PLATFORMS | {"sweep": {"customers.noise": [0, 1]}}, workers=1)
+    fierce, blind = (part for _, part in results.payoffs.groupby("customers.noise"))
+    assert fierce["algorithm_0"].tolist() == ["poor", "poor", "good", "good"]
+    assert fierce["share_0"].tolist()[1:3] == [0, 1]
+    assert fierce["regret"].tolist() == pytest.approx([21, 0, 0, 0])
+    assert fierce["equilibrium"].tolist() == ["no", "no", "no", "yes"]
+    assert set(blind["equilibrium"]) == {"cannot tell"}
+    assert len(pd.read_csv(results.folder / "payoffs.csv")) == 8
+    page = results.report().read_text("utf-8")
+    assert "good against good is an equilibrium" in page
+    assert "welfare-in-equilibrium" in page
+
+
+def test_sellers_of_constant_prices_play_a_prisoners_dilemma():
+    algorithms = [{"kind": "constant", "price": price} for price in ("nash", "monopoly")]
+    scenario = {"model": "oligopoly", "rounds": 5, "patience": 5, "replications": 2}
+    scenario |= {"demand": "linear", "prices": {"margin": 0}, "algorithms": algorithms}
+    payoffs = abm.run(scenario, workers=1).payoffs
+    assert payoffs["profit_0"].tolist() == pytest.approx([4 / 27, 5 / 27, 1 / 9, 1 / 6])
+    assert payoffs["profit_1"].tolist() == pytest.approx([4 / 27, 1 / 9, 5 / 27, 1 / 6])
+    assert payoffs["equilibrium"].tolist() == ["yes", "no", "no", "no"]
+    capped = abm.run(scenario | {"patience": 6}, workers=1).payoffs
+    assert set(zip(capped["replications"], capped["equilibrium"], strict=True)) == {
+        (0, "cannot tell")
+    }
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        (bandit(algorithms=["greedy", "ucb1"]), "algorithms: bandit has no rivals"),
+        (PLATFORMS | {"algorithms": ["greedy"]}, "algorithms: should list two or more"),
+        (PLATFORMS | {"algorithms": ["greedy", "tompson"]}, "algorithms: .* did you mean 'thomp"),
+        (PLATFORMS | {"sweep": {"platforms.1.planner": ["ucb1"]}}, "is set by algorithms"),
+    ],
+)
+def test_bad_lists_of_algorithms_are_refused(scenario, message):
+    with pytest.raises(InputError, match=message):
+        abm.run(scenario, workers=1)
