@@ -153,9 +153,10 @@ class Log(TableSource, family="log", kind="log"):
         low, high = reward_range(float(self.rewards.min()), float(self.rewards.max()))
         dimension = self.contexts.shape[1] if contextual and self.contexts is not None else 0
         law: RewardDistribution = "bernoulli" if self.binary else "bounded"
-        return Problem(
-            len(self.names), rounds, law, low, high, names=self.names, dimension=dimension
-        )
+        count, usual = len(self.names), float(f"{self.rewards.mean():.1g}")
+        variances = None if self.binary else [float(self.rewards.var())] * count
+        told = {"names": self.names, "dimension": dimension, "usual": usual, "variances": variances}
+        return Problem(count, rounds, law, low, high, **told)  # type: ignore[arg-type]
 
 
 def _unlikely(counts: Array) -> bool:

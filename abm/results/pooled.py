@@ -13,7 +13,7 @@ from scipy import special
 from abm.core.arrays import Floats
 from abm.results.blocks import Table, load_reports
 from abm.results.cell import Cell
-from abm.results.stats import TAIL, Estimate, Uncertain, estimate, widened
+from abm.results.stats import TAIL, Estimate, Uncertain, estimate, unseen_share, widened
 from abm.results.text import cell_names
 
 
@@ -58,29 +58,36 @@ POOLINGS: dict[str, Pooling] = {}
 
 
 def _pool(name: str, cells: Sequence[Cell], pooling: Pooling) -> Pool:
-    averages, own = defaultdict[str, Any](float), defaultdict(list)
+    sums, own = defaultdict[str, Any](float), defaultdict(list)
     inputs: list[Uncertain] = []
     for cell in cells:
         values = pooling.values(cell)
         inputs += filter(None, [pooling.drawn(cell, values)])
         for metric, each in values.items():
-            averages[metric] = averages[metric] + each / len(cells)
+            sums[metric] = sums[metric] + each
             own[metric].append((each.mean(), each.var(ddof=len(each) > 1)))
     shares = {metric for metric, about in cells[0].metrics.items() if about["scale"] != "real"}
     drawn = Uncertain(*map(sum, zip(*inputs, strict=True))) if inputs else None  # type: ignore[arg-type]
     means, similar, by_instance = {}, {}, {}
-    for metric, average in averages.items():
+    for metric, total in sums.items():
+        average = total / len(cells)
         scale = "share" if metric in shares else "real"
-        means[metric] = cells[0].estimate(average, scale)
+        means[metric] = mean = cells[0].estimate(average)
+        if metric in shares:
+            unseen = unseen_share(mean.count * len(cells))
+            means[metric] = _share(widened(mean, unseen * mean.mean, unseen * (1 - mean.mean)))
         by_instance[metric], variances = np.array(own[metric]).T
         reach = np.hypot(
             _shared_reach(average, variances), drawn.reach(average) if drawn else (0, 0)
         )
         found = widened(estimate(by_instance[metric], scale), *reach)
-        ends = np.clip([found.low, found.high], *(0, 1) if metric in shares else (None, np.inf))
-        similar[metric] = found._replace(low=ends[0], high=ends[1])
+        similar[metric] = _share(found) if metric in shares else found
     labels = {key: value for key, value in cells[0].labels.items() if not pooling.covers(key)}
     return Pool(name, labels, cells, means, similar, by_instance)
+
+
+def _share(found: Estimate) -> Estimate:
+    return found._replace(low=np.clip(found.low, 0, 1), high=np.clip(found.high, 0, 1))
 
 
 def _shared_reach(average: Floats, variances: Floats) -> float:

@@ -34,7 +34,10 @@ def scores(accuracies: Floats, items: int, trials: int) -> dict[str, Intervals]:
     found = {}
     for name, truth in truths.items():
         rows = table[table["mechanism"] == name]
-        rater, ranks = rows["rater"].astype(int), rows[["rank_low", "rank_high"]].to_numpy(float)
+        rater, ranks = (
+            rows["rater"].astype(int),
+            rows[["rank_low", "rank_high"]].to_numpy(float, na_value=np.nan),
+        )
         found[name] = Intervals(rows["ci_low"], rows["ci_high"], truth[rater])
         found[f"{name}, rank"] = Intervals(ranks[:, 0], ranks[:, 1], stats.rankdata(-truth)[rater])
     return found
@@ -46,5 +49,5 @@ CASES = [
         "10 mixed": np.linspace(0.5, 0.95, 10),
         "5 good": np.linspace(0.9, 0.98, 5),
     }.items()
-    for items in (10, 30, 200)
+    for items in (10, 24, 200)
 ]

@@ -99,6 +99,9 @@ class CrowdTable(TableSource):
         kept, items = np.unique(items[shared], return_inverse=True)
         votes = np.bincount(items * len(names) + labels, minlength=len(kept) * len(names))
         truths = self._truths(table, [item_names[item] for item in kept], names)
+        if truths is not None:
+            known = f"{np.count_nonzero(truths != UNKNOWN):,} of the {counted(len(kept), 'item')}"
+            self.remarks.append(f"The true label is known for {known} with two raters or more.")
         votes = votes.reshape(len(kept), -1)
         return Crowd(raters[shared], items, labels, votes, truths, rater_names, names)
 
@@ -218,7 +221,8 @@ def _truths(
             cause = f"no rater gave the true label {text!r}; {suggest(text, names)}"
             raise table.error(np.argmax(codes == code), cause)
     given = np.array([numbers.get(meaning(text), UNKNOWN) for text in texts])[codes]
-    places = {name: place for place, name in enumerate(items)}
+    places = {name.removesuffix(".0"): place for place, name in enumerate(items)}  # saved as floats
+    places |= {name: place for place, name in enumerate(items)}
     texts, codes = table.labels(item)
     where = np.array([places.get(x, places.get(x.removesuffix(".0"), -1)) for x in texts])[codes]
     rows, truths = np.flatnonzero((given != UNKNOWN) & (where >= 0)), np.full(len(items), UNKNOWN)

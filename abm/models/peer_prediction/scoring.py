@@ -33,6 +33,7 @@ class Scoring(CrowdTable, family="scoring", kind="score"):
 
     def __post_init__(self) -> None:
         self.named = _named(self.mechanisms or USUAL)
+        self.needed: dict[str, int] = {}
         self.labels = self.crowd()
         self.joint = pooled_joint(self.labels.votes, self.item_weights(self.labels.votes))
 
@@ -42,7 +43,9 @@ class Scoring(CrowdTable, family="scoring", kind="score"):
         known = _accuracy(crowd) if crowd.truths is not None else {}
         for name, mechanism in self.named.items():
             with placed("mechanisms", name):
-                paid = _means(crowd, mechanism.pay_crowd(crowd, self.joint), self.least_items)
+                payments = mechanism.pay_crowd(crowd, self.joint)
+            self.needed[name] = max(self.least_items, payments.least)
+            paid = _means(crowd, payments, self.needed[name])
             columns = {
                 "mechanism": name,
                 "rater": crowd.rater_names,
@@ -58,11 +61,11 @@ class Scoring(CrowdTable, family="scoring", kind="score"):
         notes, size = [self.tally(), *self.remarks], len(self.labels.names)
         for name, rows in scores.groupby("mechanism", sort=False):
             if missing := int(rows["payment"].isna().sum()):
-                peer = f"a rater with whom they share {2 * size} or more"
+                peer = f"raters who share at least {2 * size} with them"
                 peer = peer if self.named[str(name)].kind == "dmi" else "another rater"
                 notes.append(
                     f"{name} gives no score to {missing:,} of {counted(len(rows), 'rater')}: they "
-                    f"have fewer than {self.least_items} items in common with {peer}."
+                    f"have fewer than {self.needed[str(name)]} items in common with {peer}."
                 )
             if 2 * (unpaid := int((rows["payment"] == 0).sum())) > len(rows) - missing:
                 notes.append(f"{name} pays exactly 0 to {counted(unpaid, 'rater')}, who all tie.")

@@ -19,7 +19,7 @@ DATA = Path(__file__).parents[4] / "shared/data"
 
 
 def patchy(seed=1):
-    table = crowds.labelled(np.linspace(0.5, 0.95, 7), 60, seed, labels=3)
+    table = crowds.labelled(np.linspace(0.5, 0.95, 7), 70, seed, labels=3)
     return table[np.random.default_rng(seed).random(len(table)) < 0.7]
 
 

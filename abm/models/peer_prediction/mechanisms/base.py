@@ -23,6 +23,7 @@ class Payments(NamedTuple):
 
     values: Floats
     weights: Floats
+    least: int = 0  # with fewer items than this, a mean and its interval cannot be trusted
 
 
 class Mechanism(Rule, family="mechanism", default="correlated_agreement"):

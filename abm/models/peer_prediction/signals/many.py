@@ -12,6 +12,7 @@ from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError, suggest
 from abm.core.observed.labels import check_spelling
 from abm.core.observed.rows import members_of
+from abm.core.observed.totals import without_totals
 from abm.core.streams import Streams
 from abm.core.tables import Column, Table, TableSource
 from abm.core.words import counted
@@ -45,6 +46,8 @@ class _JointTable(TableSource):
         return _PARSED[table]
 
     def _parse(self, table: Table) -> _Parsed:
+        labels = [self.question_column, self.first, self.second]
+        table = without_totals(table, labels, [self.probability], None)
         questions, codes = table.labels(self.question_column)
         check_spelling(table, questions, codes, "question")
         weights = table.numbers(self.probability)
