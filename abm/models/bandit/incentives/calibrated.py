@@ -1,6 +1,5 @@
 """Our own planner, which explores as much as obedience allows in each round."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from typing import Annotated, Any, cast
@@ -10,10 +9,11 @@ from pydantic import Field
 
 from abm.core.arrays import Array, Floats, Ints
 from abm.core.compiled import kernel
+from abm.core.distributions import Discrete
 from abm.core.fields import Probability
 from abm.core.progress import tracked
 from abm.core.streams import Streams, uniform
-from abm.learners import Policy
+from abm.learners import Policy, Thompson
 from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import Obedient, Taste
@@ -46,16 +46,20 @@ class Calibrated(Wrapper, kind="calibrated"):
     In each round one linear programme sets a chance of following for each arm and each grade of
     cost, so that every pair of a recommended arm and an alternative keeps a share `reserve` of the
     gain that exploitation gives it. The gains are exact while the records can be listed, and are
-    then estimated from `worlds` samples. The inner planner learns from every outcome.
+    then estimated from `worlds` samples. The inner planner learns from every outcome. By default
+    it is `finite_horizon`, or `thompson` where noisy rewards meet a discrete prior.
     """
 
-    inner: Policy = dataclasses.field(default_factory=FiniteHorizon)
+    inner: Policy | None = None  # type: ignore[assignment]
     worlds: Worlds = 10_000
     reserve: Annotated[Probability, Field(gt=0)] = 0.1
 
     handles = ("delay", "tastes")
 
     def check(self, problem: Problem) -> None:
+        if self.inner is None:  # an index of mean and spread does not see a far atom
+            atoms = any(isinstance(prior, Discrete) for prior in self.believed(problem) or ())
+            self.inner = Thompson() if atoms and problem.law != "deterministic" else FiniteHorizon()
         super().check(problem)
         check_size(
             problem, self.worlds, max(problem.arms, _KINDS) * len(self._crowd().tastes or [0])
@@ -68,7 +72,7 @@ class Calibrated(Wrapper, kind="calibrated"):
     def prepare(self, problem: Problem, streams: Streams) -> None:
         """Fill in `chances`, as (round, fit, taste, arm, grade). The last row holds for ever."""
         super().prepare(problem, streams)
-        self.inner.prepare(self.held, streams.role("inner"))
+        cast(Policy, self.inner).prepare(self.held, streams.role("inner"))
         rounds, worlds = problem.rounds, streams.over(range(self.worlds))
         spread = float(np.ptp(problem.tastes.offsets)) if problem.tastes else 0.0
         self.tie, self.width = negligible(self.held), float(np.ptp(ranges(self.held))) + spread
@@ -108,7 +112,7 @@ class Calibrated(Wrapper, kind="calibrated"):
         recommendation is too rare for samples to see, many more records are worth listing."""
         arms, rare = self.held.arms, False
         messages = Messages.of(self._crowd(), arms)
-        records = records_for(self.held, self.held, self.inner, messages, self.worlds)
+        records = records_for(self.held, self.held, cast(Policy, self.inner), messages, self.worlds)
         if records is None or self.barred():
             return 0
         for round in tracked("Calibrating exactly", range(1, len(self.chances) + 1)):
@@ -150,7 +154,7 @@ class Calibrated(Wrapper, kind="calibrated"):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.inner.start(self.held, streams.role("inner"))
+        cast(Policy, self.inner).start(self.held, streams.role("inner"))
         self.always = (self.chances == 1).all(axis=(1, 2, 3, 4))
         numbers = np.arange(streams.replications.start, streams.replications.stop)
         self.fit = (numbers % self.chances.shape[1]).astype(np.uint32)
@@ -178,7 +182,7 @@ class Calibrated(Wrapper, kind="calibrated"):
         chances = self.chances[min(round, len(self.chances)) - 1, :, 0]
         if self.any_blocked or (chances != chances[0]).any():
             return None
-        if (proposed := declared_chances(self.inner, pulls, totals, round)) is None:
+        if (proposed := declared_chances(cast(Policy, self.inner), pulls, totals, round)) is None:
             return None
         means = np.empty(pulls.shape)
         self.beliefs.means(pulls, totals, means)

@@ -237,6 +237,8 @@ def test_the_inner_planner_has_a_default():
         bandit(NOISY, 10, kind).planner.inner.kind for kind in ("hidden_exploration", "calibrated")
     ]
     assert inner == ["thompson", "finite_horizon"]
+    atoms = arms("bernoulli", discrete([0.3, 0.7], [1, 2]), beta(1, 1))
+    assert bandit(atoms, 10, "calibrated").describe()["planner"]["inner"] == {"kind": "thompson"}
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def regret_bound(arms: Any, rounds: int) -> float:
 
 def least_warm_start(arms: Any, planner: Any = "thompson", rounds: int = 1) -> int:
     """The fewest free pulls of each arm after which the planner's first `rounds` are incentive
-    compatible. For Thompson sampling, the first round's being so makes all later ones so."""
+    compatible. For Thompson sampling one round is enough (Sellke and Slivkins, 2021)."""
     from abm.models.bandit.incentives.warm_start import least
 
     return least(_problem(arms, "least_warm_start", rounds), planner)
