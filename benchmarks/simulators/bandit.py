@@ -10,7 +10,10 @@ def _with_priors(rng: np.random.Generator, planner: str, rounds: int, size: int)
     """Regrets on arms that are drawn from Beta(3, 2) and Beta(2, 2). "hidden" tosses a coin in each
     round after the 20th, and its Thompson sampler hears only the rounds that explore."""
     priors, every, regret = np.array([[3.0, 2], [2, 2]]), np.arange(size), np.zeros(size)
-    means, (seen, inner) = rng.beta(*priors.T, (size, 2)), np.zeros((2, size, 2, 2))
+    means, (seen, inner) = (
+        rng.beta(priors[:, 0], priors[:, 1], (size, 2)),
+        np.zeros((2, size, 2, 2)),
+    )
     for t in range(rounds):
         pulls, jitter = seen.sum(axis=2), 1e-9 * rng.random((size, 2))
         explores = (rng.random(size) < 0.012) & (t >= 20) if planner == "hidden" else every >= 0

@@ -75,12 +75,12 @@ def run(quick: bool) -> Iterator[str]:
     yield markdown(title, header, rows)
 
     rows = []
-    for inner in ("ucb1", "thompson", "finite_horizon"):
+    for kind in ("ucb1", "thompson", "finite_horizon"):
         alone, *wrapped = (
             timed(product, {**base, "arms": _bernoulli(TWO), "planner": planner}, "regret").seconds
-            for planner in (inner, *({"kind": k, "inner": inner} for k in ("paying", "calibrated")))
+            for planner in (kind, *({"kind": k, "inner": kind} for k in ("paying", "calibrated")))
         )
-        rows.append([inner, f"{alone:.3f}", *(f"{each / alone:.1f}x" for each in wrapped)])
+        rows.append([kind, f"{alone:.3f}", *(f"{each / alone:.1f}x" for each in wrapped)])
     yield markdown("Wrapped planners", ("Inner planner", "Seconds", "paying", "calibrated"), rows)
 
     horizon = 40 if quick else 200

@@ -100,7 +100,7 @@ class Calibrated(Wrapper, kind="calibrated"):
         if shown:
             weights = gaps.wanted + 1e-300
             self.followed[round - 1] = (chances * weights).sum(axis=1) / weights.sum(axis=1)
-        return chances.astype(np.float32), (gaps.wanted * (chances < 1)).any(axis=1)
+        return chances.astype(np.float32), (gaps.wanted * (chances < 1)).sum(axis=1) > 0
 
     def _crowd(self) -> Obedient:
         """The consumers, as this planner knows them."""
