@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST ?= -n 2 --dist worksteal
-EXTRAS := gymnasium mabwiser river
+EXTRAS := gymnasium mabwiser river view
 
 .PHONY: demo test test-versions test-lowest test-newest lint docs benchmark
 

@@ -1,0 +1,85 @@
+"""The widgets of the settings."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import solara
+
+from abm.view.settings import Control, Settings
+
+Change = Callable[[Callable[[Settings], Settings]], None]
+
+
+@solara.component
+def Sidebar(starts: dict[str, Settings], settings: Any, change: Change) -> None:
+    """The menu of the scenario's cells and the controls, which come below Mesa's."""
+    start = solara.use_reactive(next(iter(starts)), lambda name: settings.set(starts[name]))
+    with solara.Sidebar(), solara.Column(classes=["abm-sidebar"]):
+        if len(starts) > 1:
+            marked = {"classes": ["abm-control"], "attributes": {"data-key": "start"}}
+            with solara.Card("Start from"), solara.Div(**marked):
+                solara.Select("cell", list(starts), start)
+        Controls(settings.value, change).key(start.value)  # with sliders of its own ranges
+
+
+@solara.component
+def Controls(settings: Settings, change: Change) -> None:
+    """A card for the model's plain keys, and one for each of its parts."""
+    every, set_every = solara.use_state(False)
+    controls = solara.use_memo(settings.controls, [settings])
+    shown = [control for control in controls if every or not control.minor]
+    for part, group in itertools.groupby(shown, lambda c: c.key[0] if len(c.key) > 1 else ""):
+        with solara.Card(str(part).replace("_", " ").capitalize() or "Study").key(str(part)):
+            for control in group:
+                Widget(control, change).key(control.name)
+    solara.Switch(label="Show the keys that are not set", value=every, on_value=set_every)
+
+
+@solara.component
+def Widget(control: Control, change: Change) -> None:
+    """A switch, a menu or a box to type in. A number has a slider too."""
+    label = ".".join(map(str, control.key[len(control.key) > 1 :]))
+    number = control.value if control.step is not None else 0
+    scale = solara.use_ref(0.0)
+    if abs(number) > scale.current or not scale.current:  # the range stays put during a drag
+        scale.current = _round_up(3 * abs(number) or 10 ** (control.step or 0))
+
+    def choose(value: object) -> None:
+        if value != control.value:
+            change(lambda settings: settings.changed(control, value))
+
+    def enter(text: str) -> None:
+        if text != control.text:
+            change(lambda settings: settings.typed(control, text))
+
+    with solara.Div(attributes={"data-key": control.name}, classes=["abm-control"]):
+        if isinstance(control.value, bool):
+            solara.Switch(label=label, value=control.value, on_value=choose)
+        elif control.options:
+            solara.Select(label, values=list(control.options), value=control.value, on_value=choose)
+        else:
+            solara.InputText(label, value=control.text, on_value=enter)
+        if control.step is not None:
+            high = min(scale.current, math.inf if control.high is None else control.high)
+            high = 1 if control.high == 1 and number >= 0.01 else high
+            low = control.low if control.low is not None else -high * (number < 0)
+            step = control.step or float(f"{_round_up((high - low) / 1000):g}")
+            bounds = {"min": low, "max": high, "step": step, "hide_details": True}
+            slider = solara.v.Slider(v_model=number, **bounds)
+        else:
+            slider = solara.Div(classes=["abm-nothing"])
+        solara.v.use_event(slider, "change", lambda _, __, value: choose(value))
+    if control.about:
+        solara.Text(control.about, classes=["abm-about"])
+
+
+def _round_up(number: float) -> float:
+    """The next of 1, 2, 5, 10, 20 and so on.
+
+    >>> _round_up(0.3), _round_up(6000)
+    (0.5, 10000.0)
+    """
+    unit = 10.0 ** math.floor(math.log10(number))
+    return next(digit * unit for digit in (1, 2, 5, 10) if digit * unit >= number)
