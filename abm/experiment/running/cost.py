@@ -19,7 +19,7 @@ MOST_RECORD_BYTES = 2**26
 LONGEST_BATCH = 10.0  # seconds of work that an interruption may cost, where steps stay ample
 
 _BRIEF = 0.5  # seconds of work that need no closer estimate
-_BATCH_SECONDS = 2e-3  # making a model, and writing and summarising its shard
+_BATCH_SECONDS = 5e-3  # making and linking a model, and writing and summarising its shard
 _CHECKPOINT_SECONDS = 20e-6
 _VALUE_SECONDS = 8e-9
 _KEPT_BYTES = 2**24  # a guess at the agent-level data and tables of one replication
