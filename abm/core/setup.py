@@ -80,6 +80,11 @@ class Rule(Reporting):
         return {}
 
 
+def own_metrics(rule: Rule) -> Sequence[Metric]:
+    """A rule's metrics, unless it leaves them to be measured by the model that it was made for."""
+    return [] if type(rule).measure is Rule.measure else rule.metrics()
+
+
 class Setup(Reporting, family="model"):
     """One cell of a study: a model's parts, its horizon and its seed.
 

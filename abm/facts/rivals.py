@@ -4,8 +4,8 @@ from abm.facts import TypedDict
 
 
 class Rivals(TypedDict):
-    """`keys` hold the first two rivals' algorithms. Their payoffs are the metrics `payoff`_0 and
-    `payoff`_1, and `welfare` is the metric that says how the customers fare."""
+    """`keys` hold the first two rivals' algorithms, if each has a key of its own. Their payoffs
+    are the metrics `payoff`_0 and `payoff`_1, and `welfare` says how the customers fare."""
 
     role: str
     keys: list[str]

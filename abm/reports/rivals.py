@@ -75,6 +75,9 @@ def begin(cells: Sequence[Cell]) -> Opening:
     setting = _settings(matrices)[0]
     answer = f"For {setting}: " * bool(setting) + _verdict(matrices[0])
     answer += f" The table of equilibria has all {len(matrices):,} settings." * bool(setting)
+    played = [(c, m.metrics[0]) for m in matrices for *_, c in m.pairings()]
+    if missing := sum(cell.replications - int(cell.summary[m].count) for cell, m in played):
+        answer += f" Left out for want of a payoff: {counted(missing, 'run')} that never converged."
     question = f"Which algorithm would a {matrices[0].rivals['role']} choose?"
     return Opening(question, answer=answer, figure="payoffs-1")
 
@@ -110,7 +113,9 @@ def _heat_map(ax: Axes, matrix: PayoffMatrix, metric: str) -> None:
         if (verdict := matrix.is_equilibrium(i, j)) != "no":
             look = {"color": COLOURS[1], "lw": 2, "ls": "-" if verdict == "yes" else ":"}
             ax.add_patch(Rectangle((j - 0.45, i - 0.45), 0.9, 0.9, fill=False, **look))  # type: ignore[arg-type]
-    rows, columns = ([wrapped(name, 16) for name in names] for names in matrix.names)
+    rows, columns = (
+        [wrapped(name.replace("(", " ("), 20) for name in names] for names in matrix.names
+    )
     ax.set_yticks(range(len(rows)), rows)
     ax.set_xticks(range(len(columns)), columns, rotation=30, ha="right", rotation_mode="anchor")
     ax.set(title=wrapped(matrix.first.metrics[metric]["label"], 40), xlabel=f"{role} 1")
@@ -126,7 +131,7 @@ def _matrix(matrix: PayoffMatrix) -> Table:
         found = [(cell.summary[metric], is_share) for metric in matrix.metrics]
         texts = [
             f"{number(each.mean * 100**share, (each.high - each.low) * 100**share / 4)}"
-            f"{'%' * share} ({interval(each, share)})"
+            f"{'%' * share} ({interval(each, share)})".removesuffix(" (n/a)")
             for each, share in [*found, (cell.summary[welfare], False)]
         ]
         verdict, count = matrix.is_equilibrium(i, j), int(found[0][0].count)

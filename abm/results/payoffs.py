@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from abm.core.arrays import FloatMatrix, Floats
-from abm.facts.rivals import Rivals, RivalsFacts
+from abm.facts.rivals import RivalsFacts
 from abm.results.cell import Cell, side_by_side
 from abm.results.stats import Estimate, estimate
 
@@ -59,8 +59,9 @@ class PayoffMatrix:
     The first rival picks the row. `names` has each rival's algorithms, and `metrics` its payoff.
     """
 
-    def __init__(self, cells: Sequence[Cell], rivals: Rivals) -> None:
-        self.rivals, self.first = rivals, cells[0]
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self.rivals = rivals = cells[0].read(RivalsFacts)["rivals"]
+        self.first = cells[0]
         self.metrics = [f"{rivals['payoff']}_{seat}" for seat in (0, 1)]
         by_names = {tuple(map(cell.shown, rivals["keys"])): cell for cell in cells}
         self.names = [list(dict.fromkeys(names)) for names in zip(*by_names, strict=True)]
@@ -113,12 +114,13 @@ def payoff_matrices(cells: Iterable[Cell]) -> list[PayoffMatrix]:
     cells = [cell for cell in cells if cell.replications]
     if not cells or "payoffs" not in cells[0].sections:
         return []
-    rivals, settings = cells[0].read(RivalsFacts)["rivals"], defaultdict(list)
-    for cell in cells:
-        if cell.swept.keys() >= set(rivals["keys"]):
+    settings = defaultdict(list)
+    for cell in (cell for cell in cells if len(cell.swept) > 1):
+        rivals = cell.read(RivalsFacts)["rivals"]
+        if rivals["keys"] and cell.swept.keys() >= set(rivals["keys"]):
             rest = [(key, value) for key, value in cell.swept.items() if key not in rivals["keys"]]
             settings[cell.variant, repr(rest)].append(cell)
-    matrices = (PayoffMatrix(group, rivals) for group in settings.values())
+    matrices = (PayoffMatrix(group) for group in settings.values())
     return [matrix for matrix in matrices if matrix.is_complete]
 
 

@@ -65,6 +65,7 @@ def test_sellers_of_constant_prices_play_a_prisoners_dilemma():
     ("scenario", "message"),
     [
         (bandit(algorithms=["greedy", "ucb1"]), "algorithms: bandit has no rivals"),
+        ({"model": "oligopoly", "algorithms": [{"count": 2}, "match"]}, "remove count"),
         (PLATFORMS | {"algorithms": ["greedy"]}, "algorithms: should list two or more"),
         (PLATFORMS | {"algorithms": ["greedy", "tompson"]}, "algorithms: .* did you mean 'thomp"),
         (PLATFORMS | {"sweep": {"platforms.1.planner": ["ucb1"]}}, "is set by algorithms"),

@@ -90,7 +90,6 @@ class _Scenario:
 
     def _pair(self, algorithms: Any) -> None:
         """Sweep both rivals over the algorithms."""
-        parts, keys = self.model.rivals(self.shared)
         named = isinstance(algorithms, Mapping)
         listed = list(algorithms.values()) if named else algorithms
         if (
@@ -99,6 +98,7 @@ class _Scenario:
             or (named and "kind" in algorithms)
         ):
             raise InputError("should list two or more, or be a table of them by name", "algorithms")
+        parts, keys = self.model.rivals(self.shared | {"algorithms": listed})
         if clash := self.swept.keys() & keys:
             raise InputError("is set by algorithms; remove one of them", "sweep", clash.pop())
         self.shared |= parts

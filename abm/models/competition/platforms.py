@@ -1,7 +1,9 @@
 """A platform's part of a scenario."""
 
 import dataclasses
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -33,6 +35,12 @@ class Firm(Part, family="platform", kind="platform"):
     head_start: Alone = 0
     enters: Rounds = 1
     loses: Literal["nothing", "data", "reputation", "both"] = "nothing"
+
+    @classmethod
+    def named_in(cls, table: Mapping[str, Any], folder: Path | None = None) -> type[Self]:
+        if table.get("kind", cls) not in (cls, cls.kind):
+            raise InputError('should be a table such as { planner = "thompson", warm_start = 20 }')
+        return cls
 
     def pose(self, market: Problem, last_entry: int) -> None:
         """Check that this platform fits the market, and set the `problem` that it is told."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from abm.arms import Arms
 from abm.core.errors import InputError, placed
-from abm.core.setup import Metric, Setup, numbered
+from abm.core.setup import Metric, Setup, numbered, own_metrics
 from abm.core.streams import Streams
 from abm.facts.rivals import RivalsFacts
 from abm.models.competition.customers import CustomerRule, HardMax
@@ -73,7 +73,7 @@ class Competition(Setup, kind="competition"):
             firm.prepare(streams.role(f"platform {number}"))
 
     def metrics(self) -> Sequence[Metric]:
-        own = [[REPUTATION, *firm.planner.metrics()] for firm in self.platforms]
+        own = [[REPUTATION, *own_metrics(firm.planner)] for firm in self.platforms]
         shares = SHARE.for_each("platform", len(own))
         return [*shares, *WELFARE, *numbered("platform", own), *self.customers.metrics()]
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MOST_Q_VALUES = 2**26  # in one replication, at 8 bytes each
 _CACHED_Q_VALUES = 2**17
+_RIVALS = ["sellers.0", "sellers.1"]
 
 METRICS = (
     Metric("profit_gain", "Profit gain"),
@@ -75,7 +76,10 @@ class Oligopoly(Setup, kind="oligopoly"):
     def rivals(cls, table: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         if not isinstance(sellers := table.get("sellers", ["q_learning"] * 2), list | tuple):
             raise InputError("beside algorithms, give a list or leave it out", "sellers")
-        return {"sellers": sellers}, ["sellers.0", "sellers.1"]
+        if any(isinstance(each, Mapping) and "count" in each for each in table["algorithms"]):
+            fix = "list any further sellers in sellers, after the first two"
+            raise InputError(f"each stands for one seller, so remove count; {fix}", "algorithms")
+        return {"sellers": sellers}, _RIVALS
 
     def __post_init__(self) -> None:
         listed = isinstance(self.sellers, list)
@@ -85,6 +89,7 @@ class Oligopoly(Setup, kind="oligopoly"):
             cause = f"an oligopoly has from 2 to {MOST_SELLERS} sellers, not {len(places)}"
             key = ["sellers"] if listed else ["sellers", "count"]
             raise InputError(f"{cause}; change their number", *key)
+        self.first_two = places[:2]  # the entries that sellers 0 and 1 come from
         self.rules = [copy.copy(given[place]) for place in places]
         self.game = Game(self.demand, self.prices, len(places))
         self.seats = [Seat(self.game, seller, self.rounds) for seller in range(len(places))]
@@ -129,7 +134,7 @@ class Oligopoly(Setup, kind="oligopoly"):
         return int(min(self.rounds, self.patience + 8 / max(min(decays, default=math.inf), 1e-12)))
 
     def largest_batch(self) -> int | None:
-        return max(4, _CACHED_Q_VALUES // self.q_values) if self.q_values else None
+        return max(4, _CACHED_Q_VALUES // self.q_values // 8 * 8) if self.q_values else None
 
     def facts(self) -> OligopolyFacts:
         def stored(outcome: Outcome) -> Benchmark:
@@ -147,7 +152,7 @@ class Oligopoly(Setup, kind="oligopoly"):
             "window": self.window,
             "rivals": {
                 "role": "seller",
-                "keys": self.rivals({})[1],
+                "keys": _RIVALS if self.first_two == [0, 1] else [],
                 "payoff": "profit",
                 "welfare": "surplus",
             },

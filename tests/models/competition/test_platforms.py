@@ -136,6 +136,11 @@ def test_a_planner_that_cannot_handle_idle_rounds_counts_its_own_customers():
     assert plain["seen_0"] == pytest.approx(40 * plain["share_0"])
 
 
+def test_a_design_whose_verdict_the_bandit_measures_can_run_a_platform():
+    test = {"planner": {"kind": "ab_test", "size": 5}}
+    assert "declared_0" not in finals(market([test, on_arm(0)], rounds=5), 2)
+
+
 def test_regret_follows_means_that_change():
     arms = exact(1, 0) | {"changes": [{"round": 31, "means": [0, 1]}]}
     assert finals(market([on_arm(0)] * 2, arms), 2)["regret"].tolist() == [10, 10]
@@ -171,6 +176,7 @@ def test_a_customer_cannot_pick_a_platform_that_has_yet_to_enter():
 @pytest.mark.parametrize(
     ("platforms", "arms", "message"),
     [
+        (["ucb1", "greedy"], {}, "platforms[0]: should be a table such as { planner"),
         ([on_arm(0)], {}, "platforms: has 1; list from 2"),
         ([on_arm(0), on_arm(0, enters=41)], {}, "platforms[1].enters: is after the last round"),
         ([on_arm(0, enters=2)] * 2, {}, "platforms[0].enters: no platform is open"),

@@ -8,7 +8,7 @@ import numpy as np
 from abm.core.arrays import copy_into
 from abm.core.compiled import kernel
 from abm.core.errors import placed
-from abm.core.setup import Metric
+from abm.core.setup import Metric, own_metrics
 from abm.core.streams import Streams
 from abm.learners import Policy, require_fit
 from abm.learners.problem import Problem
@@ -43,7 +43,7 @@ class BanditSeller(SellerRule, kind="bandit"):
         self.planner.start(self.problem(seat), streams)
 
     def metrics(self) -> Sequence[Metric]:
-        return self.planner.metrics()
+        return own_metrics(self.planner)
 
     def measure(self) -> Mapping[str, Any]:
         return self.planner.measure()
