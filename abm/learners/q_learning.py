@@ -8,6 +8,7 @@ from abm.core.streams import uniform
 
 Index = int | np.uint32
 _U = np.uint64  # an index of this type needs no check for a sign
+_BOUND, _GREEDY, _Q = _U(1), _U(2), _U(3)  # places in a state's row, after the highest value
 
 
 @formula
@@ -40,34 +41,34 @@ class QTable:
 
     def __init__(self, replications: int, initial: FloatMatrix, rate: float) -> None:
         self.rate, (self.states, self.actions) = float(rate), initial.shape
-        self.q = np.empty((replications, *initial.shape))
-        self.q[:], self.flat = initial, self.q.ravel()
         ordered = np.sort(np.column_stack([np.full(self.states, -np.inf), initial]))
         top, second, best = ordered[:, -1], ordered[:, -2], initial.argmax(axis=1)
-        self.leads = np.tile(np.column_stack([top, second]).ravel(), replications)
-        self.greedy = np.tile(np.where(second < top, best, ~best), replications).astype(np.int32)
+        rows = np.column_stack([top, second, np.where(second < top, best, ~best), initial])
+        self.flat, self.width = np.tile(rows.ravel(), replications), rows.shape[1]
+        self.cells = self.flat.reshape(replications, *rows.shape)
+        self.q = self.cells[..., _Q:]
         self.changed, self.pending, self.best = np.zeros((3, replications), np.int32)
         self.rows = np.zeros(replications, np.uint64)
 
     def strategy(self, r: int) -> Ints:
-        """The first of the best actions in each state. `greedy` has its complement in a tie."""
-        own = self.greedy[r * self.states :][: self.states]
+        """The first of the best actions in each state. Its row has the complement in a tie."""
+        own = self.cells[r, :, _GREEDY].astype(np.int32)
         return np.asarray(np.maximum(own, ~own))
 
     @formula
     def row(self, r: Index, state: int) -> np.uint64:
-        """Where a replication's state is among all the rows."""
-        return _U(np.uint32(r) * _U(self.states) + np.uint32(state))
+        """Where a state's row begins."""
+        return _U(np.uint32(r) * _U(self.states * self.width) + np.uint32(state) * _U(self.width))
 
     @formula
     def value(self, r: Index, state: int) -> float:
         """The highest Q in a state."""
-        return float(self.leads[_U(2) * self.row(r, state)])
+        return float(self.flat[self.row(r, state)])
 
     @formula
     def q_value(self, r: Index, state: int, action: int) -> float:
         """One action's Q."""
-        return float(self.flat[self.row(r, state) * _U(self.actions) + np.uint32(action)])
+        return float(self.flat[self.row(r, state) + _Q + np.uint32(action)])
 
     @formula
     def enter(self, who: Ints, state: Ints) -> None:
@@ -75,7 +76,7 @@ class QTable:
         for i in range(len(who)):
             r = np.uint32(who[i])
             self.rows[r] = row = self.row(r, state[r])
-            self.best[r] = self.greedy[row]
+            self.best[r] = self.flat[row + _GREEDY]
 
     @formula
     def choose(self, who: Ints, epsilon: float, keys: Keys, position: int, out: Ints) -> None:
@@ -100,7 +101,7 @@ class QTable:
 
     @formula
     def _one_of_the_best(self, row: np.uint64, luck: float) -> int:
-        first, top = row * _U(self.actions), self.leads[_U(2) * row]
+        first, top = row + _Q, self.flat[row]
         ties = chosen = 0
         for action in range(_U(self.actions)):
             ties += int(self.flat[first + action] == top)
@@ -114,14 +115,14 @@ class QTable:
     def learn(self, round: int, who: Ints, action: Ints, target: Floats) -> None:
         """Move Q(state, action) a share `rate` of the way to `target`, which for Q-learning is
         reward + discount × value(next state). `enter` must follow, even for the same state."""
-        q, leads, doubts = self.flat, self.leads, _U(0)
+        q, doubts = self.flat, _U(0)
         for i in range(len(who)):
             r = np.uint32(who[i])
             row, led = self.rows[r], self.best[r] == action[r]
-            cell, lead = row * _U(self.actions) + np.uint32(action[r]), _U(2) * row
+            cell = row + _Q + np.uint32(action[r])
             q[cell] = new = q[cell] + self.rate * (target[r] - q[cell])
-            leads[lead] = top = _either(led, new, leads[lead])
-            leads[lead + _U(1)] = bound = max(leads[lead + _U(1)], _either(led, -np.inf, new))
+            q[row] = top = _either(led, new, q[row])
+            q[row + _BOUND] = bound = max(q[row + _BOUND], _either(led, -np.inf, new))
             self.pending[doubts] = r
             doubts += _U(bound >= top)
         for i in range(doubts):
@@ -131,12 +132,12 @@ class QTable:
     @formula
     def _rank(self, row: np.uint64) -> bool:
         """Search a state's actions, and say whether the first of the best is now another."""
-        first, before = row * _U(self.actions), self.greedy[row]
+        first, before = row + _Q, int(self.flat[row + _GREEDY])
         best, top, second = 0, self.flat[first], -np.inf
         for action in range(1, self.actions):
             value = self.flat[first + _U(action)]
             best = action if value > top else best
             second, top = max(second, min(top, value)), max(top, value)
-        self.leads[_U(2) * row], self.leads[_U(2) * row + _U(1)] = top, second
-        self.greedy[row] = best if second < top else ~best
+        self.flat[row], self.flat[row + _BOUND] = top, second
+        self.flat[row + _GREEDY] = best if second < top else ~best
         return bool(best != max(before, ~before))
