@@ -1,12 +1,15 @@
 """Tabular Q-learning (Watkins, 1989), for any holder that has states."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Floats, Ints, Keys
+from abm.core.arrays import FloatMatrix, Ints, Keys
 from abm.core.compiled import formula
 from abm.core.streams import uniform
 
 Index = int | np.uint32
+Target = Callable[[np.uint32, float], float]
 _U = np.uint64  # an index of this type needs no check for a sign
 _BOUND, _GREEDY, _Q = _U(1), _U(2), _U(3)  # places in a state's row, after the highest value
 
@@ -29,12 +32,14 @@ class QTable:
     >>> from abm.core.compiled import kernel
     >>> class Walker:
     ...     table, here = QTable(1, initial=np.zeros((1, 3)), rate=0.5), np.zeros(1, np.int32)
+    ...     @formula
+    ...     def target(self, r, ahead):
+    ...         return 1 + 0.9 * ahead
     ...     @kernel
-    ...     def go(self, round: int, action: Ints, reward: Floats) -> None:
-    ...         target = reward + 0.9 * self.table.value(0, self.here[0])
+    ...     def go(self, round: int, action: Ints) -> None:
     ...         self.table.enter(self.here, self.here)
-    ...         self.table.learn(round, self.here, action, target)
-    >>> Walker().go(1, [2], [1.0])
+    ...         self.table.learn(round, self.here, action, self.here, self.target)
+    >>> Walker().go(1, [2])
     >>> Walker.table.q.tolist(), Walker.table.strategy(0).tolist()
     ([[[0.0, 0.0, 0.5]]], [2])
     """
@@ -48,7 +53,7 @@ class QTable:
         self.cells = self.flat.reshape(replications, *rows.shape)
         self.q = self.cells[..., _Q:]
         self.changed, self.pending, self.best = np.zeros((3, replications), np.int32)
-        self.rows = np.zeros(replications, np.uint64)
+        self.rows, self.pending_rows = np.zeros((2, replications), np.uint64)
 
     def strategy(self, r: int) -> Ints:
         """The first of the best actions in each state. Its row has the complement in a tie."""
@@ -61,14 +66,9 @@ class QTable:
         return _U(np.uint32(r) * _U(self.states * self.width) + np.uint32(state) * _U(self.width))
 
     @formula
-    def value(self, r: Index, state: int) -> float:
-        """The highest Q in a state."""
-        return float(self.flat[self.row(r, state)])
-
-    @formula
-    def q_value(self, r: Index, state: int, action: int) -> float:
-        """One action's Q."""
-        return float(self.flat[self.row(r, state) + _Q + np.uint32(action)])
+    def q_value(self, r: Index, action: int) -> float:
+        """An action's Q in the state last entered, which for a target is the next state."""
+        return float(self.flat[self.rows[r] + _Q + np.uint32(action)])
 
     @formula
     def enter(self, who: Ints, state: Ints) -> None:
@@ -112,22 +112,27 @@ class QTable:
         return chosen
 
     @formula
-    def learn(self, round: int, who: Ints, action: Ints, target: Floats) -> None:
-        """Move Q(state, action) a share `rate` of the way to `target`, which for Q-learning is
-        reward + discount × value(next state). `enter` must follow, even for the same state."""
+    def learn(self, round: int, who: Ints, action: Ints, following: Ints, target: Target) -> None:
+        """Move Q(state, action) a share `rate` of the way to its target, and enter the next state.
+
+        ``target(r, ahead)`` is the holder's formula, and is given the next state's highest Q. For
+        Q-learning it is reward + discount × ahead.
+        """
         q, doubts = self.flat, _U(0)
         for i in range(len(who)):
             r = np.uint32(who[i])
-            row, led = self.rows[r], self.best[r] == action[r]
+            row, after, led = self.rows[r], self.row(r, following[r]), self.best[r] == action[r]
             cell = row + _Q + np.uint32(action[r])
-            q[cell] = new = q[cell] + self.rate * (target[r] - q[cell])
+            self.rows[r], self.best[r] = after, q[after + _GREEDY]
+            q[cell] = new = q[cell] + self.rate * (target(r, q[after]) - q[cell])
             q[row] = top = _either(led, new, q[row])
             q[row + _BOUND] = bound = max(q[row + _BOUND], _either(led, -np.inf, new))
-            self.pending[doubts] = r
+            self.pending[doubts], self.pending_rows[doubts] = r, row
             doubts += _U(bound >= top)
         for i in range(doubts):
             r = np.uint32(self.pending[i])
-            self.changed[r] = max(self.changed[r], round * self._rank(self.rows[r]))
+            self.changed[r] = max(self.changed[r], round * self._rank(self.pending_rows[i]))
+            self.best[r] = q[self.rows[r] + _GREEDY]
 
     @formula
     def _rank(self, row: np.uint64) -> bool:

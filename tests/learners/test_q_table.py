@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from abm.core.arrays import Floats, Ints, Keys
-from abm.core.compiled import kernel
+from abm.core.arrays import Ints, Keys
+from abm.core.compiled import formula, kernel
 from abm.core.streams import Streams
 from abm.learners.q_learning import QTable
 from tests.support import assert_mean
@@ -14,11 +14,15 @@ from tests.support import assert_mean
 class Holder:
     def __init__(self, replications, initial, rate):
         self.table = QTable(replications, np.array(initial, float), rate)
+        self.reward = np.zeros(replications)
+
+    @formula
+    def target(self, r, ahead):
+        return self.reward[r] + 0.5 * ahead
 
     @kernel
-    def learn(self, round: int, who: Ints, state: Ints, action: Ints, target: Floats) -> None:
-        self.table.enter(who, state)
-        self.table.learn(round, who, action, target)
+    def learn(self, round: int, who: Ints, action: Ints, following: Ints) -> None:
+        self.table.learn(round, who, action, following, self.target)
 
     @kernel
     def choose(self, who: Ints, state: Ints, epsilon: float, keys: Keys, out: Ints) -> None:
@@ -34,15 +38,16 @@ class Holder:
 )
 def test_the_kept_greedy_actions_are_those_of_a_plain_table(steps, rate, actions):
     q = np.array([[0, 1, 1, 0], [0, 0, 0, 0]], float)[:, :actions].copy()
-    holder, first, changed = Holder(2, q, rate), q.copy(), 0
-    for round, (state, action, target) in enumerate(steps, 1):
+    holder, first, changed, state = Holder(2, q, rate), q.copy(), 0, 0
+    holder.table.enter([1], [0, state])
+    for round, (following, action, reward) in enumerate(steps, 1):
         before, action = q[state].argmax(), action % actions
-        q[state, action] += rate * (target - q[state, action])
+        q[state, action] += rate * (reward + 0.5 * q[following].max() - q[state, action])
         changed = changed if q[state].argmax() == before else round
-        holder.learn(round, [1], [0, state], [0, action], [0.0, target])
+        holder.reward[1], state = reward, following
+        holder.learn(round, [1], [0, action], [0, following])
         assert holder.table.changed.tolist() == [0, changed]
         assert holder.table.strategy(1).tolist() == q.argmax(axis=1).tolist()
-        assert [holder.table.value(1, each) for each in (0, 1)] == q.max(axis=1).tolist()
     assert holder.table.q.tolist() == [first.tolist(), q.tolist()]
 
 

@@ -134,7 +134,7 @@ class Oligopoly(Setup, kind="oligopoly"):
         return int(min(self.rounds, self.patience + 8 / max(min(decays, default=math.inf), 1e-12)))
 
     def largest_batch(self) -> int | None:
-        return max(8, _CACHED_Q_VALUES // self.q_values // 8 * 8) if self.q_values else None
+        return max(4, _CACHED_Q_VALUES // self.q_values // 8 * 8) if self.q_values else None
 
     def facts(self) -> OligopolyFacts:
         def stored(outcome: Outcome) -> Benchmark:

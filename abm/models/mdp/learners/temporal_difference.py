@@ -37,44 +37,41 @@ class TemporalDifference(LearnerRule):
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         initial = np.full((problem.states, problem.actions), self.initial, float)
-        self.table, self.target = QTable(len(streams), initial, self.rate), np.zeros(len(streams))
-        self.next, self.live = np.zeros((2, len(streams)), np.int32)
+        self.table = QTable(len(streams), initial, self.rate)
+        self.reward, self.weight = np.zeros((2, len(streams)))  # the latter is the next state's
+        self.live = np.zeros(len(streams), np.int32)
 
     @kernel
-    def begin_episode(self, round: int) -> None:
+    def begin_episode(self, round: int, state: Ints) -> None:
         """Bring every replication back, and lower ε."""
         self.exploring = self.epsilon * self.decay ** ((round - 1) // self.problem.horizon)
         self.alive = len(self.live)
         for r in range(len(self.live)):
             self.live[r] = r
+        self.table.enter(self.live, state)
 
     @kernel
-    def pick(self, state: Ints, out: Ints) -> Ints:
+    def pick(self, out: Ints) -> Ints:
         """The action with the highest Q, ties broken uniformly, or with chance ε any action."""
         self.picks += 1
-        live = self.live[: self.alive]
-        self.table.enter(live, state)
-        self.table.choose(live, self.exploring, self.keys, self.picks, out)
+        self.table.choose(self.live[: self.alive], self.exploring, self.keys, self.picks, out)
         return out
 
     @formula
-    def ahead(self, r: np.uint32, following: int) -> float:
-        """What the next state is worth."""
+    def target(self, r: np.uint32, ahead: float) -> float:
+        """What the move turned out to be worth, given the next state's highest Q."""
         raise NotImplementedError
 
     @kernel
     def update(self, action: Ints, reward: Floats, following: Ints, ended: Bools) -> None:
         """Learn from a move, and keep in `live` the replications whose episodes go on."""
         live, going_on = self.live[: self.alive], np.uint64(0)
+        for r in range(len(reward)):
+            self.reward[r], self.weight[r] = reward[r], self.discount * (not ended[r])
+        self.table.learn(self.picks, live, action, following, self.target)
         for i in range(len(live)):
-            r = np.uint32(live[i])
-            self.target[r] = reward[r] + self.discount * self.ahead(r, following[r]) * (
-                1 - ended[r]
-            )
-        self.table.learn(self.picks, live, action, self.target)
-        for i in range(len(live)):
-            live[going_on] = r = np.uint32(live[i])
-            going_on += np.uint64(not ended[r])
+            live[going_on] = kept = np.uint32(live[i])
+            going_on += np.uint64(not ended[kept])
         self.alive = going_on
 
 
@@ -82,14 +79,14 @@ class QLearning(TemporalDifference, kind="q_learning"):
     """Learn towards the next state's best action. ε is multiplied by `decay` after each episode."""
 
     @formula
-    def ahead(self, r: np.uint32, following: int) -> float:
-        return self.table.value(r, following)
+    def target(self, r: np.uint32, ahead: float) -> float:
+        return float(self.reward[r] + self.weight[r] * ahead)
 
     @kernel
     def act(self, round: int, step: int, state: Ints) -> Ints:
         if step == 0:
-            self.begin_episode(round)
-        return self.pick(state, self.choice)
+            self.begin_episode(round, state)
+        return self.pick(self.choice)
 
     @kernel
     def observe(
@@ -101,15 +98,19 @@ class QLearning(TemporalDifference, kind="q_learning"):
 class Sarsa(TemporalDifference, kind="sarsa"):
     """Learn towards the action that is taken next, exploration included."""
 
+    def start(self, problem: Problem, streams: Streams) -> None:
+        super().start(problem, streams)
+        self.next = np.zeros_like(self.choice)
+
     @formula
-    def ahead(self, r: np.uint32, following: int) -> float:
-        return self.table.q_value(r, following, self.next[r])
+    def target(self, r: np.uint32, ahead: float) -> float:
+        return float(self.reward[r] + self.weight[r] * self.table.q_value(r, self.next[r]))
 
     @kernel
     def act(self, round: int, step: int, state: Ints) -> Ints:
         if step == 0:
-            self.begin_episode(round)
-            return self.pick(state, self.choice)
+            self.begin_episode(round, state)
+            return self.pick(self.choice)
         copy_into(self.choice, self.next)
         return self.choice
 
@@ -117,6 +118,7 @@ class Sarsa(TemporalDifference, kind="sarsa"):
     def observe(
         self, state: Ints, action: Ints, reward: Floats, following: Ints, ended: Bools
     ) -> None:
-        self.pick(following, self.next)
+        self.table.enter(self.live[: self.alive], following)
+        self.pick(self.next)
         self.table.enter(self.live[: self.alive], state)
         self.update(action, reward, following, ended)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from abm.core.arrays import Ints
-from abm.core.compiled import kernel
+from abm.core.compiled import formula, kernel
 from abm.core.elementary import exp
 from abm.core.fields import Natural, NonNegative, Probability
 from abm.core.streams import Streams
@@ -38,7 +38,7 @@ class QLearning(Strategist, kind="q_learning"):
         worth = game.profits_by_price(seat.seller).mean(axis=1) / (1 - self.discount)
         initial = np.broadcast_to(worth, (game.profiles**self.memory, game.count))
         self.table = QTable(len(streams), initial, self.rate)
-        self.changed, self.target = self.table.changed, np.zeros(len(streams))
+        self.changed = self.table.changed
 
     def strategy(self, r: int) -> Ints:
         return self.table.strategy(r)
@@ -46,13 +46,16 @@ class QLearning(Strategist, kind="q_learning"):
     @kernel
     def post(self, round: int) -> None:
         stall, who = self.stall, self.stall.playing()
-        self.table.enter(who, stall.state)
+        if round == 1:
+            self.table.enter(who, stall.state)
         self.table.choose(who, exp(-self.decay * (round - 1)), self.keys, round, stall.posted)
+
+    @formula
+    def target(self, r: np.uint32, ahead: float) -> float:
+        """What the posted price turned out to be worth."""
+        return float(self.stall.profit[r] + self.discount * ahead)
 
     @kernel
     def observe(self, round: int) -> None:
-        stall, who = self.stall, self.stall.playing()
-        for i in range(len(who)):
-            r = np.uint32(who[i])
-            self.target[r] = stall.profit[r] + self.discount * self.table.value(r, stall.state[r])
-        self.table.learn(round, who, stall.posted, self.target)
+        stall = self.stall
+        self.table.learn(round, stall.playing(), stall.posted, stall.state, self.target)
