@@ -25,7 +25,7 @@ _drawing = threading.Lock()  # Matplotlib's settings are global
 def _drawn_on(canvas: Any) -> Iterator[Axes]:
     """Margins are fixed: that is twice as quick, and the axes hold still as the frames go by."""
     with _drawing, styled(), matplotlib.rc_context({"text.parse_math": False}):
-        yield (ax := canvas.figure.add_axes((0.16, 0.15, 0.8, 0.68)))
+        yield (ax := canvas.figure.add_axes((0.16, 0.15, 0.77, 0.68)))
         if ax.get_legend_handles_labels()[0]:
             spacing = {"ncols": 4, "columnspacing": 1, "handlelength": 1.2, "fontsize": 8}
             ax.legend(loc="lower left", bbox_to_anchor=(-0.02, 0.99), **spacing)

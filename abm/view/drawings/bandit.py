@@ -39,8 +39,9 @@ class Posteriors(Drawing, model="bandit"):
             if pulls[row] or problem.law == "bernoulli":
                 top = row - 0.8 * density / density.max()
                 ax.fill_between(xs, row, top, color=colour(row), alpha=0.6, lw=0)
-        rows = np.arange(len(arms))
-        ax.vlines(means, rows - 0.8, rows, color="black", lw=1.5, label="True mean")
+        rows, steady = np.arange(len(arms)), not (problem.moving or problem.dimension)
+        label = "True mean" if steady else "True mean in this round; the posterior pools all rounds"
+        ax.vlines(means, rows - 0.8, rows, color="black", lw=1.5, label=label)
         names = [str(problem.names[arm])[:8] if problem.names else f"Arm {arm}" for arm in arms]
         ax.set_yticks(rows - 0.4, names)
         for row, count in enumerate(pulls):
@@ -54,4 +55,7 @@ class Posteriors(Drawing, model="bandit"):
         refusals = f"; {refused:,} of {now.round:,} refused" * (setup.consumer.kind != "obedient")
         ax.set(title=f"Posteriors from a flat prior{refusals}", xlabel="Mean reward")
         ax.set_ylim(len(arms) - 0.9, -1)
+        left, right = ax.get_xlim()
+        ax.set_xlim(left, right + 0.25 * (right - left))  # room for the counts
+        ax.locator_params("x", nbins=5)
         ax.grid(False, axis="y")
