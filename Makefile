@@ -21,7 +21,7 @@ test-versions: test-lowest test-newest
 
 test-lowest:
 	uv venv --quiet --clear --python $(OLDEST_PYTHON) .venv-lowest
-	uv pip compile --quiet --python .venv-lowest --resolution lowest-direct --only-binary :all: \
+	uv pip compile --quiet --python .venv-lowest --resolution lowest-direct \
 		$(addprefix --extra ,$(EXTRAS)) pyproject.toml > .venv-lowest/versions.txt
 	uv pip install --quiet --python .venv-lowest -c .venv-lowest/versions.txt --editable '.[dev]'
 	.venv-lowest/bin/pytest $(PYTEST) $(ARGS)
