@@ -11,12 +11,14 @@ from pathlib import Path
 
 import matplotlib as mpl
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import abm
 from abm.cli.app import app
 from abm.experiment.reference.json_schema import scenario_schema
 from abm.experiment.reference.markdown import reference_page
+from abm.experiment.scenarios.sources import shipped
 from abm.results import Results
 
 ROOT = Path(__file__).parents[1]
@@ -64,6 +66,14 @@ def test_a_pages_examples_run(page, execute):
             run_commands(body)
         elif language == "toml" and "model" in (scenario := tomllib.loads(body)):
             assert abm.run(scenario, workers=1, overrides={"replications": 2}).complete
+
+
+def test_the_gallerys_commands_parse_and_name_shipped_scenarios():
+    lines = re.findall(r"\| `abm (.+)` \|", (ROOT / "README.md").read_text("utf-8"))
+    assert len(lines) > 10
+    for name, *words in map(shlex.split, lines):
+        given = get_command(app).commands[name].make_context(name, words).params
+        assert given.get("scenario") in (None, *shipped())
 
 
 def test_every_test_and_claim_that_the_manual_names_exists():

@@ -74,7 +74,7 @@ class Parametric(Arms):
 
 
 class Bernoulli(Parametric, kind="bernoulli"):
-    """A pull pays 1 with the arm's mean as its chance, else 0."""
+    """A pull pays 1 with probability equal to the arm's mean, and otherwise 0."""
 
     means: Annotated[list[Probability], _ARMS] | None = None
 

@@ -14,11 +14,11 @@ def audit(
     out: Out,
     worlds: Annotated[
         int | None,
-        typer.Option(help="Samples to measure on: 50,000, or the replications if more."),
+        typer.Option(help="Monte Carlo samples. By default 50,000, or the replications if more."),
     ] = None,
     tolerance: Annotated[
         float | None,
-        typer.Option(help="The largest loss to tolerate: a tenth of the widest prior's sd."),
+        typer.Option(help="The loss to tolerate. By default a tenth of the widest prior's sd."),
     ] = None,
     start: Annotated[int | None, typer.Option(help="The first round to audit.")] = None,
     workers: Workers = "auto",
@@ -26,7 +26,11 @@ def audit(
     batch_size: BatchSize = None,
     settings: Settings = None,
 ) -> None:
-    """Measure whether it pays to obey each planner of a bandit study, or to lie to each seller."""
+    """Test planners or sellers for incentive compatibility.
+
+    In a bandit study, this measures a consumer's gain from obeying each planner. In a pricing
+    study, it measures a buyer's gain from lying to each seller.
+    """
     from abm.cli.display import MOST_ROWS, progress_bar, say, show_notes, show_results
     from abm.experiment.scenarios.sources import parse_setting
 

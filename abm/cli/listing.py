@@ -12,13 +12,13 @@ from abm.core.errors import InputError, suggest
 @app.command("list")
 def list_kinds(
     name: Annotated[
-        str | None, typer.Argument(help="Only this model, or in full, only this kind.")
+        str | None, typer.Argument(help="List only this model's kinds, or describe this kind.")
     ] = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print the manual's reference page.")
     ] = False,
 ) -> None:
-    """List every kind with its parameters and defaults, and the shipped scenarios."""
+    """List every kind, its parameters, and the shipped scenarios."""
     from abm.cli.display import say
     from abm.experiment.reference.catalogue import entries, scenarios
     from abm.experiment.reference.markdown import reference_page

@@ -26,7 +26,7 @@ def table_keys(settings: list[str], *own: str) -> dict[str, Any]:
 
     keys, known = dict(map(parse_setting, settings)), sorted([*_TABLE_KEYS, *own])
     for key in keys.keys() - known:
-        raise InputError(f"--set {key} is no key of a table; {suggest(key, known)}")
+        raise InputError(f"--set {key} is not a key of a table; {suggest(key, known)}")
     return keys
 
 

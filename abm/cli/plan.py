@@ -18,35 +18,42 @@ def _option(help: str, metavar: str = "N") -> Any:
     return typer.Option(help=help, metavar=metavar)
 
 
-Column = Annotated[str | None, _option("A column of the table.", "COLUMN")]
-
-
 @app.command()
 def plan(
     context: typer.Context,
     traffic: Annotated[str, _option("Visitors a day over all arms, or seven numbers for a week.")],
     baseline: Annotated[str | None, _option("The control's conversion rate.", "3%")] = None,
-    lift: Annotated[str | None, _option("The smallest relative lift that matters.", "10%")] = None,
+    lift: Annotated[str | None, _option("Minimum detectable effect, relative.", "10%")] = None,
     variants: Annotated[int | None, _option("Arms besides the control; by default 1.")] = None,
     days: Annotated[int | None, _option("The longest that the test may run.")] = None,
-    alpha: Annotated[str, _option("Two-sided, over all the variants.", "RATE")] = "5%",
-    power: Annotated[str, _option("The wanted chance of finding the lift.", "RATE")] = "80%",
-    looks: Annotated[int, _option("The group-sequential test's.")] = 5,
-    order_value: Annotated[float | None, _option("Test revenue: the mean order.", "X")] = None,
-    sigma: Annotated[float | None, _option("The sd of an order's logarithm: 1.", "X")] = None,
+    alpha: Annotated[
+        str, _option("Two-sided significance level, over all variants.", "RATE")
+    ] = "5%",
+    power: Annotated[str, _option("The probability of detecting the lift.", "RATE")] = "80%",
+    looks: Annotated[int, _option("How often the group-sequential test looks.")] = 5,
+    order_value: Annotated[float | None, _option("The mean order, to test revenue.", "X")] = None,
+    sigma: Annotated[
+        float | None, _option("The sd of an order's logarithm; by default 1.", "X")
+    ] = None,
     cap: Annotated[float | None, _option("The most that an order counts for.", "X")] = None,
     weekly: Annotated[str | None, _option("The seven days' relative rates.", "X,X,...")] = None,
     delay: Annotated[
         str | None, _option("Days until an order shows, or the shares by day: 70%,20%,10%.")
     ] = None,
-    correlation: Annotated[str | None, _option("A covariate's, for CUPED.", "X")] = None,
-    lifetime: Annotated[int, _option("More days for which what is shipped counts.")] = 365,
+    correlation: Annotated[
+        str | None, _option("A CUPED covariate's correlation with the outcome.", "X")
+    ] = None,
+    lifetime: Annotated[
+        int, _option("Days after the test for which the shipped arm counts.")
+    ] = 365,
     table: Annotated[Path | None, _option("Past results, in place of --baseline.", "FILE")] = None,
-    arm: Column = None,
-    trials: Column = None,
-    successes: Column = None,
-    reward: Column = None,
-    control_arm: Annotated[str | None, _option("The table's control.", "NAME")] = None,
+    arm: Annotated[str | None, _option("The table's column of arm names.", "COLUMN")] = None,
+    trials: Annotated[str | None, _option("Its column of visitors.", "COLUMN")] = None,
+    successes: Annotated[str | None, _option("Its column of conversions.", "COLUMN")] = None,
+    reward: Annotated[str | None, _option("Or its column of single rewards.", "COLUMN")] = None,
+    control_arm: Annotated[
+        str | None, _option("The name of the table's control arm.", "NAME")
+    ] = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="arms.KEY=VALUE", help="Any other key of the arms."),
@@ -56,7 +63,7 @@ def plan(
     workers: Workers = "auto",
     out: Annotated[Path | None, _option("Write the records and a report here.", "DIR")] = None,
 ) -> None:
-    """Size an A/B test in visitors and days, compare its designs, and recommend one."""
+    """Size an A/B test, compare its designs, and recommend one."""
     from abm.cli.display import progress_bar, show_notes
 
     keys = {

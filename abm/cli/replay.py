@@ -22,28 +22,32 @@ FILE.py:CLASS; repeatable. By default random, epsilon_greedy, ucb1 and thompson.
 def replay(
     log: Annotated[Path, typer.Argument(help="A row for each decision, in time order.")],
     arm: Annotated[str, option("The arm that was chosen: a name, or a position from 0.")] = "arm",
-    reward: Annotated[str, option("What it paid.")] = "reward",
-    propensity: Annotated[str | None, option("The chance that it had of being chosen.")] = None,
+    reward: Annotated[str, option("The reward that it paid.")] = "reward",
+    propensity: Annotated[str | None, option("The probability with which it was chosen.")] = None,
     uniform: Annotated[
-        bool, typer.Option("--uniform", help="All arms always had the same chance. It is checked.")
+        bool, typer.Option("--uniform", help="Arms were chosen uniformly. This is checked.")
     ] = False,
-    feature: Annotated[list[str] | None, option("Numbers or categories; repeatable.")] = None,
+    feature: Annotated[
+        list[str] | None, option("A context feature, numeric or categorical; repeatable.")
+    ] = None,
     planner: Annotated[list[str] | None, option(_PLANNER, "PLANNER")] = None,
     target: Annotated[
-        list[str] | None, option("A policy, as the arm it would choose in each row; repeatable.")
+        list[str] | None, option("A target policy, as the arm it chooses in each row; repeatable.")
     ] = None,
     target_propensity: Annotated[
-        list[str] | None, option("A policy, as its chance of each row's logged arm; repeatable.")
+        list[str] | None,
+        option("A target policy, as its probability of the logged arm; repeatable."),
     ] = None,
     estimator: Annotated[
-        str, option("For policies that do not learn.", "weighted|doubly_robust")
+        str, option("The estimator for policies that do not learn.", "weighted|doubly_robust")
     ] = "weighted",
     rounds: Annotated[int | None, option("Decisions to replay; by default all.", "N")] = None,
     replications: Annotated[int, option("Passes over the log.", "N")] = 50,
     seed: int = 0,
     shuffle: Annotated[bool, typer.Option("--shuffle", help="Ignore the rows' order.")] = False,
     header: Annotated[
-        bool, typer.Option("--header", help="Skip a header, with positions.")
+        bool,
+        typer.Option("--header", help="Skip the first row, where columns are given by position."),
     ] = False,
     sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None,
     decimal: Annotated[str | None, option("The decimal mark, if ambiguous.", ".|,")] = None,
@@ -53,7 +57,7 @@ def replay(
     ] = None,
     out: Annotated[Path | None, option("Write the tables and the verdict here.", "DIR")] = None,
 ) -> None:
-    """Estimate what planners would have earned on a log of real decisions."""
+    """Evaluate planners off-policy, on a log of real decisions."""
     if out and out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; give --out a folder")
     comparison = evaluate(

@@ -83,7 +83,7 @@ def _show_forecast(scenario: str, overrides: dict[str, Any], options: dict[str, 
 
 @app.command()
 def check(scenario: Scenario) -> None:
-    """Check a scenario's own classes: legal moves, and the same records however they are run."""
+    """Check your own classes for legal moves and reproducibility."""
     abm.check(scenario)
     print("Every variant conforms.")
 
@@ -106,7 +106,7 @@ def rerun(
     replication: Annotated[int, typer.Option(help="Counted from 0.")] = 0,
     cell: Annotated[int, typer.Option(help="The cell's id in manifest.json.")] = 0,
 ) -> None:
-    """Play one replication again, check it against the stored one, and print it as CSV."""
+    """Run one replication again, check it, and print it as CSV."""
     from abm.results.export import to_csv
 
     print(to_csv(abm.rerun(folder, replication, cell)), end="")

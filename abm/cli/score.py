@@ -24,14 +24,14 @@ def score(
         Path | None, option("True labels, one row for each item.", "FILE")
     ] = None,
     mechanism: Annotated[list[str] | None, option(_MECHANISM, "MECHANISM")] = None,
-    least_items: Annotated[int, option("Shared items that a score needs.", "N")] = 5,
+    least_items: Annotated[int, option("The fewest shared items that earn a score.", "N")] = 5,
     table: Annotated[
         list[str] | None,
         typer.Option("--set", help="A key of the table, as in missing=[-1].", metavar="KEY=VALUE"),
     ] = None,
     out: Annotated[Path | None, option("Write scores.csv and report.html here.", "DIR")] = None,
 ) -> None:
-    """Give each real rater's payment and rank under each peer-prediction mechanism."""
+    """Pay and rank real raters under peer-prediction mechanisms."""
     from abm.cli.display import say, show_table
 
     scores = abm.score(

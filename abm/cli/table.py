@@ -11,8 +11,10 @@ from abm.cli.app import Stored, app
 @app.command()
 def table(
     folder: Stored,
-    metric: Annotated[list[str] | None, typer.Option(help="A column; repeatable.")] = None,
-    variant: Annotated[list[str] | None, typer.Option(help="A row; repeatable.")] = None,
+    metric: Annotated[list[str] | None, typer.Option(help="A metric to show; repeatable.")] = None,
+    variant: Annotated[
+        list[str] | None, typer.Option(help="A variant to show; repeatable.")
+    ] = None,
     where: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="Keep this value of a swept key; repeatable."),

@@ -15,7 +15,7 @@ def view(
     ] = 8765,
     settings: Settings = None,
 ) -> None:
-    """Play, step and adjust a scenario in a browser, and save the settings."""
+    """Play, adjust and save a scenario in a browser."""
     from abm.experiment.scenarios.sources import parse_setting
     from abm.view import starting_points
 

@@ -102,7 +102,7 @@ def compare(log: Log, request: Request) -> Comparison:
         with placed("planners", name):
             require_fit(policy, problems[name])
             if problems[name].dimension and not can_handle(policy, "delay"):
-                cause = "a contextual planner is replayed through receive, since few rows match"
+                cause = "replay needs a contextual planner to take its rewards through receive"
                 raise InputError(f'{cause}; define it, and add "delay" to handles')
 
     found, unsound, covered = {}, [], log.coverage()
@@ -157,11 +157,11 @@ def _rank(
     """The planner that is clearly best, if any, and a sentence that says so."""
     thin = [n for n, value in values.items() if not value.effective_sample_size >= FEWEST_ROWS]
     if thin:
-        rests = f"fewer than {FEWEST_ROWS} effective rows stand behind {_listed(thin)}"
-        return None, f"This log is too thin to rank the planners: {rests}."
+        rests = f"the effective sample size is below {FEWEST_ROWS} for {_listed(thin)}"
+        return None, f"This log has too little data to rank the planners: {rests}."
     if unsound:
         cause = f"it covers the arms of {_listed(unsound)} too poorly"
-        return None, f"This log is too thin to rank the planners: {cause}."
+        return None, f"This log has too little data to rank the planners: {cause}."
     if pairs.empty:
         return None, "There is one planner, so nothing to rank."
     first = pairs["planner"][0]
@@ -173,11 +173,9 @@ def _rank(
     if close[1:]:
         lead += f", and is not shown to beat {_listed(close[1:])} either"
     if behind:
-        return (
-            None,
-            f"This log is too thin to rank the leaders: {lead}. It beats {_listed(behind)}.",
-        )
-    return None, f"This log is too thin to rank the planners: {lead}."
+        undecided = f"This log has too little data to rank the leaders: {lead}."
+        return None, f"{undecided} It beats {_listed(behind)}."
+    return None, f"This log has too little data to rank the planners: {lead}."
 
 
 def _lead(pair: Any) -> str:
@@ -199,7 +197,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _coverage_note(log: Log, poor: Sequence[int]) -> list[str]:
     arms = _listed([repr(log.names[arm]) for arm in poor])
-    causes = "they are wrong, or these arms had next to no chance for part of the log"
+    causes = "they are wrong, or these arms could hardly be chosen in part of the log"
     note = f"The propensities of {arms} do not fit how often each was chosen: {causes}."
     return [note] if poor else []
 
@@ -210,7 +208,7 @@ def _weights_note(log: Log, name: str, target: Target) -> str | None:
     mean, stderr = weights.mean(), math.sqrt(max((weights**2).mean(), 1) / len(weights))
     if mean > 0 and abs(mean - 1) <= max(5 * stderr / math.sqrt(min(mean, 1)), 0.02):
         return None
-    causes = "a propensity is wrong, or it chooses arms that had next to no chance in their rows"
+    causes = "a propensity is wrong, or it chooses arms that could hardly be logged in their rows"
     return f"The weights of {name} average {mean:.3g}, not 1: {causes}."
 
 

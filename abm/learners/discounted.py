@@ -53,7 +53,7 @@ class DiscountedThompson(Thompson, kind="discounted_thompson"):
 
     def check(self, problem: Problem) -> None:
         if problem.law == "deterministic":
-            cause = "one exact reward leaves no doubt, however it is discounted"
+            cause = "one noiseless reward fixes an arm's posterior, so discounting has no effect"
             raise InputError(f"{cause}; use sliding_window_ucb on deterministic arms", "kind")
         super().check(problem)
 

@@ -36,9 +36,9 @@ def _build(logs: Floats, tree: Floats) -> None:
 class Exp3(Policy, kind="exp3"):
     """Draw from exponential weights, mixed with a share `gamma` of uniform exploration.
 
-    A reward x, scaled to [0, 1], from an arm that had the chance p multiplies its weight by
+    A reward x, scaled to [0, 1], from an arm that had the probability p multiplies its weight by
     exp(`gamma` x / (K p)). By default `gamma` is the paper's choice for K arms and T rounds,
-    min(1, √(K ln K / ((e − 1) T))). For a late reward, p is the chance when the arm was pulled.
+    min(1, √(K ln K / ((e − 1) T))). For a delayed reward, p is that of the round of the pull.
     """
 
     gamma: Annotated[Probability, Field(gt=0)] | None = None

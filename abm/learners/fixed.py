@@ -14,7 +14,7 @@ from abm.learners.problem import ArmName, Problem
 
 
 class Fixed(Policy, kind="fixed"):
-    """Always recommend one `arm`, or draw from `shares`, a table of arms and their chances."""
+    """Always recommend one `arm`, or draw from `shares`, which gives arms their probabilities."""
 
     arm: ArmName | None = None
     shares: dict[ArmName, Probability] | None = None

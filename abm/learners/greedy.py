@@ -61,7 +61,7 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
 
 
 class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
-    """As `greedy`, but with chance `epsilon` recommend any arm, the best included.
+    """As `greedy`, but with probability `epsilon` recommend any arm, the best included.
 
     Without priors, this starts once every arm has had its first turn.
     """

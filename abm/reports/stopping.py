@@ -95,7 +95,7 @@ def cutoffs(cells: Sequence[Cell]) -> Iterator[Block]:
     names = [f"{name} (from {facts['first']:,})" for _, name, _, facts in chosen]
     legend(ax, handles, ["theory, without ties", *names])
     caption = "Marks are simulated shares, with 95% intervals. Ties can only raise the chance."
-    yield Picture("cutoffs", "How long to look before leaping", caption, figure)
+    yield Picture("cutoffs", "The probability of taking the best, by cutoff", caption, figure)
 
 
 @section("secretary.rules")

@@ -62,8 +62,8 @@ def paired(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     ax = plots.intervals(figure.subplots(), [p[0] for p in first], [p[2] for p in first])
     ax.set_xlabel(wrapped(f"{label}, less that of {lowest}", 70))
     caption = (
-        "Variants meet the same worlds, so each replication gives one difference. The 95% "
-        "intervals hold for each pair alone, with no allowance for looking at many."
+        "Variants use common random numbers, so each replication gives one difference. The 95% "
+        "intervals hold for each pair alone, with no correction for multiple comparisons."
     )
     yield Picture(f"{metric}-paired", f"{label}: paired differences", caption, figure)
     rows = [(a, b, plus_minus(gap), interval(gap)) for a, b, gap in pairs]

@@ -231,7 +231,7 @@ def test_a_control_in_its_own_columns_counts_once(read):
         ({"where": {"arm": "Z"}}, "where.arm: no row that is left has 'Z'"),
         ({"totals": ["Sum"]}, "totals: .* has no row 'Sum'"),
         ({"strata": "arm", "cumulative": False}, "no value of 'arm' has every arm"),
-        ({"encoding": "klingon"}, "encoding: 'klingon' is no encoding"),
+        ({"encoding": "klingon"}, "encoding: 'klingon' is not an encoding"),
     ],
 )
 def test_bad_keys_are_named(read, keys, message):

@@ -212,7 +212,7 @@ def test_a_thin_log_says_so(saved):
     for log, how in ((few, {}), (no_clicks, {}), (rare, {"propensity": "p", "uniform": False})):
         result = replay(saved(**log), planners, **{"uniform": True, **how})
         assert result.best is None
-        assert "too thin to rank" in result.verdict
+        assert "too little data to rank" in result.verdict
         assert not (result.summary.ci_high == 0).any()
 
 
@@ -239,7 +239,7 @@ def test_a_row_of_totals_is_no_decision(saved, label):
 
 @pytest.mark.parametrize("gap", ["NA", "NaN", "#N/A"])
 def test_a_mark_for_no_value_is_no_arm(saved, gap):
-    with pytest.raises(InputError, match=f"row 3: the arm '{gap}' may mean no value"):
+    with pytest.raises(InputError, match=f"row 3: the arm '{gap}' may be a missing value"):
         replay(saved(arm=["a", gap, "b"], reward=[0, 1, 0]), uniform=True)
 
 
@@ -286,4 +286,4 @@ def test_the_open_bandit_logs(name, expected):
     result = replay(OPEN_BANDIT / f"log_obd_{name}_men.csv", **columns)
     row = rows(result).loc["random"]
     assert (row.ipw, row.value, row.effective_sample_size) == pytest.approx(expected, rel=2e-4)
-    assert "too thin to rank" in result.verdict
+    assert "too little data to rank" in result.verdict

@@ -20,7 +20,8 @@ def check_spelling(table: "Table | Rows", names: list[str], codes: Array, thing:
     if pair := same_but_for_spelling(names):
         row = int(np.argmax(codes == names.index(pair[1])))
         fix = f"spell them alike if they are one {thing}, or rename one"
-        raise table.error(row, f"{pair[1]!r} is {pair[0]!r} but for case or spacing; {fix}")
+        cause = f"{pair[1]!r} and {pair[0]!r} differ only in case or spacing"
+        raise table.error(row, f"{cause}; {fix}")
 
 
 def check_gaps(table: "Table | Rows", names: list[str], codes: Array) -> None:
@@ -28,7 +29,7 @@ def check_gaps(table: "Table | Rows", names: list[str], codes: Array) -> None:
     for name in filter(may_mean_no_value, names):
         row = int(np.argmax(codes == names.index(name)))
         fix = "delete such rows, or rename it if it is an arm"
-        raise table.error(row, f"the arm {name!r} may mean no value; {fix}")
+        raise table.error(row, f"the arm {name!r} may be a missing value; {fix}")
 
 
 def check_count(names: list[str]) -> None:

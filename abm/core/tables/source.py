@@ -32,7 +32,7 @@ def _known_encoding(name: str) -> str:
     try:
         return "".encode(name).decode(name) or codecs.lookup(name).name
     except (LookupError, ValueError):
-        raise InputError(f'{name!r} is no encoding; give one such as "cp1252"') from None
+        raise InputError(f'{name!r} is not an encoding; give one such as "cp1252"') from None
 
 
 Column = Annotated[str | int, BeforeValidator(_name_or_position)]

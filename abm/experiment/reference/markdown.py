@@ -1,5 +1,6 @@
 """The manual's reference page, written from the schema."""
 
+from itertools import groupby
 from typing import Any
 
 from abm.experiment.reference.catalogue import Entry, entries
@@ -37,9 +38,10 @@ def _section(entry: Entry) -> str:
 
 def reference_page() -> str:
     """The page, in Markdown."""
-    blocks, heading = [_HEAD], None
-    for entry in entries():
-        if heading != (heading := entry.heading):
-            blocks.append(f"## {heading}")
-        blocks.append(_section(entry))
+    blocks, described = [_HEAD], dict[str, str]()
+    for heading, group in groupby(entries(), key=lambda entry: entry.heading):
+        sections = "\n\n".join(map(_section, group))
+        first = described.setdefault(sections, heading)
+        link = f"[{first}](#{first.replace(':', '').replace(' ', '-')})"
+        blocks += [f"## {heading}", sections if first == heading else f"The kinds of {link}."]
     return "\n\n".join(blocks) + "\n"

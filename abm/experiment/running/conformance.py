@@ -29,7 +29,7 @@ def check_setup(setup: Setup, replications: int = 16) -> Played:
     whole = play(setup, everything, every)
     shared = "its copies must not share state, such as a class attribute or a global"
     trials = [
-        (everything[:7], f"in a second run; take all chance from rng, and {shared}"),
+        (everything[:7], f"in a second run; draw random numbers only from rng, and {shared}"),
         (everything[:1], f"when it runs alone; {shared}"),
         (everything[2:3], f"when it runs alone; {shared}"),
         (everything[-7:], f"in another batch; {shared}"),

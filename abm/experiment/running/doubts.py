@@ -17,7 +17,7 @@ def doubts(cells: list[Stored], folder: Folder, pool: Pool) -> list[tuple[Stored
         if (cell := mismatch.stored.cell).variant not in variants:
             variants.add(cell.variant)
             note = (
-                f"No seed reproduces {cell}: on a second run, {mismatch.text}. Take all chance"
+                f"No seed reproduces {cell}: on a second run, {mismatch.text}. Draw only"
                 " from the generators that your class is given, and keep no list or dict on a"
                 " class or a module from one replication to the next."
             )

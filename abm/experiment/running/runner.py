@@ -59,7 +59,8 @@ def run_study(
     for limits in later:
         if slow := [(cell, failure) for cell, _, failure in failed if failure.slow]:
             cause = f"In {slow[0][0]}, {slow[0][1].error.partition(';')[0]}"
-            run.say(f"{cause}. The rest are saved; now it gets {limits.computing:g} s a call.")
+            retry = f"it is run again, with {limits.computing:g} s for each call"
+            run.say(f"{cause}. The other cells are saved; {retry}.")
             failed = run.attempt(limits)
     if failed:
         raise _error(failed, len(study.cells), None if temporary else run.folder)

@@ -26,7 +26,7 @@ METRICS = (
 
 
 class Signals(Part, family="signals", kind="binary"):
-    """Each person's private signal names the better of two options with chance `accuracy`."""
+    """Each person's private signal names the better of two options with probability `accuracy`."""
 
     accuracy: Probability
 

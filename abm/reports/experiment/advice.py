@@ -69,7 +69,7 @@ def recommendation(cells: Sequence[Cell]) -> list[str]:
         return [compared(cells, "best_shipped", "share of runs that settle on the best arm")]
     sound = [option for option in options if option.facts["keeps_alpha"]]
     if not sound:
-        return ["None of these designs keeps false winners to alpha.", _expected(options[0])]
+        return ["None of these designs controls false positives at alpha.", _expected(options[0])]
     wanted = max(option.cell.setup["design"].get("power", 0) for option in sound) or 0.8
     if not (enough := [option for option in sound if _reaches(option, wanted)]):
         return _too_short(sound, wanted)

@@ -40,7 +40,7 @@ def verdicts(cells: Sequence[Cell]) -> Iterator[Block]:
     yield Text(
         "A planner is Bayesian incentive compatible (BIC) if the gain from obeying is never below "
         f"0. Where a gain is not exact, it was measured on {about['worlds']:,} fresh samples. A "
-        f"planner that is incentive compatible is accused in at most {about['level']:.0%} of "
+        f"planner that is incentive compatible fails in at most {about['level']:.0%} of "
         "audits, however many rounds and arms there are. audit.csv has every comparison.",
         "The audit: does it pay to obey?",
     )

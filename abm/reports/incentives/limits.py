@@ -42,8 +42,8 @@ def optimum(cells: Sequence[Cell]) -> Iterator[Block]:
         f"Regret, over {'the least' if attained else 'a lower bound on the least'} possible"
     )
     caption = (
-        "No planner that consumers gain by obeying has a regret left of the line, unless it pays "
-        "them. One that is obeyed whatever it says can. Bars are 95% intervals."
+        "No incentive-compatible planner has a regret left of the line, unless it pays consumers. "
+        "A planner whose consumers always obey can. Bars are 95% intervals."
     )
     yield Picture("optimum", "Regret beside the optimum", caption, figure)
     rows = [

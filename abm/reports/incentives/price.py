@@ -112,7 +112,7 @@ def price(cells: Sequence[Cell]) -> Iterator[Block]:
     figure = new_figure(0.9 + 0.3 * len(pairs))
     ax = plots.intervals(figure.subplots(), [pair[0] for pair in pairs], ratios, zero=False)
     ax.axvline(1, color="black", lw=0.8)
-    ax.set_xlabel("Regret, over that of the inner planner when all obey")
+    ax.set_xlabel("Regret, relative to the inner planner's when all obey")
     yield Picture("price", "The price of incentives", "Ratios with 95% intervals.", figure)
     rows = [
         (name, *(plus_minus(each.summary["regret"]) for each in both), plus_minus(times))

@@ -43,7 +43,7 @@ def test_each_test_has_its_own_rows_from_one_reading(scenario, monkeypatch):
         ({"arms": {"test_column": None}}, "test_column: is missing"),
         ({"rows": "x,A,10,1\ny,A,10,11"}, "row 3: 11 successes in 10 trials"),
         ({"rows": "x,A,10,1\n,B,20,1"}, "row 3: column 'test' is blank"),
-        ({"rows": "x,A,10,1\nX,B,20,1"}, "row 3: 'X' is 'x' but for case"),
+        ({"rows": "x,A,10,1\nX,B,20,1"}, "row 3: 'X' and 'x' differ only in case"),
     ],
 )
 def test_bad_tables_are_refused(scenario, keys, message):

@@ -54,7 +54,7 @@ def test_subtotals_are_no_arms(arms):
         ("a,10,0.5", "row 2: .* a whole number"),
         ("a,-10,1", "row 2: .* a whole number"),
         ("a,10,1\n,10,3", "row 3: column 'headline' is blank"),
-        ("a,10,1\na,10,1\nA,10,1", "row 4: 'A' is 'a' but for case"),
+        ("a,10,1\na,10,1\nA,10,1", "row 4: 'A' and 'a' differ only in case"),
     ],
 )
 def test_bad_rows_are_named(arms, rows, message):
@@ -72,7 +72,7 @@ def test_numeric_rewards_are_resampled(arms):
 
 
 def test_an_observation_of_no_known_arm_is_refused(arms):
-    with pytest.raises(InputError, match="row 3: the arm 'NA' may mean no value"):
+    with pytest.raises(InputError, match="row 3: the arm 'NA' may be a missing value"):
         built(arms("a,0\nNA,9\nb,3", REWARDS))
 
 

@@ -89,7 +89,7 @@ def test_walls_block_and_every_step_is_charged():
         ({"kind": "river_swim", "states": 10**9}, "states: 1,000,000,000 states are above"),
         ({"kind": "river_swim", "states": 999, "horizon": 10**5}, "horizon: .* above the limit"),
         ({"kind": "gridworld", "map": ["S" * 400] * 400}, "map: 160,000 states are above"),
-        ({"kind": "gridworld", "map": ["S.", "x."]}, r"map\[1\]: 'x' is no kind of square"),
+        ({"kind": "gridworld", "map": ["S.", "x."]}, r"map\[1\]: 'x' is not a kind of square"),
         ({"kind": "gridworld", "map": ["S.", "G"]}, r"map\[1\]: has length 1"),
         ({"kind": "gridworld", "map": [".G"]}, "map: has no start"),
     ],

@@ -49,8 +49,11 @@ def _add_gains(messages: Ints, means: Floats, payment: Floats, sums: Floats) -> 
 
 
 class Audit(Reporting, family="audit", kind="audit"):
-    """Find the gain from obeying in each round from `start` on, under the consumers' priors:
-    exactly while the planner has at most about `worlds` records, and then from so many samples.
+    """Test Bayesian incentive compatibility (BIC) in each round from `start` on.
+
+    The gain from obeying is found under the consumers' priors. It is exact while the planner has at
+    most about `worlds` possible histories, and is then estimated from that many Monte Carlo
+    samples.
 
     A comparison `holds` if the gain is shown to be at least 0, and is `violated` if it is shown to
     be less. Otherwise it is `within_tolerance` if it is shown to be above −`tolerance`, by default

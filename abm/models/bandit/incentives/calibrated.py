@@ -41,13 +41,14 @@ _AMPLE = 200  # samples that hear a recommendation, from which they can take ove
 
 
 class Calibrated(Wrapper, kind="calibrated"):
-    """Follow as many of `inner`'s proposals as obedience allows, and otherwise exploit.
+    """Follow as many of `inner`'s proposals as incentive compatibility allows, and else exploit.
 
-    In each round one linear programme sets a chance of following for each arm and each grade of
+    In each round one linear program sets a probability of following for each arm and each grade of
     cost, so that every pair of a recommended arm and an alternative keeps a share `reserve` of the
-    gain that exploitation gives it. The gains are exact while the records can be listed, and are
-    then estimated from `worlds` samples. The inner planner learns from every outcome. By default
-    it is `finite_horizon`, or `thompson` where noisy rewards meet a discrete prior.
+    gain that exploitation gives it. The gains are exact while the planner's histories can be
+    enumerated, and are then estimated from `worlds` Monte Carlo samples. The inner planner learns
+    from every outcome. By default it is `finite_horizon`, or `thompson` where noisy rewards meet a
+    discrete prior.
     """
 
     inner: Policy | None = None  # type: ignore[assignment]

@@ -37,8 +37,9 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
     """After a warm-up, follow `inner` in a share `epsilon` of the rounds, and otherwise exploit.
 
     Rounds come in phases of ⌈1/ε⌉. The inner planner makes one proposal a phase and hears one
-    outcome, and each round explores with chance ε exactly. With three or more arms, each is first
-    brought in for `warmup` phases of its own, whose other rounds exploit earlier stages' samples.
+    outcome, and each round explores with probability ε exactly. With three or more arms, each is
+    first brought in for `warmup` phases of its own, whose other rounds exploit earlier stages'
+    samples.
     """
 
     warmup: Annotated[Natural, Field(le=MOST_WARMUP)] | None = None

@@ -81,9 +81,9 @@ class _RevealedTable(_Table):
 
 
 class OptimalLp(IncentivePolicy, kind="optimal_lp"):
-    """The incentive-compatible planner with the least regret, from a linear programme over the
-    chances of (round, record, recommendation). It takes two Bernoulli arms, or deterministic arms
-    with discrete priors.
+    """The incentive-compatible planner with the least regret, from a linear program over the
+    probabilities of (round, history, recommendation). It takes two Bernoulli arms, or deterministic
+    arms with discrete priors.
 
     A deterministic reward that its priors rule out counts as the nearest value that they allow.
     """

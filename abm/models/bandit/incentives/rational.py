@@ -43,7 +43,7 @@ def publishes_outcomes(setup: "Bandit") -> bool:
         cause = (
             f"under {planner.kind}, another group's pulls would hint at outcomes that are hidden"
         )
-        raise InputError(f"{cause}, and no beliefs here allow for that; remove this", "sees")
+        raise InputError(f"{cause}, which is not modelled; remove this", "sees")
     return planner.publishes in ("outcomes", "a group's outcomes")
 
 
@@ -57,13 +57,14 @@ def is_proved(setup: "Bandit", believed: Problem) -> bool:
 
 
 class Rational(ConsumerRule, kind="rational"):
-    """Take the arm with the highest expected worth, given the round and all that she is told.
+    """Take the arm with the highest expected utility, given the round and all that she is told.
 
     She knows the priors (her own `priors`, if she has any), the planner's policy, and that a
-    `share` of the earlier consumers reasoned as she does. She takes a planner's proof on trust,
-    unless `exact` is false. Otherwise her beliefs are exact while the planner's possible records
-    can be listed, and then a Monte Carlo estimate from up to `worlds` samples. A choice that these
-    do not settle by `clarity` standard errors is played both ways, and the results are a range.
+    `share` of the earlier consumers reasoned as she does. She obeys a planner that is proved
+    Bayesian incentive compatible (BIC), unless `exact` is false. Otherwise her beliefs are exact
+    while the planner's possible histories can be enumerated, and then a Monte Carlo estimate from
+    up to `worlds` samples. If no arm then leads by `clarity` standard errors, half of the
+    replications resolve the choice each way, and the results are a range.
     """
 
     share: Probability = 1.0

@@ -162,5 +162,5 @@ class BatchedThreshold(Partitioning, kind="batched_threshold"):
             return super().notes()
         return [
             f"batched_threshold never explores arm {1 - plan.first}: with blocks of {plan.block:,} "
-            f"in {counted(self.held.rounds, 'round')}, no block would agree to go first."
+            f"in {counted(self.held.rounds, 'round')}, no block would agree to try it first."
         ]

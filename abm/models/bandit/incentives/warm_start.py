@@ -48,5 +48,5 @@ def _beyond_reach(count: int, round: int) -> InputError:
     if (count, round) == (0, 1):
         cause = "exact gains need a planner that gives its choice probabilities on these arms"
         return InputError(f"{cause}; audit it with a warm_start instead", "planner")
-    cause = f"no warm start below {count:,} will do, and from there on there are too many records"
+    cause = f"no warm start below {count:,} is enough, and longer ones have too many histories"
     return InputError(f"{cause}; audit the planner with longer ones, or use fewer rounds", "arms")

@@ -26,7 +26,7 @@ class AbTest(FixedSample, kind="ab_test"):
     the control, or `control` is false, it must beat every other arm in a z-test. With `fallback` =
     "control", a test that declares nothing keeps the control.
 
-    The sample size gives an arm that is better than the rest by `effect` the chance `power` of
+    The sample size gives an arm that is better than the rest by `effect` the probability `power` of
     being declared. The default is a tenth of a standard deviation, or of the `baseline` or the
     arms' usual mean if that is less. Rewards other than 0 and 1 are planned for at `sd`, or at the
     arms' own. Or set the `size` of each arm's sample.

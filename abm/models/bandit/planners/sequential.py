@@ -67,8 +67,8 @@ class SequentialTest(Trial, kind="sequential_test"):
     """Split evenly, and drop each arm that another clearly beats, until one is left.
 
     The arm that beats the `control` is declared the winner. If none does, or `control` is false,
-    the last arm left is. The chance of ever declaring a false winner is at most `alpha`, at any
-    sample size.
+    the last arm left is. The probability of ever declaring a false winner is at most `alpha`, at
+    any sample size.
     """
 
     alpha: Level = 0.05

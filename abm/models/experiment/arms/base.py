@@ -81,7 +81,7 @@ class Arms(WithFractions, family="arms"):
             arms[f"variant {count}"] = control.raised(self.lift)
         elif self.variants:
             raise InputError(
-                "counts copies of the control; add their lift, or remove it", "variants"
+                "makes copies of the control, and needs lift; add that, or remove this", "variants"
             )
         if not 2 <= len(arms) <= MOST_VARIANTS + 1:
             fix = f"give a control and 1 to {MOST_VARIANTS} variants, or add lift"

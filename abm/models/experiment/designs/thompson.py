@@ -68,12 +68,12 @@ def _share_out(wanted: Floats, floor: float, shares: Floats) -> None:
 
 
 class Thompson(Sequential, kind="thompson"):
-    """Give each arm a `floor`, and split the rest of the day by the chance of being the best.
+    """Give each arm a `floor`, and split the rest of the day by the probability of being the best.
 
     The floor is 10%, or half an even share if that is less. `top_two` gives half of the traffic to
     the likely best and half to its likely challenger (Russo, 2016). The test ends as `sequential`
-    does, which keeps to `alpha`. With ``stop = "posterior"`` it ends once an arm's chance of being
-    the best is 1 − `alpha`, which does not.
+    does, which controls false positives at `alpha`. With ``stop = "posterior"`` it ends once an
+    arm's probability of being the best is 1 − `alpha`, which does not.
     """
 
     floor: Rate | None = None
@@ -92,7 +92,7 @@ class Thompson(Sequential, kind="thompson"):
         return self.stop == "always_valid"
 
     def notes(self) -> Sequence[str]:
-        unsafe = "Stopping on the chance of being the best does not keep false winners to alpha."
+        unsafe = "Stopping on the probability of being best does not control false positives."
         return [unsafe] * (not self.keeps_alpha)
 
     def start(self, streams: Streams) -> Trial:

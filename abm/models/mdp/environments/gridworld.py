@@ -22,7 +22,7 @@ def _lines(value: Any) -> Any:
 class Gridworld(Environment, kind="gridworld"):
     """Walk a `map` of S (start), G (goal), H (hole), # (wall) and . (floor).
 
-    A move goes sideways with chance `slip`, and pays `step_reward`. Entering a goal or a hole
+    A move goes sideways with probability `slip`, and pays `step_reward`. Entering a goal or a hole
     adds its reward and ends the episode. Actions 0 to 3 are left, down, right and up.
     """
 
@@ -40,7 +40,9 @@ class Gridworld(Environment, kind="gridworld"):
         check_size(sum(map(len, rows)), len(MOVES), "map")
         for index, row in enumerate(rows):
             if unknown := set(row) - set("SGH#.F"):
-                raise InputError(f"{min(unknown)!r} is no kind of square; {_LEGEND}", "map", index)
+                raise InputError(
+                    f"{min(unknown)!r} is not a kind of square; {_LEGEND}", "map", index
+                )
             if len(row) != len(rows[0]):
                 sizes = f"has length {len(row)}, and the first row {len(rows[0])}"
                 raise InputError(f"{sizes}; make the rows equally long", "map", index)

@@ -13,7 +13,7 @@ from abm.models.mdp.process import Process, check_size
 class RiverSwim(Environment, kind="river_swim"):
     """A row of `states`: the near bank pays 0.005, and the far one, against the current, pays 1.
 
-    Swimming left always works. Swimming right moves right, stays or drifts left with chances
+    Swimming left always works. Swimming right moves right, stays or drifts left with probabilities
     0.35, 0.6 and 0.05; it leaves the near bank with 0.6, and the far one with 0.4.
     """
 

@@ -37,7 +37,7 @@ class Table(Environment, TableSource, kind="table"):
     """Your own process: `transitions` and `rewards` as nested lists, or a file at `path`.
 
     The lists go by state, action and next state; rewards may leave out the last. A file has a row
-    for each outcome. `start` is a state, or the chances of several. `terminal` states end an
+    for each outcome. `start` is a state, or the probabilities of several. `terminal` states end an
     episode.
     """
 

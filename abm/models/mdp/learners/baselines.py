@@ -11,7 +11,7 @@ from abm.models.mdp.theory import Plan
 
 
 class Random(LearnerRule, kind="random"):
-    """Take every action with the same chance."""
+    """Take every action with the same probability."""
 
     @kernel
     def act(self, round: int, step: int, state: Ints) -> Ints:

@@ -14,7 +14,7 @@ _UNTRIED = 1e30  # a doubt that outweighs any other
 class UcbVi(ModelBased, kind="ucb_vi"):
     """Plan on the observed frequencies, with a Bernstein bonus for what is little tried.
 
-    In episode k, a pair with n visits has doubt d = `bonus` × ln(k + 1) / n. Its bonus is
+    In episode k, for a pair with n visits, let d = `bonus` × ln(k + 1) / n. Its bonus is
     sqrt(d × its reward's variance) + sqrt(d × the next value's variance) + d × the steps left.
     An untried action comes first, and no state is worth more than the steps left. This is the
     paper's bonus without its large constants and its second-order term, so the paper's regret

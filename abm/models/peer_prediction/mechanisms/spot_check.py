@@ -32,7 +32,7 @@ class _Unpaid(Mechanism):
 
 
 class SpotCheck(Mechanism, kind="spot_check"):
-    """Check an item with chance `rate`, and pay `reward` for each report of its true label.
+    """Check an item with probability `rate`, and pay `reward` for each report of its true label.
 
     That is on top of what any `inner` mechanism pays. Raters do not know which items are checked.
     """

@@ -79,7 +79,7 @@ class Careful(Steady, kind="careful"):
 
 
 class Noisy(Steady, kind="noisy"):
-    """Always look, but with chance `error` report another label, each equally often."""
+    """Always look, but with probability `error` report another label, each equally often."""
 
     error: Probability = 0.2
 

@@ -8,7 +8,7 @@ from abm.models.peer_prediction.raters.base import InformedRule
 
 
 class Hedge(InformedRule, kind="hedge"):
-    """Play a pure strategy with a chance proportional to exp(`rate` × its total payment).
+    """Play a pure strategy with a probability proportional to exp(`rate` × its total payment).
 
     That weight is a product over signals, so drawing each signal's report by itself is exact.
     """

@@ -28,7 +28,7 @@ class FollowTheLeader(InformedRule, kind="follow_the_leader"):
 
 
 class EpsilonGreedy(FollowTheLeader, kind="epsilon_greedy"):
-    """Follow the leader, but with chance `epsilon` / round^`decay` play any pure strategy."""
+    """Follow the leader, but with probability `epsilon` / round^`decay` play any pure strategy."""
 
     epsilon: Probability = 0.1
     decay: NonNegative = 0.0

@@ -25,9 +25,9 @@ def _grow(signal: Labels, points: Array, rate: float, logs: Floats) -> None:
 
 
 class Replicator(InformedRule, kind="replicator"):
-    """Multiply each pure strategy's chance by its fitness, 1 + `rate` × its payment, and rescale.
+    """Weight each pure strategy's probability by its fitness, 1 + `rate` × its payment.
 
-    Chances are kept as logarithms, so one that has become tiny can still recover.
+    Probabilities are kept as logarithms, so one that has become tiny can still recover.
     """
 
     rate: Positive = 0.5
@@ -35,7 +35,7 @@ class Replicator(InformedRule, kind="replicator"):
     def check(self, game: Game) -> None:
         require_range(game, self.kind)
         if 1 + self.rate * game.low < 1e-9:
-            cause = f"a payment of {game.low:g} would leave a strategy no fitness"
+            cause = f"a payment of {game.low:g} would make a strategy's fitness 0 or less"
             raise InputError(f"{cause}; use a rate below {-1 / game.low:g}", "rate")
 
     def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:

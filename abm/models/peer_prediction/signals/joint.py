@@ -43,7 +43,7 @@ class Pairwise(Signals):
 
 
 class Joint(Pairwise, kind="joint"):
-    """The `matrix` has the chance of each pair of signals: row = first rater, column = second.
+    """The `matrix` has the probability of each pair of signals: row = first rater, column = second.
 
     Three or more raters get the distribution of most entropy in which every pair has this matrix.
     """

@@ -26,7 +26,7 @@ METRICS = (Metric("cost", "Cost"), Metric("failed", "Share who found no spot", "
 
 
 class Street(Part, family="street", kind="independent"):
-    """Each spot is free with chance `free`. Passing the last one costs `failure_cost`."""
+    """Each spot is free with probability `free`. Passing the last one costs `failure_cost`."""
 
     free: Probability
     failure_cost: NonNegative

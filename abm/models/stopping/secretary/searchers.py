@@ -85,7 +85,7 @@ class Comparing(SearcherRule):
 class Cutoff(Comparing, kind="cutoff"):
     """From candidate `first` on, take one who is the best so far.
 
-    By default `first` gives the greatest chance of taking the best of all.
+    By default `first` gives the greatest probability of taking the best of all.
     """
 
     first: Count | None = None

@@ -35,7 +35,7 @@ class Messages:
         shares, offsets = map(np.array, consumer.described(arms))
         messages = cls(arms, shares, offsets, consumer.sees or 0, arms if public else 1)
         if len(messages) > max(MOST_MESSAGES, arms * messages.public):
-            cause = f"there are {len(messages):,} things that a consumer may know"
+            cause = f"a consumer could be in {len(messages):,} different states of knowledge"
             fix = f"the limit is {MOST_MESSAGES:,}; let her see fewer pulls, or use fewer tastes"
             raise InputError(f"{cause}, and {fix}", "sees" if consumer.sees else "tastes")
         return messages

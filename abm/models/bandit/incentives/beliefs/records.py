@@ -143,7 +143,7 @@ class Records:
         chances = np.ascontiguousarray(chances, float)
         proper = chances.shape == self.pulls.shape and chances.min() >= 0
         if not (proper and abs(chances.sum(axis=0) - 1).max() < 1e-6):
-            needed = "for each record a chance for each arm, and these must sum to 1"
+            needed = "a probability for each arm in each history, and these must sum to 1"
             raise RunError(f"{self.planner.kind}'s choice_probabilities must give {needed}")
         return chances
 

@@ -38,11 +38,11 @@ def sample_bytes(problem: Problem) -> int:
 def check_size(problem: Problem, worlds: int, columns: int) -> None:
     """Refuse samples, or a table of so many `columns` a round, that would not fit in memory."""
     if worlds * (each := sample_bytes(problem)) > MOST_BYTES:
-        limit = f"the samples may take {MOST_BYTES / 1e9:g} GB"
-        raise InputError(f"{limit}; give at most {MOST_BYTES // each:,} worlds here", "worlds")
+        limit = f"the Monte Carlo samples may take at most {MOST_BYTES / 1e9:g} GB"
+        raise InputError(f"{limit}; lower this to {MOST_BYTES // each:,} or less", "worlds")
     if problem.rounds * columns > MOST_ENTRIES:
         limit = (
-            f"beliefs here take {columns:,} numbers a round, and at most {MOST_ENTRIES:,} in all"
+            f"beliefs need {columns:,} numbers a round, and the limit is {MOST_ENTRIES:,} in all"
         )
         raise InputError(f"{limit}; use fewer rounds or arms", "kind")
 

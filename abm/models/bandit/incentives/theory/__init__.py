@@ -32,7 +32,7 @@ def require(
     if cold and problem.warm_start:
         raise InputError(f"{name} takes no warm start; use calibrated", "kind")
     if problem.law == "bounded":
-        cause = f"{name} needs a law of rewards, and those from a file have one only if 0 or 1"
+        cause = f"{name} needs a known reward distribution, which a file has only for 0 or 1"
         raise InputError(f"{cause}; use bernoulli, gaussian or deterministic arms", "kind")
     if problem.priors is None:
         fix = "give the arms priors in place of means"
