@@ -1,19 +1,21 @@
 """Q-learning sellers, as in Calvano, Calzolari, Denicolò and Pastorello, "Artificial intelligence,
 algorithmic pricing, and collusion" (2020)."""
 
+import math
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from abm.core.arrays import Ints
-from abm.core.compiled import formula, kernel
-from abm.core.elementary import exp
+from abm.core.compiled import Variable, formula, kernel
 from abm.core.fields import Natural, NonNegative, Probability
 from abm.core.streams import Streams
 from abm.learners.q_learning import QTable
 from abm.models.oligopoly.game import Game
 from abm.models.oligopoly.sellers.base import Seat, Strategist
+
+_NEVER = 1e-100  # a chance; arithmetic on subnormal numbers would be slow
 
 
 class QLearning(Strategist, kind="q_learning"):
@@ -29,6 +31,8 @@ class QLearning(Strategist, kind="q_learning"):
     decay: NonNegative = 4e-6
     memory: Annotated[Natural, Field(le=2)] = 1
 
+    epsilon = Variable(float)
+
     def table_size(self, game: Game) -> int:
         return int(game.profiles**self.memory * game.count)
 
@@ -38,7 +42,7 @@ class QLearning(Strategist, kind="q_learning"):
         worth = game.profits_by_price(seat.seller).mean(axis=1) / (1 - self.discount)
         initial = np.broadcast_to(worth, (game.profiles**self.memory, game.count))
         self.table = QTable(len(streams), initial, self.rate)
-        self.changed = self.table.changed
+        self.changed, self.epsilon, self.shrink = self.table.changed, 1.0, math.exp(-self.decay)
 
     def strategy(self, r: int) -> Ints:
         return self.table.strategy(r)
@@ -48,7 +52,8 @@ class QLearning(Strategist, kind="q_learning"):
         stall, who = self.stall, self.stall.playing()
         if round == 1:
             self.table.enter(who, stall.state)
-        self.table.choose(who, exp(-self.decay * (round - 1)), self.keys, round, stall.posted)
+        self.table.choose(who, self.epsilon, self.keys, round, stall.posted)
+        self.epsilon = max(self.epsilon * self.shrink, _NEVER)
 
     @formula
     def target(self, r: np.uint32, ahead: float) -> float:
