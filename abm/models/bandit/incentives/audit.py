@@ -15,15 +15,13 @@ from abm.core.setup import Reporting
 from abm.core.streams import Streams
 from abm.learners.priors import held_by
 from abm.models.bandit.incentives.beliefs.grounds import FromOutcomes
-from abm.models.bandit.incentives.beliefs.means import negligible, ranges
+from abm.models.bandit.incentives.beliefs.means import negligible, prior_variances, ranges
 from abm.models.bandit.incentives.beliefs.messages import Listener, Messages, overhears
 from abm.models.bandit.incentives.beliefs.records import records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, sample_bytes
 from abm.models.bandit.incentives.betting import is_below
 from abm.models.bandit.incentives.rational import believed_by, is_proved, publishes_outcomes
 from abm.models.bandit.incentives.theory import require
-from abm.models.bandit.incentives.theory.piecewise import Piecewise
-from abm.models.bandit.incentives.theory.reach import priors_of
 
 if TYPE_CHECKING:
     from abm.models.bandit.setup import Bandit
@@ -88,7 +86,7 @@ class Audit(Reporting, family="audit", kind="audit"):
 
     def prepare(self, setup: "Bandit", streams: Streams) -> None:
         """Audit, once the planner and the consumer are prepared."""
-        widest = math.sqrt(max(Piecewise.of(prior).variance for prior in priors_of(self.held)))
+        widest = math.sqrt(prior_variances(self.held).max())
         tolerance, (chances, gains) = self.tolerance or widest / 10, self._exact(setup)
         first = self.start + len(chances)
         sampled = self._sampled_rows(*self._sample(setup, streams, first), first, tolerance)

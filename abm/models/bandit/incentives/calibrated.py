@@ -18,7 +18,12 @@ from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import Obedient, Taste
 from abm.models.bandit.incentives.base import Wrapper
-from abm.models.bandit.incentives.beliefs.means import negligible, prior_means, ranges
+from abm.models.bandit.incentives.beliefs.means import (
+    negligible,
+    prior_means,
+    prior_variances,
+    ranges,
+)
 from abm.models.bandit.incentives.beliefs.messages import Messages
 from abm.models.bandit.incentives.beliefs.records import declared_chances, records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, check_size
@@ -32,8 +37,6 @@ from abm.models.bandit.incentives.calibration import (
     recommended,
 )
 from abm.models.bandit.incentives.finite_horizon import FiniteHorizon
-from abm.models.bandit.incentives.theory.piecewise import Piecewise
-from abm.models.bandit.incentives.theory.reach import priors_of
 
 FITS = 10  # independent ones, where the chances depend on the samples
 _KINDS = 32  # of proposal: the arms times the grades of cost
@@ -77,7 +80,7 @@ class Calibrated(Wrapper, kind="calibrated"):
         rounds, worlds = problem.rounds, streams.over(range(self.worlds))
         spread = float(np.ptp(problem.tastes.offsets)) if problem.tastes else 0.0
         self.tie, self.width = negligible(self.held), float(np.ptp(ranges(self.held))) + spread
-        widest = max(math.sqrt(Piecewise.of(prior).variance) for prior in priors_of(self.held))
+        widest = math.sqrt(prior_variances(self.held).max())
         scale = np.ptp(prior_means(self.held)) + 2 * widest + spread
         self.grades = Grades(max(1, _KINDS // problem.arms), max(float(scale), 1e-300))
         tastes = len(self._crowd().tastes or [0])

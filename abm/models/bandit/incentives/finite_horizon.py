@@ -11,8 +11,7 @@ from abm.core.streams import Streams
 from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import IncentivePolicy
-from abm.models.bandit.incentives.theory.piecewise import Piecewise
-from abm.models.bandit.incentives.theory.reach import priors_of
+from abm.models.bandit.incentives.beliefs.means import prior_means, prior_variances
 
 _PATIENCE = 10.0  # regret is flat between 5 and 20
 
@@ -30,12 +29,10 @@ class FiniteHorizon(IncentivePolicy, kind="finite_horizon"):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        priors = priors_of(self.held)
-        means = np.array([prior.expectation() for prior in priors])
-        self.variances = np.array([max(Piecewise.of(prior).variance, 1e-300) for prior in priors])
+        means, self.variances = prior_means(self.held), prior_variances(self.held).clip(1e-300)
         self.coins, self.noise = problem.law == "bernoulli", problem.sd**2
         ratio = (means * (1 - means) if self.coins else self.noise) / self.variances
-        self.worth = np.maximum(np.round(ratio - self.coins, 4), 0)  # to the variances' accuracy
+        self.worth = np.maximum(np.round(ratio - self.coins, 4), 0)  # rounded to keep ties
         self.last = problem.rounds - problem.lag
 
     @kernel

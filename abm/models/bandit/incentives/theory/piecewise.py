@@ -39,11 +39,6 @@ class Piecewise:
         ends = np.fmin.accumulate(ends[::-1])[::-1]  # SciPy gives up in some far tails
         return cls(ends[:-1], ends[1:], np.diff(_levels()), mean)
 
-    @property
-    def variance(self) -> float:
-        """E (X − E X)²."""
-        return float((self.mass * (self.values - self.mean) ** 2).sum())
-
     def shortfall(self, x: Floats | float) -> Floats:
         """E max(x − X, 0)."""
         count = np.searchsorted(self.values, x)
