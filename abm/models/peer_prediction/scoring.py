@@ -104,11 +104,12 @@ def _means(crowd: Crowd, paid: Payments, least: int) -> dict[str, Array]:
     total = np.where(items >= least, each(paid.weights), np.nan)
     mean = each(paid.weights * paid.values) / total
     terms = paid.weights * (paid.values - mean[crowd.raters]) / total[crowd.raters]
-    scale = np.nanmax(np.abs(terms), initial=0) or 1.0  # determinants' cubes could underflow
+    scale = max(np.nanmax(np.abs(terms), initial=0), paid.mistake) or 1.0  # or cubes may underflow
     squares, cubes = each((terms / scale) ** 2), each((terms / scale) ** 3)
     with np.errstate(invalid="ignore", divide="ignore"):
         size = total**2 / each(paid.weights**2)
         typical = np.nansum(squares * size**2) / np.nansum(size - 1)
+        typical = max(typical, (paid.mistake / scale) ** 2 / 8)
         freedom = size - 1 + _PRIOR_ITEMS
         stderr = scale * np.sqrt((squares * size**2 + _PRIOR_ITEMS * typical) / freedom / size)
         below, above = reach(np.nan_to_num(cubes * (scale / stderr) ** 3), freedom)

@@ -109,7 +109,8 @@ class PeerPrediction(Setup, kind="peer_prediction"):
         for metric in [each for each in found if each.name in self.for_groups]:
             found += metric.for_each("group", len(self.groups))
         rules = [*self.tables, self.mechanism]
-        return [*found, *{each.name: each for rule in rules for each in rule.metrics()}.values()]
+        found += [each for rule in rules for each in rule.metrics()]
+        return list({each.name: each for each in found}.values())  # a rule's own name prevails
 
     def sections(self) -> Sequence[str]:
         learning = ["outcomes", "convergence", "paths"] * self._learning()

@@ -23,6 +23,7 @@ class Payments(NamedTuple):
 
     values: Floats
     weights: Floats
+    mistake: float = 0.0  # about what one wrong label costs, which a few items may never show
     least: int = 0  # with fewer items than this, a mean and its interval cannot be trusted
 
 

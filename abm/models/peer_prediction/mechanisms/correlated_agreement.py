@@ -81,7 +81,7 @@ class CorrelatedAgreement(Mechanism, kind="correlated_agreement"):
             excess = gave - np.where(others > 0, elsewhere / np.maximum(others, 1), share)
             of_peers = np.bincount(crowd.items, excess)[crowd.items] - excess
             total += scores[crowd.labels, label] * of_peers
-        return Payments(self.scale * total / crowd.peers(), np.ones(len(total)))
+        return Payments(self.scale * total / crowd.peers(), np.ones(len(total)), self.scale)
 
     def values(self, profile: Floats) -> Floats:
         each = [

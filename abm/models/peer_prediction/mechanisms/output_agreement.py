@@ -23,7 +23,7 @@ class OutputAgreement(Mechanism, kind="output_agreement"):
         count_matches(reports, self.points)
 
     def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
-        return Payments(self.scale * agreement(crowd), np.ones(len(crowd.labels)))
+        return Payments(self.scale * agreement(crowd), np.ones(len(crowd.labels)), self.scale)
 
     def values(self, profile: Floats) -> Floats:
         return self.scale * against_peers(self.joints, profile)

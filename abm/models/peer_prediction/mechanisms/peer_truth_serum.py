@@ -61,7 +61,8 @@ class PeerTruthSerum(Mechanism, kind="peer_truth_serum"):
         same = np.bincount(crowd.labels)[crowd.labels] - np.bincount(pairs)[pairs]
         others = len(pairs) - np.bincount(crowd.raters)[crowd.raters]
         shares = (same + self.smoothing) / (others + len(joint) * self.smoothing)
-        return Payments(self.scale * agreement(crowd) / shares, np.ones(len(pairs)))
+        values = self.scale * agreement(crowd) / shares
+        return Payments(values, np.ones(len(pairs)), self.scale * len(joint))
 
     def values(self, profile: Floats) -> Floats:
         """In the long run, for a rater who takes R as given."""
