@@ -34,7 +34,8 @@ def rational(planner: Any, priors: Any, rounds: int, trials: int) -> dict[str, I
     arms = {"kind": "bernoulli", "priors": [{"kind": "beta", "a": a, "b": b} for a, b in priors]}
     study = {"model": "bandit", "rounds": rounds, "arms": arms, "planner": planner, "record": []}
     fitted = planner == "calibrated"
-    study["consumer"] = "obedient" if fitted else "rational"
+    fewer = {"worlds": 1000} if planner is PlainThompson else {}  # to keep the study's time down
+    study["consumer"] = "obedient" if fitted else {"kind": "rational", **fewer}
     runs = [abm.run({**study, "seed": seed}, workers=1).cells[0].summary for seed in range(trials)]
     found = {metric: stacked(run[metric] for run in runs) for metric in ("regret", "followed")}
     if fitted:
@@ -55,6 +56,6 @@ CASES = [
     _case("Thompson, 10 arms", "thompson", TEN, 5),
     _case("Sampled beliefs, 3 arms", _SAMPLED, THREE, 16),
     _case("Sampled beliefs, 10 arms", _SAMPLED, TEN, 5),
-    _case("A plain-Python planner, 2 arms", PlainThompson, TWO, 28, 40),
+    _case("Plain Python, 2 arms, 1,000 worlds", PlainThompson, TWO, 32, 100),
     _case("Calibrated, 3 arms", "calibrated", THREE, 30, 100),
 ]
