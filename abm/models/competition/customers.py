@@ -58,7 +58,7 @@ class CustomerRule(Rule, family="customers", default="hard_max"):
 
 
 class HardMax(CustomerRule, kind="hard_max"):
-    """Choose the highest reputation, ties at random. With chance `noise`, choose any platform."""
+    """Choose the highest reputation, ties at random. With probability `noise`, choose at random."""
 
     noise: Probability = 0.0
 
@@ -69,10 +69,10 @@ class HardMax(CustomerRule, kind="hard_max"):
 
 
 class SoftMax(CustomerRule, kind="soft_max"):
-    """Choose each platform with a chance proportional to exp(sharpness × its reputation). With
-    chance `noise`, choose any platform.
+    """Choose each platform with a probability proportional to exp(sharpness × its reputation). With
+    probability `noise`, choose any platform.
 
-    The defaults give the first of two the chance 0.1 + 0.8 logistic(50 × its lead).
+    The defaults give the first of two the probability 0.1 + 0.8 logistic(50 × its lead).
     """
 
     sharpness: NonNegative = 50.0

@@ -22,7 +22,7 @@ class QLearning(Strategist, kind="q_learning"):
     """Q-learning, whose state is every seller's prices in the last `memory` rounds.
 
     After each round, Q(state, price) moves a share `rate` of the way to the profit plus `discount`
-    times the next state's highest Q. In round t the seller posts a random price with chance
+    times the next state's highest Q. In round t the seller posts a random price with probability
     exp(−decay × (t − 1)), and otherwise its greedy price. Q starts at the price's mean profit
     against uniformly random rivals, over 1 − discount.
     """
