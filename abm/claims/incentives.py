@@ -97,7 +97,7 @@ def least_regrets() -> Iterator[Claim]:
     """Three deterministic arms with finite supports."""
     for agents, regret in {5: 1.028, 10: 1.034, 20: 1.034}.items():
         name = f"optimal_lp's regret with {agents} agents"
-        known = Known(regret, "exact theory", "a separate linear programme", rounding=1e-6)
+        known = Known(regret, "exact theory", "a separate linear program", rounding=1e-6)
         yield Claim(name, known, theory.least_regret(_THREE, agents))
         yield from _obeyed(name, known, _THREE, agents, "optimal_lp")
 
@@ -154,7 +154,7 @@ def bernoulli_optima() -> Iterator[Claim]:
     }
     for (shapes, rounds), regret in optima.items():
         arms, name = _bernoulli(*shapes), f"{rounds} rounds on {shapes}"
-        known = Known(regret, "exact theory", "a separate linear programme", rounding=1e-5)
+        known = Known(regret, "exact theory", "a separate linear program", rounding=1e-5)
         yield Claim(f"the least regret in {name}", known, theory.least_regret(arms, rounds))
         yield from _obeyed(f"optimal_lp in {name}", known, arms, rounds, "optimal_lp")
         measured = simulate("regret", _scenario(arms, rounds, "calibrated", "rational", 40_000))

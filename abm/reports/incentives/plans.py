@@ -61,7 +61,7 @@ def plans(cells: Sequence[Cell]) -> Iterator[Block]:
     if rows:
         header = ("Variant", "States", "Least regret", "Simulated ± s.e.")
         caption = "No incentive-compatible planner has less regret under this planner's priors."
-        yield Table("The linear programme", caption, header, rows)
+        yield Table("The linear program", caption, header, rows)
 
 
 @section("incentives.calibration")

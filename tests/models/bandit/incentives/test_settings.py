@@ -256,7 +256,7 @@ def taste(share, *offsets):
                 "consumer": {"kind": "rational", "sees": 1},
                 "planner": {"kind": "selective_disclosure", "groups": 2, "size": 2},
             },
-            "consumer.sees: .*no beliefs",
+            "consumer.sees: .*is not modelled",
         ),
         ({"arms": {**NOISY, "warm_start": 1}, "planner": "exp3"}, "takes no warm start"),
         ({"arms": {**NOISY, "warm_start": 10**7}}, "arms.warm_start: may be at most"),

@@ -123,7 +123,7 @@ class Programme:
             options={"primal_feasibility_tolerance": _TOLERANCE},
         )
         if not found.success:
-            raise RunError(f"optimal_lp's linear programme was not solved: {found.message}")
+            raise RunError(f"optimal_lp's linear program was not solved: {found.message}")
         return np.where(found.x > _TOLERANCE, found.x, 0).reshape(costs.shape)
 
     def solve(self) -> Solution:
