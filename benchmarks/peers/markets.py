@@ -42,7 +42,7 @@ def _shares(rng: Any, worlds: Any, epsilons: Any, alone: Any, noise: float, roun
                     ties = 1 if score > highest else ties + (score == highest)
                     if score > highest or (score == highest and rng.random() * ties < 1):
                         pulled, highest = arm, score
-            reward = float(rng.random() < means[pulled])
+            reward = 1.0 if rng.random() < means[pulled] else 0.0
             a[firm, pulled] += reward
             b[firm, pulled] += 1 - reward
             total[firm] += reward - history[firm, served[firm] % 100]
