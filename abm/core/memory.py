@@ -3,13 +3,13 @@
 import tracemalloc
 from collections.abc import Callable
 
-_AMPLE = 2**20  # bytes; beside so many, what is made only once is negligible
+_AMPLE = 2**24  # bytes that a measurement may take, unless two replications need more
 
 
 def bytes_each(make: Callable[[int], object], most: int = 256) -> int:
     """The memory that ``make(replications)`` holds for each replication, arrays included.
 
-    It is called with a few counts, up to `most`, and no higher than a clear answer needs.
+    It is called with 1, and with a count up to `most` that is sure to fit in memory.
 
     >>> import numpy as np
     >>> round(bytes_each(lambda count: (np.zeros(10**5), np.zeros((100, count)))), -1)
@@ -19,11 +19,9 @@ def bytes_each(make: Callable[[int], object], most: int = 256) -> int:
     was_tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     try:
-        alone, count, more = _held(make, 1), 1, 0
-        while count == 1 or (more < _AMPLE and count < most):
-            count = 2 if count == 1 else min(16 * count, most)
-            more = _held(make, count) - alone
-        return max(1, more // (count - 1))
+        alone = _held(make, 1)
+        count = max(2, min(most, _AMPLE // max(1, alone)))
+        return max(1, (_held(make, count) - alone) // (count - 1))
     finally:
         if not was_tracing:
             tracemalloc.stop()

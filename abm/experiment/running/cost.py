@@ -72,10 +72,12 @@ class Cost:
 def state_bytes(setup: Setup, most: int = 256) -> int:
     """The memory that each replication of a prepared setup holds after its first round."""
     with contextlib.ExitStack() as stack:
+        grows = not stack.enter_context(short_lived(setup, range(1))).is_compiled
 
         def make(count: int) -> Any:
             model = stack.enter_context(short_lived(setup, range(count)))
-            model.step()
+            if grows:  # a compiled round keeps nothing that it makes
+                model.step()
             return model
 
         return bytes_each(make, max(2, most))
