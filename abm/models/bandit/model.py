@@ -6,7 +6,7 @@ from abm.core.arrays import Array
 from abm.core.compiled import kernel
 from abm.core.model import BatchModel
 from abm.core.streams import Streams
-from abm.models.bandit.agents import Consumer, DelayedPlanner, Nature, Planner
+from abm.models.bandit.agents import ChangingNature, Consumer, DelayedPlanner, Nature, Planner
 from abm.models.bandit.planners.trial import Trial, verdict
 from abm.models.bandit.setup import Bandit
 from abm.models.bandit.tastes import TasteScore, Unscored
@@ -19,7 +19,10 @@ class BanditModel(BatchModel[Bandit]):
     def __init__(self, setup: Bandit, streams: Streams) -> None:
         super().__init__(setup, streams)
         setup = self.setup
-        self.nature = Nature(self, setup.arms, setup.problem)
+        self.changing = bool(
+            setup.problem.moving or setup.problem.rotating or setup.problem.dimension
+        )
+        self.nature = (ChangingNature if self.changing else Nature)(self, setup.arms, setup.problem)
         role = DelayedPlanner if setup.problem.lag else Planner
         self.planner = role(self, setup.planner, setup.problem)
         self.consumer = Consumer(self, setup.consumer, setup.problem, self.planner, self.nature)
@@ -33,10 +36,8 @@ class BanditModel(BatchModel[Bandit]):
 
     @kernel
     def play(self) -> None:
-        if self.nature.unsteady:
+        if self.changing:
             self.nature.step()
-            if self.nature.rotating and self.nature.turns_over():
-                self.planner.policy.offer(self.nature.on_offer())
         if self.varied:
             self.consumer.arrive()
         self.planner.step()

@@ -37,39 +37,7 @@ class Nature(BatchAgent):
         self.reward, self.best, self.regret, self.earned = (zeros((size,)) for _ in range(4))
         self.worse, self.best[:] = zeros((size,), np.int32), self.means.max(axis=0)
         self.traced_pulls, self.traced_totals = np.zeros((2, problem.arms, model.traced))
-        self.rotating = problem.rotating
-        self.unsteady = problem.moving or problem.rotating or problem.dimension > 0
-        self.arrival, self.retirement = arms.lifetimes(problem)
-        self.turnover = np.unique([*self.arrival, *self.retirement, problem.rounds + 1])
-        self.available = self.arrival == 1
-
-    @kernel
-    def step(self) -> None:
-        """Set up the round: the arms on offer, their means, and any context."""
-        round = self.model.round
-        if self.arms.move(self.means, self.moves, round) | self.turns_over():
-            self._find_best(round)
-
-    @kernel
-    def turns_over(self) -> bool:
-        """Whether this round is the first, or some arm arrives or retires in it."""
-        round = self.model.round
-        return bool(self.turnover[np.searchsorted(self.turnover, round)] == round)
-
-    @kernel
-    def on_offer(self) -> Ints:
-        """The arms that are on offer in this round."""
-        return np.nonzero(self.available)[0].astype(np.int32)
-
-    @kernel
-    def _find_best(self, round: int) -> None:
-        best, means = self.best, self.lookup
-        for r in range(len(best)):
-            best[r] = -math.inf
-        for a in range(len(means)):
-            self.available[a] = self.arrival[a] <= round < self.retirement[a]
-            for r in range(len(best) if self.available[a] else 0):
-                best[r] = max(best[r], _mean_of(means, a, r))
+        self.rotating, self.available = problem.rotating, np.ones(problem.arms, bool)
 
     @kernel
     def pull(self, arm: Ints) -> Floats:
@@ -110,3 +78,32 @@ class Nature(BatchAgent):
         shared = self.means.shape[1] == 1
         means = self.means.take(arm) if shared else self.means[arm, np.arange(len(arm))]
         return np.asarray(means == self.best)
+
+
+class ChangingNature(Nature):
+    """Plays arms that move, arrive or retire, or have contexts."""
+
+    def __init__(self, model: BatchModel[Any], arms: Arms, problem: Problem) -> None:
+        super().__init__(model, arms, problem)
+        self.arrival, self.retirement = arms.lifetimes(problem)
+        self.turnover = np.unique([*self.arrival, *self.retirement, problem.rounds + 1])
+
+    @kernel
+    def step(self) -> None:
+        """Set up the round: the means, any context, and the arms on offer."""
+        round = self.model.round
+        turns_over = self.turnover[np.searchsorted(self.turnover, round)] == round
+        if self.arms.move(self.means, self.moves, round) | turns_over:
+            self._find_best(round)
+        if self.rotating and turns_over:
+            self.model.planner.policy.offer(np.nonzero(self.available)[0].astype(np.int32))
+
+    @kernel
+    def _find_best(self, round: int) -> None:
+        best, means = self.best, self.lookup
+        for r in range(len(best)):
+            best[r] = -math.inf
+        for a in range(len(means)):
+            self.available[a] = self.arrival[a] <= round < self.retirement[a]
+            for r in range(len(best) if self.available[a] else 0):
+                best[r] = max(best[r], _mean_of(means, a, r))
