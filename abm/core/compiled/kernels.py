@@ -70,7 +70,7 @@ class Kernel:
         if not self.is_ours:
             return uuid.uuid4().hex
         files = [each.function.__code__.co_filename for each in self.family]
-        files.append(str(Path(__file__).with_name("lowering.py")))
+        files += [str(Path(__file__).with_name(name)) for name in ("lowering.py", "views.py")]
         values = [value for each in self.family for value in each.uses]
         return digest(
             [each.function.__qualname__ for each in self.family],
@@ -103,7 +103,7 @@ class Kernel:
         return (self.function if self.inline else self.as_method)(*args)
 
     def __get__(self, owner: Any, cls: type | None = None) -> Any:
-        if owner is None:
+        if owner is None or not self.is_method:
             return self
         return MethodType(self.function if self.inline else self.as_method, owner)
 

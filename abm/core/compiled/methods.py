@@ -21,7 +21,7 @@ import numpy as np
 from abm.core.compiled.kernels import Kernel
 
 if TYPE_CHECKING:
-    from abm.core.compiled.lowering import Field
+    from abm.core.compiled.views import Field
 
 _linking = True
 
@@ -91,22 +91,21 @@ class _Bound:
     """One object's method, with its view. It is stale once any attribute in the view is rebound."""
 
     def __init__(self, kernel: Kernel, owner: Any, callers: tuple[tuple[Kernel, int], ...]) -> None:
-        from abm.core.compiled import lowering
+        from abm.core.compiled import views
 
-        self.lowering, self.owner, self.callers = lowering, weakref.ref(owner), callers
+        self.views, self.owner, self.callers = views, weakref.ref(owner), callers
         self.read: dict[tuple[int, str], tuple[Any, str, Any]] = {}  # holder, name and value
         self.groups: list[tuple[Any, list[Any]]] = []
         self.unlinked = not _linking and not any(each.inline for each in kernel.family)
         self.entry: Callable[..., Any] | None = None
         with contextlib.suppress(_NeedsPython):
             self.view = self._method_view(kernel, owner)
-            self.code = lowering.compile_method(
+            self.code = views.compile_method(
                 kernel, self.view.type, _hints(kernel, owner.__class__)
             )
             self.entry = functools.partial(self.code.entry, self.view.words[0])
-            self.holders, self.names, self.values = [*zip(*self.read.values(), strict=True)] or [
-                ()
-            ] * 3
+        read = self.read.values()
+        self.holders, self.names, self.values = ([each[i] for each in read] for i in range(3))
 
     def is_fresh(self, owner: Any) -> bool:
         """Whether the view still shows this object as it is."""
@@ -121,7 +120,7 @@ class _Bound:
     def _method_view(self, kernel: Kernel, owner: Any) -> "Field":
         before, self.callers = self.callers, (*self.callers, (kernel, id(owner)))
         names, own = _names(kernel)
-        view = self.lowering.view(self._fields(owner, names, (), own))
+        view = self.views.view(self._fields(owner, names, (), own))
         self.callers = before
         return view
 
@@ -133,7 +132,7 @@ class _Bound:
         for name in names:
             declared, kind = _declared(owner.__class__, name)
             if kind == "variable":
-                field = self.lowering.variable(declared.cell(owner))
+                field = self.views.variable(declared.cell(owner))
             elif kind == "data":
                 if name not in vars(owner) and declared is None:
                     continue
@@ -154,7 +153,7 @@ class _Bound:
         if (kernel, id(owner)) in self.callers:
             return None
         if kernel.inline:
-            return self.lowering.inlined(kernel, self._method_view(kernel, owner))
+            return self.views.inlined(kernel, self._method_view(kernel, owner))
         if self.unlinked:
             raise _NeedsPython
         other = _bound(kernel, owner, self.callers)
@@ -162,19 +161,19 @@ class _Bound:
             raise _NeedsPython
         self.read |= other.read
         self.groups += other.groups
-        return self.lowering.linked(other.code, other.view)
+        return self.views.linked(other.code, other.view)
 
     def _field(self, value: Any, names: list[str], path: tuple[int, ...]) -> "Field | None":
-        if field := self.lowering.data(value):
+        if field := self.views.data(value):
             return field
         if isinstance(value, list | tuple) or hasattr(value, "shuffle_do"):  # Mesa's AgentSet
             members = list(value)
             if not all(map(_is_object, members)):
                 return None
             self.groups.append((value, members))
-            return self.lowering.group([self._fields(each, names, path) for each in members])
+            return self.views.group([self._fields(each, names, path) for each in members])
         if _is_object(value) and id(value) not in path:
-            return self.lowering.view(self._fields(value, names, path))
+            return self.views.view(self._fields(value, names, path))
         return None
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from abm import InputError
+from abm import InputError, RunError
 from abm.core.choice import pick_highest
 from abm.core.streams import Streams, uniforms
 from abm.learners import Policy, Ucb1
@@ -65,6 +65,15 @@ def test_a_users_formula_is_compiled_and_plays_as_ours_does(extra):
     )
     assert mine.model().is_compiled
     np.testing.assert_array_equal(finals(mine, 50)["regret"], finals(ours, 50)["regret"])
+
+
+def test_a_formula_that_cannot_be_compiled_gets_one_line():
+    class Misspelt(IndexPolicy):
+        def index(self, arm, t):
+            return arm.meen
+
+    with pytest.raises(RunError, match=r'^[^\n]*test_index.py", line \d+: [^\n]*meen[^\n]*$'):
+        setup_of("bandit", rounds=3, arms=RATES, planner=Misspelt).model().step()
 
 
 class Explorer(TallyPolicy):
