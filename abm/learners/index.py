@@ -38,7 +38,8 @@ def _arm(pulls: float, total: float) -> Arm:
 
 @formula
 def _score(self: "IndexPolicy", a: int, r: int) -> float:
-    arm = Arm(self.means[a, r], self.pulls[a, r], self.totals[a, r], float(self.roots[a, r]))
+    root = np.float64(self.roots[a, r])
+    arm = Arm(self.means[a, r], self.pulls[a, r], self.totals[a, r], root)
     t, tried = max(float(time_of(self.times, r)), 1.0), arm.mean < math.inf
     index = np.float64(self.index(arm, t))
     return self.mask.apply(index if tried else math.inf, tried, a, r)
