@@ -49,10 +49,12 @@ class Playback:
 
     def __init__(self) -> None:
         self.shown = 1
+        # Mesa's playing thread takes one more step after a reset, which must not count.
+        self.earlier = set(threading.enumerate()) - {threading.current_thread()}
 
     def step(self) -> None:
         """Show the next frame, if it is ready."""
-        if recording := self.latest.peek():
+        if (recording := self.latest.peek()) and threading.current_thread() not in self.earlier:
             self.shown = max(self.shown, min(self.shown + 1, len(recording.frames)))
 
     @property

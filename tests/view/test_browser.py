@@ -96,6 +96,12 @@ def drive(page, model, path):
     playwright.expect(page.locator(".abm-figures img").last).not_to_have_attribute("src", before)
     page.get_by_role("button", name="Reset").click()
     playwright.expect(clock).to_have_text(start)
+    if model == "bandit":  # a reset ends the playing, and stepping by hand still works
+        page.wait_for_timeout(500)
+        playwright.expect(clock).to_have_text(start, timeout=1000)
+        page.get_by_role("button", name="Step", exact=True).click()
+        playwright.expect(clock).not_to_have_text(start)
+        page.get_by_role("button", name="Reset").click()
     scenario = saved(page, path)
     assert (scenario["model"], scenario["seed"], scenario["replications"]) == (model, 77, 4)
     assert abm.run(path, workers=1).complete
