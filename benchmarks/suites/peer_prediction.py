@@ -31,20 +31,22 @@ def _scenario(rounds: int, replications: int, **keys: Any) -> dict[str, Any]:
 
 
 def _beside_peers(quick: bool) -> Iterator[list[object]]:
-    for rounds, replications in [(100, 10_000), (1000, 10_000), (4000, 10_000), (4000, 1000)]:
-        if quick and rounds * replications > 10**7:
-            continue
-        ours = timed(product, _scenario(rounds, replications), "truthful")
+    """The peers play as many rounds of a long job as show their rate."""
+    for rounds, size in [(100, 10_000), (30_000, 10_000), (300_000, 1000), (2_000_000, 100)]:
+        rounds = max(100, rounds // 10) if quick else rounds
+        ours, part = timed(product, _scenario(rounds, size), "truthful"), min(rounds, 10**7 // size)
         peers = [
-            timed(jax_hedge, rounds, replications, False),
-            timed(jax_hedge, rounds, replications, True),
-            timed(numpy_hedge, rounds, replications, repeats=1),
+            timed(jax_hedge, part, size, False),
+            timed(jax_hedge, part, size, True),
+            timed(numpy_hedge, min(part, 10_000), size, repeats=1),
         ]
+        played = rounds, part, part, min(part, 10_000)
+        rates = [n * size / t.seconds for n, t in zip(played, (ours, *peers), strict=True)]
         yield [
             f"{rounds:,}",
-            f"{replications:,}",
-            *(f"{rounds * replications / t.seconds / 1e6:.0f}" for t in (ours, *peers)),
-            " / ".join(f"{peer.seconds / ours.seconds:.1f}x" for peer in peers[:2]),
+            f"{size:,}",
+            *(f"{rate / 1e6:.0f}" for rate in rates),
+            " / ".join(f"{rates[0] / rate:.1f}x" for rate in rates[1:3]),
             f"{ours.megabytes:.0f}",
             f"{ours.figure:.3f} / {peers[0].figure:.3f}",
         ]
