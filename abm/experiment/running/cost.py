@@ -13,6 +13,7 @@ from abm.models.ordinary import Ordinary
 
 CACHE_BYTES = 2**19  # a batch's state should fit a core's own cache
 FEWEST = 32  # but vector instructions need a few replications to work on
+FEWEST_COMPILED = 256  # which then also share the calls of a round
 MOST_COMPILED = 1024  # and a compiled round gains nothing from more than these
 MOST_STATE_BYTES = 2**27
 MOST_RECORD_BYTES = 2**26
@@ -54,8 +55,10 @@ class Cost:
     @property
     def quickest(self) -> int:
         """The batch size at which the rounds themselves go fastest."""
-        cached = max(FEWEST, CACHE_BYTES // self.state_bytes)
-        return min(cached, MOST_COMPILED) if self.compiled else 2 * cached
+        cached = CACHE_BYTES // self.state_bytes
+        if self.compiled:
+            return min(max(FEWEST_COMPILED, cached), MOST_COMPILED)
+        return 2 * max(FEWEST, cached)
 
     def batch_size(self, setup: Setup, rows: int, seconds: float) -> int:
         """The size that takes about this long, unless that would make the steps too thin."""
