@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from abm.facts.cascade import CascadeFacts
+from abm.results import plots
 from abm.results.answers import compared, setting
 from abm.results.blocks import Block, Opening, Picture, goals, opening, section
 from abm.results.cell import Cell
-from abm.results.style import INK, legend, line, new_figure, whole_ticks
+from abm.results.style import legend, line, new_figure, whole_ticks
 from abm.results.text import cell_names
 
 goals("cascade", highest=["correct"], lowest=["wrong_cascade"])
@@ -38,9 +39,7 @@ def start(cells: Sequence[Cell]) -> Iterator[Block]:
         begun = np.searchsorted(before, people) / len(before)
         handles.append(ax.plot(people, begun, drawstyle="steps-post", **line(index))[0])
         exact = cell.read(CascadeFacts)["start"]
-        dots = ax.plot(
-            exact["people"], exact["begun"], "o", color=INK, fillstyle="none", ms=4, mew=0.8
-        )
+        dots = ax.plot(exact["people"], exact["begun"], ms=4, **plots.EXACT)
     ax.set(xlabel="Place in line", ylabel="Share in a cascade", ylim=(-0.02, 1.02))
     whole_ticks(ax.xaxis)
     legend(ax, [*handles, *dots], [*cell_names(cells), "theory"])

@@ -1,6 +1,5 @@
 """The report on rival platforms."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,10 +8,9 @@ from matplotlib.ticker import PercentFormatter
 from abm.results import plots
 from abm.results.answers import compared, setting, varied
 from abm.results.blocks import Block, Opening, Picture, goals, opening, section
-from abm.results.cell import Cell
-from abm.results.panels import titled_panels
+from abm.results.cell import Cell, varying_keys
 from abm.results.payoffs import payoff_matrices
-from abm.results.style import GREY, MOST_BESIDE, line, new_figure, whole_ticks
+from abm.results.style import GREY, line, new_figure, whole_ticks
 from abm.results.sweep import against, figure_name
 from abm.results.text import cell_names
 
@@ -44,22 +42,19 @@ def shares(cells: Sequence[Cell]) -> Iterator[Block]:
     """The platforms' shares over the rounds."""
     caption = "Mean shares of the customers so far, with 95% bands."
     if max(map(_platforms, cells)) == 2 and len(cells) > 1:
-        figure = new_figure(3.4 + 0.12 * len(cells) * (len(cells) > MOST_BESIDE))
-        panels = [plots.curves(figure.subplots(), cells, "share_0")]
-        panels[0].axhline(0.5, color=GREY, lw=0.8, zorder=0)
+        figure, ax = plots.curve_figure(cells, "share_0")
+        ax.axhline(0.5, color=GREY, lw=0.8, zorder=0)
         caption += " Platform 1 has the rest."
     else:
-        columns = 2 if len(cells) == 4 else min(len(cells), 3)
-        figure = new_figure(1.4 + 1.9 * math.ceil(len(cells) / columns))
-        panels = titled_panels(figure, cell_names(cells), columns, "Round", "Market share")
+        figure, panels = plots.panels(cell_names(cells), 2.1, "Round", "Market share")
         lines = {}
         for ax, cell in zip(panels, cells, strict=True):
             for number in range(min(_platforms(cell), _MOST_PLATFORMS)):
                 lines[f"platform {number}"] = plots.band(ax, *cell.curve(f"share_{number}"), number)
             ax.set(xlim=(0, None), ylim=(-0.02, 1.02))
-            whole_ticks(ax.xaxis, 8 // columns + 1)
+            whole_ticks(ax.xaxis, 3 if len(cells) > 1 else 8)
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=4)
-    for ax in panels:
+    for ax in figure.axes:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     yield Picture("shares", "Market shares over time", caption, figure)
 
@@ -67,11 +62,7 @@ def shares(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("competition.final_shares")
 def final_shares(cells: Sequence[Cell]) -> Iterator[Block]:
     """How the first platform's last share varies between replications."""
-    columns = 2 if len(cells) == 4 else min(len(cells), 3)
-    figure = new_figure(0.9 + 1.6 * math.ceil(len(cells) / columns))
-    panels = titled_panels(
-        figure, cell_names(cells), columns, "Share of platform 0", "Replications"
-    )
+    figure, panels = plots.panels(cell_names(cells), 1.6, "Share of platform 0", "Replications")
     for index, (ax, cell) in enumerate(zip(panels, cells, strict=True)):
         final = cell.final("share_0")
         weights = np.full(len(final), 1 / len(final))
@@ -89,11 +80,8 @@ def final_shares(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("competition.welfare", overview=True)
 def welfare(cells: Sequence[Cell]) -> Iterator[Block]:
     """The customers' regret against each swept key that sets how fierce the competition is."""
-    swept = dict.fromkeys(key for cell in cells for key in cell.swept)
-    keys = [key for key in swept if key == "customers" or key.rpartition(".")[2] in _INTENSITY]
-    keys = [
-        key for key in keys if ".planner." not in key and len({c.shown(key) for c in cells}) > 1
-    ]
+    keys = [key for key in varying_keys(cells) if ".planner." not in key]
+    keys = [key for key in keys if key == "customers" or key.rpartition(".")[2] in _INTENSITY]
     for key in [] if payoff_matrices(cells) else keys[:2]:
         figure = new_figure()
         against(figure.subplots(), cells, "regret", key)

@@ -13,10 +13,9 @@ from abm.results import plots
 from abm.results.answers import setting, varied
 from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
-from abm.results.panels import titled_panels
 from abm.results.stats import Moments
 from abm.results.style import INK, grouped_digits, legend, new_figure
-from abm.results.text import cell_names, number, shorten, wrapped
+from abm.results.text import cell_names, named, number, shorten, wrapped
 
 MOST_LISTED = 12
 MOST_LABELLED = 20  # squares along a side of a map
@@ -107,31 +106,29 @@ def _draw_map(ax: Axes, cell: Cell, shares: Floats, norm: LogNorm) -> None:
 @section("mdp.visits")
 def visits(cells: Sequence[Cell]) -> Iterator[Block]:
     """Where each learner spent its steps, in the traced replications."""
-    named = [(n, c) for n, c in zip(cell_names(cells), cells, strict=True) if "visits" in c.traces]
-    if not named:
+    if not (traced := dict(named(cells, lambda cell: "visits" in cell.traces))):
         return
-    counts = np.array([cell.traces["visits"][-1].sum(axis=-1) for _, cell in named])
-    shares, first = counts / counts.sum(axis=1, keepdims=True), named[0][1]
+    counts = np.array([cell.traces["visits"][-1].sum(axis=-1) for cell in traced.values()])
+    shares, first = counts / counts.sum(axis=1, keepdims=True), next(iter(traced.values()))
     norm = LogNorm(max(1e-6, shares[shares > 0].min() / 3), 1)
     caption = f"From {counted(first.traces['visits'].shape[-1], 'replication')}. White is never."
     if grid := first.read(MdpFacts).get("grid"):
         height, width = len(grid), len(grid[0])
-        columns = min(len(named), 3 if width <= 6 else 2 if width < 2 * height else 1)
-        rows = -(-len(named) // columns)
-        figure = new_figure(max(2, rows * (0.4 + min(3, 5.4 / columns * height / width))))
-        axes = titled_panels(figure, [name for name, _ in named], columns)
-        for ax, (_, cell), own in zip(axes, named, shares, strict=True):
-            _draw_map(ax, cell, own, norm)
+        columns = min(len(traced), 3 if width <= 6 else 2 if width < 2 * height else 1)
+        each = 0.2 + min(3, 5.4 / columns * height / width)
+        figure, axes = plots.panels(list(traced), each, columns=columns)
+        for ax, own in zip(axes, shares, strict=True):
+            _draw_map(ax, first, own, norm)
         caption += " Arrows are the optimal first moves, not the learner's, if at most two tie."
     else:
-        figure = new_figure(max(1.9, 1 + 0.34 * len(named)))
+        figure = new_figure(max(1.9, 1 + 0.34 * len(traced)))
         axes = [ax := figure.subplots()]
         ax.imshow(shares, cmap="Blues", norm=norm, aspect="auto", interpolation="nearest")
         if len(states := _state_names(first)) <= MOST_LISTED:
             ax.set_xticks(range(len(states)), [wrapped(state, 10) for state in states])
         ax.set_xlabel("State")
         ax.grid(False)
-        plots.name_rows(ax, [name for name, _ in named])
+        plots.name_rows(ax, list(traced))
     figure.colorbar(axes[0].images[-1], ax=axes, label="Share of steps", shrink=0.9)
     yield Picture("visits", "Where the learners go", caption, figure)
 
@@ -166,9 +163,6 @@ def chain(cells: Sequence[Cell]) -> Iterator[Block]:
         "The long-run share of time in each state: each recurrent class's stationary distribution, "
         f"times the chance of ending there. At most the {MOST_LISTED} likeliest states are shown."
     )
-    table = [
-        (states[s], *(number(round(x, 12)) for x in shares[:, s]))
-        for s in most
-        if shares[:, s].any()
-    ]
+    visited = [state for state in most if shares[:, state].any()]
+    table = [(states[s], *(number(round(x, 12)) for x in shares[:, s])) for s in visited]
     yield Table("", caption, ("State", *map(str.capitalize, chains)), table)

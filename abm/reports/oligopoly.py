@@ -11,11 +11,10 @@ from abm.facts.oligopoly import OligopolyFacts
 from abm.results import plots
 from abm.results.answers import compared, stated, varied
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
-from abm.results.cell import Cell
-from abm.results.panels import titled_panels
-from abm.results.style import GREY, MOST_BESIDE, new_figure, whole_ticks
+from abm.results.cell import Cell, varying_keys
+from abm.results.style import GREY, new_figure, whole_ticks
 from abm.results.sweep import over_plane
-from abm.results.text import cell_names, plus_minus
+from abm.results.text import cell_names, named, plus_minus
 
 MOST_PANELS = 6
 MOST_ROWS = 30
@@ -32,7 +31,7 @@ def _capped(cells: Sequence[Cell]) -> list[Cell]:
 
 def _plane(cells: Sequence[Cell]) -> list[str]:
     """The two swept keys, if the cells fill a plane."""
-    keys = [key for key in cells[0].swept if len({cell.shown(key) for cell in cells}) > 1]
+    keys = varying_keys(cells)
     whole = all(c.variant == cells[0].variant and c.swept.keys() >= set(keys) for c in cells)
     return keys if whole and len(keys) == 2 else []
 
@@ -40,18 +39,16 @@ def _plane(cells: Sequence[Cell]) -> list[str]:
 @opening("oligopoly")
 def begin(cells: Sequence[Cell]) -> Opening:
     """How far profits rise above the competitive level, and whether that is collusion."""
-    sellers, prices = zip(
-        *(cell.read(OligopolyFacts)["grids"].shape for cell in cells), strict=True
-    )
+    sellers, prices = np.transpose([c.read(OligopolyFacts)["grids"].shape for c in cells]).tolist()
     answer = [compared(cells, "profit_gain")]
     if len(cells) == 1 and "punished" in cells[0].metrics and cells[0].summary["punished"].count:
         punished, pays = (stated(cells[0].summary[m], True) for m in ("punished", "cut_pays"))
         answer.append(f"Rivals answer {punished} of forced price cuts with a cut, and {pays} pay.")
     if capped := _capped(cells):
         missing = sum(cell.replications - _converged(cell) for cell in capped)
-        total = counted(sum(cell.replications for cell in cells), "run")
+        runs = counted(sum(cell.replications for cell in cells), "run")
         answer.append(
-            f"{missing:,} of {total} reached the cap without converging, and have no gain."
+            f"{missing:,} of {runs} reached the cap without converging, and have no gain."
         )
     return Opening(
         "Do pricing algorithms learn to collude?",
@@ -70,9 +67,7 @@ def convergence(cells: Sequence[Cell]) -> Iterator[Block]:
     names, rows = dict(zip(cells, cell_names(cells), strict=True)), []
     for cell in sorted(capped, key=_converged)[:MOST_ROWS]:
         price, done = cell.final("price"), cell.final("converged") > 0
-        prices = (
-            plus_minus(cell.estimate(np.where(kept, price, np.nan))) for kept in (done, ~done)
-        )
+        prices = (plus_minus(cell.estimate(np.where(x, price, np.nan))) for x in (done, ~done))
         rows.append([names[cell], f"{(~done).sum():,} of {cell.replications:,}", *prices])
     caption = (
         "These runs have no limit cycle, and are left out of every mean but the price's. Those "
@@ -106,12 +101,9 @@ def _benchmarks(ax: Axes, cells: Sequence[Cell]) -> None:
 @section("oligopoly.prices")
 def prices(cells: Sequence[Cell]) -> Iterator[Block]:
     """The mean price over the rounds, beside the Nash and monopoly prices."""
-    figure = new_figure(3.4 + 0.12 * len(cells) * (len(cells) > MOST_BESIDE))
-    ax = plots.curves(figure.subplots(), cells, "price")
+    figure, ax = plots.curve_figure(cells, "price")
     _benchmarks(ax, cells)
-    last = max(
-        np.nan_to_num(cell.final("converged_round"), nan=cell.rounds).max() for cell in cells
-    )
+    last = max(np.nan_to_num(c.final("converged_round"), nan=c.rounds).max() for c in cells)
     ax.set_xlim(0, min(1.1 * last, max(cell.rounds for cell in cells)))
     caption = (
         "The sellers' mean price, with 95% bands. A run that has converged keeps the mean price of "
@@ -123,15 +115,10 @@ def prices(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("oligopoly.impulse")
 def impulse(cells: Sequence[Cell]) -> Iterator[Block]:
     """What follows when one seller is forced to cut its price for a round."""
-    named = zip(cell_names(cells), cells, strict=True)
-    tested = [(n, c) for n, c in named if "punished" in c.metrics and c.summary["punished"].count]
+    tested = named(cells, lambda c: "punished" in c.metrics and c.summary["punished"].count)
     if not (shown := tested[:: math.ceil(len(tested) / MOST_PANELS) or 1]):
         return
-    columns = min(len(shown), 2 if len(shown) == 4 else 3)
-    figure = new_figure(1.2 + 2.1 * math.ceil(len(shown) / columns))
-    panels = titled_panels(
-        figure, [name for name, _ in shown], columns, "Rounds since the cut", "Price"
-    )
+    figure, panels = plots.panels([name for name, _ in shown], 2.2, "Rounds since the cut", "Price")
     for ax, (_, cell) in zip(panels, shown, strict=True):
         response = cell.conclusion("impulse_response").astype(float)
         rounds = np.arange(response.shape[1]) - 1

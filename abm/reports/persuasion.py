@@ -8,9 +8,9 @@ from abm.facts.persuasion import PersuasionFacts
 from abm.results.answers import setting, varied
 from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
-from abm.results.panels import mark, ring
+from abm.results.plots import mark, ring
 from abm.results.style import GREY, INK, legend, new_figure
-from abm.results.text import cell_names, shorten, wrapped
+from abm.results.text import cell_names, named, shorten, wrapped
 
 MOST_SIGNALS = 12  # listed for each sender
 MOST_STATES = 6  # given a column each
@@ -71,22 +71,17 @@ def signals(cells: Sequence[Cell]) -> Iterator[Block]:
     states = _names(cells[0], "states", len(game["prior"]))
     actions = _names(cells[0], "actions", len(game["sender_payoff"][0]))
     shown = np.sort(np.argsort(-np.array(game["prior"]), kind="stable")[:MOST_STATES])
-    for name, cell in zip(cell_names(cells), cells, strict=True):
+    for name, cell in named(cells):
         facts = cell.read(PersuasionFacts)
         chances = facts["chances"]
         sent = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]
         cut |= len(sent) > MOST_SIGNALS
         for signal in np.sort(sent[:MOST_SIGNALS]):
-            numbers = [
-                chances[signal],
-                *(facts["scheme"][state][signal] for state in shown),
-                *(facts["posteriors"][signal][state] for state in shown),
-            ]
+            given, belief = facts["scheme"][shown, signal], facts["posteriors"][signal, shown]
+            numbers = chances[signal], *given, *belief
             answer = actions[facts["actions"][signal]]
             rows.append((name, str(signal), answer, *(f"{x:.4g}" for x in numbers)))
-    columns = [
-        f"{lead} {shorten(states[s], 20)}" for lead in ("Sent if", "Belief in") for s in shown
-    ]
+    columns = [f"{x} {shorten(states[s], 20)}" for x in ("Sent if", "Belief in") for s in shown]
     caption = "These are exact. An indifferent receiver takes the action that the sender prefers."
     if cut or len(shown) < len(states):
         caption += " Only the likeliest signals and states are shown."

@@ -1,6 +1,7 @@
 """The payoff matrix of algorithms, for any model of rivals."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from abm.results.payoffs import PayoffMatrix, payoff_matrices
 from abm.results.stats import Estimate
 from abm.results.style import COLOURS, new_figure
 from abm.results.sweep import against
-from abm.results.text import cell_names, interval, number, plus_minus, wrapped
+from abm.results.text import cell_names, number, plus_minus, wrapped
 
 MOST_MATRICES = 4
 MOST_ROWS = 60
@@ -36,21 +37,20 @@ def _about(matrix: PayoffMatrix, metric: str) -> tuple[str, bool]:
     return about["label"].partition(f", {matrix.rivals['role']} ")[0], about["scale"] != "real"
 
 
-def _pairing(matrix: PayoffMatrix, row: int, column: int) -> str:
-    return f"{matrix.names[0][row]} against {matrix.names[1][column]}"
-
-
 def _mix(names: Sequence[str], chances: Floats) -> str:
     used = zip(names, chances, strict=True)
     return ", ".join(f"{name} {percent(chance, 2)}" for name, chance in used if chance)
 
 
 def _verdict(matrix: PayoffMatrix) -> str:
-    verdicts = [(matrix.is_equilibrium(i, j), i, j, cell) for i, j, cell in matrix.pairings()]
+    verdicts = [
+        (said, f"{matrix.names[0][i]} against {matrix.names[1][j]}", cell)
+        for i, j, cell, said in matrix.equilibria()
+    ]
     welfare, words = matrix.rivals["welfare"], []
     label = _about(matrix, welfare)[0].lower()
-    sure = [(_pairing(matrix, i, j), cell) for said, i, j, cell in verdicts if said == "yes"]
-    unsure = [_pairing(matrix, i, j) for said, i, j, _ in verdicts if said == "cannot tell"]
+    sure = [(name, cell) for said, name, cell in verdicts if said == "yes"]
+    unsure = [name for said, name, _ in verdicts if said == "cannot tell"]
     if len(sure) == 1:
         value = stated(sure[0][1].summary[welfare])
         words.append(f"{sure[0][0]} is an equilibrium, in which the {label} is {value}.")
@@ -110,12 +110,10 @@ def _heat_map(ax: Axes, matrix: PayoffMatrix, metric: str) -> None:
         colour = "white" if np.asarray(image.norm(means[i, j])) < 0.6 else "black"
         text = number(float(f"{means[i, j]:.3g}"))
         ax.text(j, i, text, ha="center", va="center", color=colour, fontsize=8)
-        if (verdict := matrix.is_equilibrium(i, j)) != "no":
-            look = {"color": COLOURS[1], "lw": 2, "ls": "-" if verdict == "yes" else ":"}
-            ax.add_patch(Rectangle((j - 0.45, i - 0.45), 0.9, 0.9, fill=False, **look))  # type: ignore[arg-type]
-    rows, columns = (
-        [wrapped(name.replace("(", " ("), 20) for name in names] for names in matrix.names
-    )
+    for i, j, _, verdict in matrix.equilibria():
+        look: Any = {"color": COLOURS[1], "lw": 2, "ls": "-" if verdict == "yes" else ":"}
+        ax.add_patch(Rectangle((j - 0.45, i - 0.45), 0.9, 0.9, fill=False, **look))
+    rows, columns = ([wrapped(x.replace("(", " ("), 20) for x in names] for names in matrix.names)
     ax.set_yticks(range(len(rows)), rows)
     ax.set_xticks(range(len(columns)), columns, rotation=30, ha="right", rotation_mode="anchor")
     ax.set(title=wrapped(matrix.first.metrics[metric]["label"], 40), xlabel=f"{role} 1")
@@ -123,27 +121,25 @@ def _heat_map(ax: Axes, matrix: PayoffMatrix, metric: str) -> None:
     ax.grid(False)
 
 
+def _with_interval(found: Estimate, percent: bool) -> str:
+    return stated(found, percent).replace("95% interval ", "")
+
+
 def _matrix(matrix: PayoffMatrix) -> Table:
     label, is_share = _about(matrix, matrix.metrics[0])
     role, welfare = matrix.rivals["role"], matrix.rivals["welfare"]
     rows, bold = list[list[str]](), set()
     for i, j, cell in matrix.pairings():
-        found = [(cell.summary[metric], is_share) for metric in matrix.metrics]
-        texts = [
-            f"{number(each.mean * 100**share, (each.high - each.low) * 100**share / 4)}"
-            f"{'%' * share} ({interval(each, share)})".removesuffix(" (n/a)")
-            for each, share in [*found, (cell.summary[welfare], False)]
-        ]
-        verdict, count = matrix.is_equilibrium(i, j), int(found[0][0].count)
+        texts = [_with_interval(cell.summary[metric], is_share) for metric in matrix.metrics]
+        texts.append(_with_interval(cell.summary[welfare], False))
+        verdict, count = matrix.is_equilibrium(i, j), int(cell.summary[matrix.metrics[0]].count)
         bold |= {(len(rows), column) for column in range(2) if verdict == "yes"}
         rows.append([matrix.names[0][i], matrix.names[1][j], *texts, f"{count:,}", verdict])
     header = [f"{role.capitalize()} {seat}" for seat in (0, 1)]
     header += [*(f"{label} {seat}" for seat in (0, 1)), _about(matrix, welfare)[0]]
-    caption = (
-        "Means with 95% intervals. A run that never converged has no payoff, and is not counted."
-    )
-    if all(row[-2] == f"{matrix.first.replications:,}" for row in rows):
-        caption = "Means with 95% intervals."
+    caption = "Means with 95% intervals."
+    if any(row[-2] != f"{matrix.first.replications:,}" for row in rows):
+        caption += " A run that never converged has no payoff, and is not counted."
     return Table("", caption, [*header, "Runs", "Equilibrium"], rows, 2, frozenset(bold))
 
 
@@ -153,18 +149,11 @@ def _equilibria(named: Sequence[tuple[str, PayoffMatrix]]) -> Table:
         metrics, (first, second) = [*matrix.metrics, matrix.rivals["welfare"]], matrix.names
         found: list[tuple[str, str, str, list[Estimate]]] = [
             (first[i], second[j], verdict, [cell.summary[metric] for metric in metrics])
-            for i, j, cell in matrix.pairings()
-            if (verdict := matrix.is_equilibrium(i, j)) != "no"
+            for i, j, cell, verdict in matrix.equilibria()
         ]
-        found += [
-            (
-                _mix(first, mix[0]),
-                _mix(second, mix[1]),
-                "mixed",
-                [matrix.under(mix, m) for m in metrics],
-            )
-            for mix in matrix.mixed()
-        ]
+        for mix in matrix.mixed():
+            means = [matrix.under(mix, metric) for metric in metrics]
+            found.append((_mix(first, mix[0]), _mix(second, mix[1]), "mixed", means))
         shares = [_about(matrix, metric)[1] for metric in metrics]
         rows += [[setting, *names, *map(plus_minus, values, shares)] for *names, values in found]
     role = matrix.rivals["role"].capitalize()
@@ -172,9 +161,7 @@ def _equilibria(named: Sequence[tuple[str, PayoffMatrix]]) -> Table:
     header, skip = ["Setting", f"{role} 0", f"{role} 1", "Equilibrium", *labels], len(named) == 1
     caption = f"Means ± one standard error. {_JUDGED}"
     if any(row[3] == "mixed" for row in rows):
-        caption += (
-            " A mixed equilibrium is that of the mean payoffs, and its chances are estimates."
-        )
+        caption += " A mixed equilibrium is that of the mean payoffs, so its chances are estimates."
     if len(rows) > MOST_ROWS:
         caption += f" These are the first {MOST_ROWS} of {counted(len(rows), 'row')}."
     shown = [row[skip:] for row in rows[:MOST_ROWS]]
@@ -193,11 +180,10 @@ def _welfare(matrices: Sequence[PayoffMatrix]) -> Iterator[Block]:
         cells = [cell for matrix in matrices for *_, cell in matrix.pairings()]
         ax = against(figure.subplots(), cells, welfare, key)
         for matrix in matrices:
-            for i, j, cell in matrix.pairings():
-                if (verdict := matrix.is_equilibrium(i, j)) != "no":
-                    point = [cell.swept[key]], [cell.summary[welfare].mean]
-                    dashes = "-" if verdict == "yes" else ":"
-                    ax.scatter(*point, 220, "none", edgecolors="black", ls=dashes, zorder=3)
+            for *_, cell, verdict in matrix.equilibria():
+                point = [cell.swept[key]], [cell.summary[welfare].mean]
+                dashes = "-" if verdict == "yes" else ":"
+                ax.scatter(*point, 220, "none", edgecolors="black", ls=dashes, zorder=3)
         title = f"{_about(matrices[0], welfare)[0]} against {first.names.of(key)}"
         caption = "A solid ring marks an equilibrium, and a dotted one a pairing that may be one."
         yield Picture("welfare-in-equilibrium", title, caption, figure)

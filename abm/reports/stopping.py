@@ -10,7 +10,7 @@ from abm.facts.stopping import ParkingFacts, SecretaryFacts
 from abm.results.answers import compared, setting
 from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
-from abm.results.panels import mark, ring
+from abm.results.plots import mark, ring
 from abm.results.style import GREY, INK, legend, line, new_figure, whole_ticks
 from abm.results.text import cell_names, having, number, wrapped
 

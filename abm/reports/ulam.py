@@ -9,7 +9,7 @@ from abm.results.answers import compared, setting, varied
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell
 from abm.results.style import legend, line, new_figure, whole_ticks
-from abm.results.text import cell_names, number, plus_minus
+from abm.results.text import named, number, plus_minus
 
 MOST_ROWS = 60
 
@@ -32,20 +32,19 @@ def begin(cells: Sequence[Cell]) -> Opening:
 def against_bound(cells: Sequence[Cell]) -> Iterator[Block]:
     """The questions asked beside the volume bound."""
     rows = [
-        (
-            name,
-            str(cell.read(UlamFacts)["bound"]),
-            plus_minus(cell.summary["questions"]),
-            number(cell.final("questions").max()),
-        )
-        for name, cell in zip(cell_names(cells), cells[:MOST_ROWS], strict=False)
+        {
+            "Variant": name,
+            "Volume bound": str(cell.read(UlamFacts)["bound"]),
+            "Mean questions ± s.e.": plus_minus(cell.summary["questions"]),
+            "Most questions": number(cell.final("questions").max()),
+        }
+        for name, cell in named(cells)[:MOST_ROWS]
     ]
     caption = (
         "No questioner can be sure to finish in fewer questions than the bound. A responder who "
         "wastes lies, or is unlucky, lets the game end sooner."
     ) + f" The first {MOST_ROWS} cells are shown." * (len(cells) > MOST_ROWS)
-    header = ("Variant", "Volume bound", "Mean questions ± s.e.", "Most questions")
-    yield Table("Questions against Berlekamp's bound", caption, header, rows)
+    yield Table.of("Questions against Berlekamp's bound", caption, rows)
 
 
 @section("ulam.candidates")
@@ -53,7 +52,7 @@ def candidates(cells: Sequence[Cell]) -> Iterator[Block]:
     """The numbers still possible in the first replication."""
     figure, handles, names = new_figure(2.8), [], []
     ax = figure.subplots()
-    for index, (name, cell) in enumerate(zip(cell_names(cells), cells, strict=True)):
+    for index, (name, cell) in enumerate(named(cells)):
         if cell.traces:
             asked = np.append(0, cell.traces["asked"][:, 0])
             left = np.append(float(cell.setup["game"]["size"]), cell.traces["candidates"][:, 0])

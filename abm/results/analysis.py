@@ -19,8 +19,6 @@ from abm.core.folder import RECORD_COLUMNS
 from abm.results.sampling import Sampling
 from abm.results.stats import TAIL, Estimate, estimate
 
-_ESTIMATE = ["mean", "stderr", "ci_low", "ci_high", "replications"]
-
 
 def _keys(records: pd.DataFrame) -> list[str]:
     """The columns that tell the cells apart."""
@@ -51,10 +49,6 @@ def _cells(records: pd.DataFrame, metric: str) -> Iterator[_Cell]:
             labels = dict(zip(keys, values, strict=True))
             own = (s for of, s in samplings if all(labels.get(k, v) == v for k, v in of.items()))
             yield _Cell(labels, table, Sampling(**next(own, {})))
-
-
-def _row(value: Estimate) -> dict[str, Any]:
-    return {name: each.item() for name, each in zip(_ESTIMATE, map(np.asarray, value), strict=True)}
 
 
 def quantiles(
@@ -107,7 +101,7 @@ def paired(records: pd.DataFrame, metric: str, baseline: str) -> pd.DataFrame:
             scale = "binary" if values.any() and np.isin(values, (0, 1)).all() else "real"
             gap = own.difference(other, metric, pair.index.to_numpy(), values, scale)
             theirs = {f"baseline.{key}": base[key] for key in swept if pd.isna(labels[key])}
-            rows.append({**labels, "baseline": baseline, **theirs, **_row(gap)})
+            rows.append({**labels, "baseline": baseline, **theirs, **gap.columns()})
     return pd.DataFrame(rows)
 
 
@@ -144,8 +138,8 @@ def growth_exponent(
     for labels, whole, sampling in _cells(records, metric):
         table = whole.loc[:, whole.columns >= (since or whole.columns[-1] / 10)].dropna()
         mean_of = _Cell(labels, table, sampling).estimate
-        fitted = _row(fit_exponent(table.columns.to_numpy(), table.to_numpy(), mean_of))
-        rows.append({**labels, "exponent": fitted.pop("mean"), **fitted})
+        fitted = fit_exponent(table.columns.to_numpy(), table.to_numpy(), mean_of)
+        rows.append({**labels, **fitted.columns("exponent")})
     return pd.DataFrame(rows)
 
 
@@ -161,8 +155,8 @@ def time_to_convergence(records: pd.DataFrame, metric: str, level: float = 1.0) 
         labels, table, _ = cell
         stays = np.minimum.accumulate((table.to_numpy() >= level)[:, ::-1], axis=1)[:, ::-1]
         when = np.where(stays[:, -1], table.columns.to_numpy()[stays.argmax(axis=1)], np.inf)
-        share = _row(cell.estimate(stays[:, -1], "binary"))
+        share = cell.estimate(stays[:, -1], "binary")
         median = np.quantile(when, 0.5, method="inverted_cdf")
-        found = {"median_round": median if np.isfinite(median) else np.nan}
-        rows.append({**labels, **found, "converged": share.pop("mean"), **share})
+        median = median if np.isfinite(median) else np.nan
+        rows.append({**labels, "median_round": median, **share.columns("converged")})
     return pd.DataFrame(rows)

@@ -13,7 +13,7 @@ from abm.core.words import counted
 from abm.results.blocks import GOALS, OPENINGS, Best, Opening, load_reports
 from abm.results.cell import Cell, contests
 from abm.results.stats import TAIL, Estimate
-from abm.results.text import cell_names, number, shorten, swept_value
+from abm.results.text import named, number, shorten, swept_value
 
 
 def best_is(model: str, metric: str) -> Best | None:
@@ -81,12 +81,12 @@ def stated(value: Estimate, percent: bool = False) -> str:
     return mean if low == high else f"{mean} (95% interval {low} to {high})"
 
 
-def spoken_names(cells: Sequence[Cell]) -> list[str]:
+def spoken_names(cells: Sequence[Cell]) -> dict[Cell, str]:
     """Cells' names for a sentence, such as "greedy with sd = 2", which a list can hold."""
-    names = []
-    for cell, name in zip(cells, cell_names(cells), strict=True):
+    names = {}
+    for name, cell in named(cells):
         variant = cell.shown("variant")
-        names.append(shorten(name.replace(f"{variant}, ", f"{variant} with ", 1), 100))
+        names[cell] = shorten(name.replace(f"{variant}, ", f"{variant} with ", 1), 100)
     return names
 
 
@@ -102,7 +102,7 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
     own = about["label"]  # lower-cased, unless it is a name such as "Gini" or "ROI per visit"
     label = label or (own if own == metric or own[:2].isupper() else own[:1].lower() + own[1:])
     percent = about["scale"] != "real"
-    names = dict(zip(cells, spoken_names(cells), strict=True))
+    names = spoken_names(cells)
     ranked = sorted(cells, key=lambda cell: float(cell.summary[metric].mean))
 
     def value(cell: Cell) -> str:
@@ -129,9 +129,8 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
     if len(ties) == len(rest):
         return f"{spans} With these replications, none differs clearly from the {best}."
     if ties:
-        words += (
-            f" These replications cannot tell it from {listed([names[c] for c in ties], 'or')}."
-        )
+        others = listed([names[cell] for cell in ties], "or")
+        words += f" These replications cannot tell it from {others}."
     else:
         gap = rest[0].minus(first, metric) if best == "lowest" else first.minus(rest[0], metric)
         by = stated(gap, percent).replace("% (", " percentage points (").replace("% to", " to")

@@ -4,9 +4,9 @@ import functools
 import importlib
 import pkgutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 from abm.core.errors import InputError, suggest
 from abm.results.cell import Cell
@@ -36,6 +36,12 @@ class Table:
     rows: Sequence[Sequence[str]]
     left: int = 1
     bold: frozenset[tuple[int, int]] = frozenset()
+
+    @classmethod
+    def of(cls, title: str, caption: str, rows: Sequence[Mapping[str, str]], left: int = 1) -> Self:
+        """From rows whose cells are under their columns' headings. A row may lack some."""
+        header = list(dict.fromkeys(name for row in rows for name in row))
+        return cls(title, caption, header, [[row.get(n, "") for n in header] for row in rows], left)
 
 
 @dataclass(frozen=True)

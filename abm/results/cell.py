@@ -3,7 +3,7 @@
 import copy
 import functools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,11 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from abm.core.arrays import Array, Floats
 from abm.core.folder import CONCLUDED, LAST, DamagedError, Folder, Shard
+from abm.core.labels import swept_values
 from abm.results.names import Names
 from abm.results.sampling import Sampling
 from abm.results.stats import Estimate
 
 T = TypeVar("T")
+K = TypeVar("K")
 _adapter = functools.cache(TypeAdapter)
 
 
@@ -73,9 +75,7 @@ class Cell:
 
     def _last(self) -> dict[str, Array]:
         """Each metric's values in the last round, in whatever type they were stored."""
-        firsts = (shard.replications.start for shard in self._shards)
-        parts = [self._files.read_details(self.id, first, [LAST])[LAST] for first in firsts]
-        joined = np.hstack(parts or [np.empty((len(self.metrics), 0))])
+        joined = self._detail(LAST) if self._shards else np.empty((len(self.metrics), 0))
         return dict(zip(self.metrics, joined, strict=True))
 
     def numbers(self) -> Array:
@@ -147,7 +147,10 @@ class Cell:
 
     def conclusion(self, name: str) -> Array:
         """A detail that the model took at its end, with the replications on the last axis."""
-        key, firsts = CONCLUDED + name, (shard.replications.start for shard in self._shards)
+        return self._detail(CONCLUDED + name)
+
+    def _detail(self, key: str) -> Array:
+        firsts = (shard.replications.start for shard in self._shards)
         parts = [self._files.read_details(self.id, first, [key])[key] for first in firsts]
         return np.concatenate(parts, axis=-1)
 
@@ -164,9 +167,7 @@ class Cell:
             reached = shard.replications.stop
         if not parts:
             return {}
-        joined = {
-            name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]
-        }
+        joined = {key: np.concatenate([part[key] for part in parts], axis=-1) for key in parts[0]}
         return {**joined, "round": parts[0]["round"]}
 
 
@@ -180,12 +181,23 @@ def described_sampling(cells: Iterable[Cell]) -> dict[str, str]:
     return {"sampling": json.dumps(found)} if found else {}
 
 
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """The items under each value of the key, in the order in which those first come."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
 def by_world(cells: Iterable[Cell]) -> list[list[Cell]]:
     """The cells in groups that meet the same worlds."""
-    groups: dict[str, list[Cell]] = {}
-    for cell in cells:
-        groups.setdefault(cell.world, []).append(cell)
-    return list(groups.values())
+    return list(grouped(cells, lambda cell: cell.world).values())
+
+
+def varying_keys(cells: Sequence[Cell]) -> list[str]:
+    """The swept keys that take more than one value in these cells."""
+    values = swept_values(cell.swept for cell in cells)
+    return [key for key in values if len(values[key]) > 1]
 
 
 def contests(cells: Sequence[Cell]) -> list[list[Cell]]:
@@ -193,10 +205,7 @@ def contests(cells: Sequence[Cell]) -> list[list[Cell]]:
     variants, at the same value of each swept key that they all have."""
     several = len({cell.variant for cell in cells}) > 1
     shared = set.intersection(*(set(cell.swept) for cell in cells)) if several else set()
-    groups: dict[str, list[Cell]] = {}
-    for cell in cells:
-        groups.setdefault(repr([cell.world, *map(cell.swept.get, shared)]), []).append(cell)
-    return list(groups.values())
+    return list(grouped(cells, lambda c: repr([c.world, *map(c.swept.get, shared)])).values())
 
 
 def side_by_side(cells: Sequence[Cell], metric: str) -> Floats:

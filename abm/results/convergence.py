@@ -7,16 +7,12 @@ import numpy as np
 import pandas as pd
 
 from abm.core.arrays import Array, Floats
+from abm.facts.peer_prediction import PeerPredictionFacts
 from abm.results.cell import Cell
-from abm.results.stats import Estimate, Moments, estimate, stacked
+from abm.results.stats import Moments, estimate, stacked
 
 STILL = 0.25  # a run has settled if no rater changed strategy in this last part of it
-COLUMNS = ("share", "stderr", "ci_low", "ci_high", "replications")
 _KINDS = ["truthful", "permuted", "uninformative", "unanimous"]
-
-
-def _frame(values: Estimate, **labels: object) -> pd.DataFrame:
-    return pd.DataFrame(labels | dict(zip(COLUMNS, map(np.atleast_1d, values), strict=True)))
 
 
 def _outcomes(cell: Cell, metrics: dict[str, Floats]) -> dict[str, Array]:
@@ -24,7 +20,7 @@ def _outcomes(cell: Cell, metrics: dict[str, Floats]) -> dict[str, Array]:
     found = {name: metrics[name] == 1 for name in _KINDS}
     unanimous = found.pop("unanimous")
     rest = ~np.any(list(found.values()), axis=0)
-    if len(cell.facts["signals"]["names"]) > 2:
+    if len(cell.read(PeerPredictionFacts)["signals"]["names"]) > 2:
         found["coarse"] = rest & unanimous
     return {**found, "unsettled": rest & ~unanimous}
 
@@ -39,10 +35,9 @@ def outcome_shares(cell: Cell) -> pd.DataFrame:
     for _, block in cell.blocks(["round", *_KINDS]):
         for name, runs in _outcomes(cell, block).items():
             moments[name].add(runs.astype(float))
-    frames = [
-        _frame(each.estimate("binary"), outcome=name, round=block["round"][0])
-        for name, each in moments.items()
-    ]
+    shares = {name: each.estimate("binary").columns("share") for name, each in moments.items()}
+    rounds = block["round"][0]
+    frames = [pd.DataFrame({"outcome": name, "round": rounds, **shares[name]}) for name in shares]
     return pd.concat(frames, ignore_index=True)
 
 
@@ -57,14 +52,16 @@ def converged_curve(
     """
     last = cell.finals([ending, "last_switch", "settled_round"])
     later = last["settled_round"]
-    sooner = 2 * last["last_switch"] - later if cell.facts["raters"] == 2 else later
+    sooner = (
+        2 * last["last_switch"] - later if cell.read(PeerPredictionFacts)["raters"] == 2 else later
+    )
     grid = np.unique(np.rint(np.linspace(1, cell.rounds, 101)).astype(int))
     chosen = grid if rounds is None else np.array(list(rounds))
     shares = [
         estimate(last[ending] * (0.5 * (sooner <= round) + 0.5 * (later <= round)), "share")
         for round in chosen
     ]
-    return _frame(stacked(shares), round=chosen)
+    return pd.DataFrame({"round": chosen, **stacked(shares).columns("share")})
 
 
 def settling(cell: Cell) -> pd.DataFrame:
@@ -78,10 +75,10 @@ def settling(cell: Cell) -> pd.DataFrame:
     still = when <= (1 - STILL) * cell.rounds
     groups = {name: runs & still for name, runs in _outcomes(cell, last).items()}
     groups["mismatched"] = groups.pop("unsettled")
-    frames = []
+    rows = []
     for name, runs in {**groups, "still changing": ~still}.items():
         times = when[runs & still]
         median, late = np.quantile(times if len(times) else [np.nan], [0.5, 0.9], method="higher")
-        frame = _frame(estimate(runs.astype(float), "binary"), ending=name)
-        frames.append(frame.assign(median_round=median, q90_round=late))
-    return pd.concat(frames, ignore_index=True)
+        share = estimate(runs.astype(float), "binary").columns("share")
+        rows.append({"ending": name, **share, "median_round": median, "q90_round": late})
+    return pd.DataFrame(rows)

@@ -59,7 +59,8 @@ def _formula(numbers: str, bold: bool = False) -> str:
     if numbers in ("", "n/a"):
         return "--"
     numbers = re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", numbers.replace("inf", r"\infty"))
-    numbers = re.sub(r",(?=\d)", "{,}", numbers.translate(_FORMULA)).replace(" to ", r"\mbox{ to }")
+    numbers = re.sub(r",(?=\d)", "{,}", numbers.translate(_FORMULA))
+    numbers = re.sub(r" (to|in|of) ", r"\\mbox{ \1 }", numbers)
     return rf"{{\boldmath${numbers}$}}" if bold else f"${numbers}$"
 
 

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from abm.results.results import Results
 
 
-def kept_table(results: "Results", name: str) -> pd.DataFrame:
-    """One table of every stored replication, behind the columns that name the cells."""
+def kept_table(results: "Results", name: str = "agents") -> pd.DataFrame:
+    """What a Mesa model's scenario asked to `keep`: "agents", "agents.TYPE", or a table."""
     listed = [entry.get("tables", []) for entry in results.manifest["cells"]]
     if not (known := dict.fromkeys(each for names in listed for each in names)):
         raise InputError('nothing was kept; run a mesa scenario with keep = ["agents", "tables"]')

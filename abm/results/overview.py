@@ -10,7 +10,7 @@ from abm.results.answers import best_is
 from abm.results.blocks import Best, Table
 from abm.results.cell import Cell, contests
 from abm.results.names import shorten
-from abm.results.text import interval, number, plus_minus
+from abm.results.text import number, plus_minus
 
 if TYPE_CHECKING:
     from abm.results.results import Results
@@ -28,13 +28,28 @@ def is_partial(cell: Cell, metric: str) -> bool:
     return bool(0 < cell.summary[metric].count < cell.replications)
 
 
-def entry(cell: Cell, metric: str, percent: bool = True) -> str:
-    """A mean with its standard error or, where that would mislead, its interval."""
+def entry(
+    cell: Cell, metric: str, percent: bool = True, error: str = "stderr", digits: int | None = None
+) -> str:
+    """A mean with its standard error or, where that would mislead, its interval.
+
+    `paper_table` explains `error` and `digits`.
+    """
     found, percent = cell.summary[metric], percent and cell.metrics[metric]["scale"] != "real"
     some = f" in {found.count:,} of {cell.replications:,}" * is_partial(cell, metric)
-    if has_rare_runs(cell, metric):
-        return f"{number(found.mean, (found.high - found.low) / 20)} ({interval(found)}){some}"
-    return plus_minus(found, percent) + some
+    rare, is_default = has_rare_runs(cell, metric), (error, digits) == ("stderr", None)
+    if found.is_range or np.isnan(found.mean) or (is_default and not rare):
+        return plus_minus(found, percent) + some
+    found, unit = found.scaled(100**percent), "%" * percent
+    size = (found.high - found.low) / 4 if rare or not found.stderr else found.stderr
+    mean, stderr, low, high = (
+        number(x, size) if digits is None else f"{x:z,.{digits}f}" for x in found[:4]
+    )
+    if error == "none" or np.isnan(found.stderr):
+        return mean + unit + some
+    if error == "stderr" and not rare:
+        return f"{mean} ± {stderr}{unit}{some}"
+    return f"{mean}{unit} ({low} to {high}){some}"
 
 
 def _caption(results: "Results", shown: Sequence[Cell]) -> str:

@@ -1,16 +1,13 @@
 """A table of chosen results, for a paper."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from abm.core.errors import InputError, chosen
 from abm.results.blocks import Best
-from abm.results.cell import Cell
 from abm.results.export import latex, markdown
-from abm.results.overview import entry, has_rare_runs, means_table, naming_keys
-from abm.results.text import number
+from abm.results.overview import entry, means_table, naming_keys
 
 if TYPE_CHECKING:
     from abm.results.results import Results
@@ -60,19 +57,6 @@ def paper_table(
     chosen("metric", goals, results.metrics)
     chosen("best", filter(None, goals.values()), ["lowest", "highest"])
 
-    def text(cell: Cell, metric: str) -> str:
-        value, percent = cell.summary[metric], cell.metrics[metric]["scale"] != "real"
-        if value.is_range or np.isnan(value.mean) or (error, digits) == ("stderr", None):
-            return entry(cell, metric)
-        numbers = np.array([value.mean, value.stderr, value.low, value.high]) * 100**percent
-        size, unit = numbers[1] or (numbers[3] - numbers[2]) / 4, "%" * percent
-        mean, stderr, low, high = (
-            number(x, size) if digits is None else f"{x:z,.{digits}f}" for x in numbers
-        )
-        if error == "none" or np.isnan(value.stderr):
-            return mean + unit
-        if error == "stderr" and not has_rare_runs(cell, metric):
-            return f"{mean} ± {stderr}{unit}"
-        return f"{mean}{unit} ({low} to {high})"
+    text = functools.partial(entry, error=error, digits=digits)
 
     return writers[format](means_table(cells, keys, names, text, across or "", goals))

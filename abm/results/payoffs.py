@@ -6,7 +6,7 @@ A study plays it by sweeping both of the keys that a model's facts name; see `ab
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -46,11 +46,8 @@ def _balancing(payoffs: FloatMatrix, rows: Sequence[int], used: Sequence[int]) -
         return None
     *mix[list(used)], value = np.linalg.solve(system, np.eye(size + 1)[-1])
     slack = _ROUNDING * np.abs(payoffs).max()
-    return (
-        mix
-        if mix[list(used)].min() > _ROUNDING and (payoffs @ mix <= value + slack).all()
-        else None
-    )
+    is_best = (payoffs @ mix <= value + slack).all()
+    return mix if is_best and mix[list(used)].min() > _ROUNDING else None
 
 
 class PayoffMatrix:
@@ -79,10 +76,8 @@ class PayoffMatrix:
 
     def is_equilibrium(self, row: int, column: int) -> Verdict:
         """Whether neither rival gains by another algorithm, judged by paired 95% intervals."""
-        here, others = (
-            self.cells[row][column],
-            ([each[column] for each in self.cells], self.cells[row]),
-        )
+        here = self.cells[row][column]
+        others = [each[column] for each in self.cells], self.cells[row]
         gains = [
             other.minus(here, metric)
             for metric, switches in zip(self.metrics, others, strict=True)
@@ -93,6 +88,12 @@ class PayoffMatrix:
         if any(gain.low > slack for gain in gains):
             return "no"
         return "yes" if all(gain.high <= slack for gain in gains) else "cannot tell"
+
+    def equilibria(self) -> Iterator[tuple[int, int, Cell, Verdict]]:
+        """The pairings that are, or may be, equilibria."""
+        for i, j, cell in self.pairings():
+            if (verdict := self.is_equilibrium(i, j)) != "no":
+                yield i, j, cell, verdict
 
     def mixed(self) -> list[tuple[Floats, Floats]]:
         """The mixed equilibria of the mean payoffs."""
@@ -130,18 +131,12 @@ def payoff_frame(cells: Iterable[Cell]) -> pd.DataFrame:
     rows = []
     for matrix in payoff_matrices(cells):
         for i, j, cell in matrix.pairings():
-            row: dict[str, Any] = {
-                k: v for k, v in cell.labels.items() if k not in matrix.rivals["keys"]
-            }
+            row = {k: v for k, v in cell.labels.items() if k not in matrix.rivals["keys"]}
             row |= {"algorithm_0": matrix.names[0][i], "algorithm_1": matrix.names[1][j]}
             for metric in [*matrix.metrics, matrix.rivals["welfare"]]:
                 found = cell.summary[metric]
-                ends = {
-                    metric: found.mean,
-                    f"{metric}_low": found.low,
-                    f"{metric}_high": found.high,
-                }
-                row |= {name: float(value) for name, value in ends.items()}
+                ends = {"": found.mean, "_low": found.low, "_high": found.high}
+                row |= {metric + end: float(value) for end, value in ends.items()}
             verdict = matrix.is_equilibrium(i, j)
             rows.append(row | {"replications": int(found.count), "equilibrium": verdict})
     return pd.DataFrame(rows)

@@ -1,18 +1,34 @@
-"""Plots that suit any model. Each draws some cells on the given axes, and returns them."""
+"""Plots that suit any model. Most draw some cells on the given axes, and return those."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from abm.facts import Theory
 from abm.results.cell import Cell
 from abm.results.stats import Estimate
-from abm.results.style import GREY, INK, grouped_digits, legend, line, whole_ticks
-from abm.results.text import cell_names, wrapped
+from abm.results.style import (
+    GREY,
+    INK,
+    MOST_BESIDE,
+    grouped_digits,
+    legend,
+    line,
+    new_figure,
+    whole_ticks,
+)
+from abm.results.text import cell_names, named, wrapped
 
 MOST_POINTS = 1000  # on a curve; more would only swell the files
+
+_MARKERS = "osD^v<>"
+
+#: How an exact value is marked beside the simulated ones.
+EXACT: dict[str, Any] = {"marker": "o", "ls": "", "color": INK, "fillstyle": "none", "mew": 0.8}
 
 
 def band(ax: Axes, x: Any, values: Estimate, index: int, marker: str = "") -> Any:
@@ -33,7 +49,7 @@ def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
     A cell's facts may hold ``theory[metric]``, with `rounds` and `values`; those are drawn too.
     """
     handles, names, exact = [], [], None
-    for index, (cell, name) in enumerate(zip(cells, cell_names(cells), strict=True)):
+    for index, (name, cell) in enumerate(named(cells)):
         if metric not in cell.metrics:
             continue
         handles.append(band(ax, *cell.curve(metric), index))
@@ -42,17 +58,21 @@ def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
         if theory := cell.read(Theory).get("theory", {}).get(metric):
             step = max(1, len(theory["rounds"]) // 10)
             points = theory["rounds"][::-step], theory["values"][::-step]
-            (exact,) = ax.plot(*points, "o", color=INK, fillstyle="none", ms=5, mew=0.8)
-    ax.set(
-        xlabel=wrapped(cells[0].names.of("round", "Round"), 80), ylabel=wrapped(about["label"], 45)
-    )
-    ax.set_xlim(left=0)
+            (exact,) = ax.plot(*points, ms=5, **EXACT)
+    ax.set_xlabel(wrapped(cells[0].names.of("round", "Round"), 80))
+    ax.set(ylabel=wrapped(about["label"], 45), xlim=(0, None))
     whole_ticks(ax.xaxis, 6)
     ax.yaxis.set_major_formatter(grouped_digits())
     if about["scale"] != "real":
         ax.set_ylim(-0.02, 1.02)
     legend(ax, handles + [exact] * bool(exact), names + ["theory"] * bool(exact))
     return ax
+
+
+def curve_figure(cells: Sequence[Cell], metric: str) -> tuple[Figure, Axes]:
+    """`curves` in a figure of their own, with room for the legend."""
+    figure = new_figure(3.4 + 0.12 * len(cells) * (len(cells) > MOST_BESIDE))
+    return figure, curves(figure.subplots(), cells, metric)
 
 
 def spread(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
@@ -62,9 +82,8 @@ def spread(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
         values = cell.final(metric) if metric in cell.metrics else np.array([])
         if not len(values := values[~np.isnan(values)]):
             continue
-        least, low, first, median, third, high, most = np.percentile(
-            values, [0, 5, 25, 50, 75, 95, 100]
-        )
+        levels = [0, 5, 25, 50, 75, 95, 100]
+        least, low, first, median, third, high, most = np.percentile(values, levels)
         colour = line(index)["color"]
         ax.plot([least, most], [index] * 2, ":", marker="|", color=colour, lw=0.8)
         ax.plot([low, high], [index] * 2, color=colour, lw=1.8, solid_capstyle="butt")
@@ -78,16 +97,24 @@ def spread(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
 
 
 def intervals(
-    ax: Axes, names: Sequence[str], values: Sequence[Estimate], zero: bool = True
+    ax: Axes, names: Sequence[str], values: Sequence[Estimate], guide: float | None = 0
 ) -> Axes:
-    """Estimates as points with their 95% intervals, one to a row."""
-    if zero:
-        ax.axvline(0, color=GREY, lw=0.8)
+    """Estimates as points with their 95% intervals, one to a row, and a line at any `guide`."""
+    if guide is not None:
+        ax.axvline(guide, color=GREY, lw=0.8)
     for index, value in enumerate(values):
         ax.plot([value.low, value.high], [index] * 2, color=line(0)["color"], marker="|")
         ax.plot(value.mean, index, "o", color=line(0)["color"], markersize=3.5)
     ax.xaxis.set_major_formatter(grouped_digits())
     return name_rows(ax, names)
+
+
+def interval_figure(rows: Sequence[tuple[str, Estimate]], label: str, guide: float = 0) -> Figure:
+    """`intervals` in a figure of their own."""
+    figure = new_figure(0.9 + 0.32 * len(rows))
+    names, values = zip(*rows, strict=True)
+    intervals(figure.subplots(), names, values, guide).set_xlabel(wrapped(label, 70))
+    return figure
 
 
 def name_rows(ax: Axes, names: Sequence[str]) -> Axes:
@@ -96,3 +123,31 @@ def name_rows(ax: Axes, names: Sequence[str]) -> Axes:
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.grid(False, axis="y")
     return ax
+
+
+def panels(
+    titles: Sequence[str], height: float, across: str = "", up: str = "", columns: int = 0
+) -> tuple[Figure, list[Axes]]:
+    """A figure with a panel of this `height` for each title, by default two or three to a row.
+
+    Only the outer ones name their axes, and a lone default has no title.
+    """
+    columns = columns or (2 if len(titles) == 4 else min(len(titles), 3))
+    rows = math.ceil(len(titles) / columns)
+    figure = new_figure(1 + rows * height)
+    axes = [figure.add_subplot(rows, columns, index + 1) for index in range(len(titles))]
+    for index, (ax, title) in enumerate(zip(axes, titles, strict=True)):
+        ax.set_title("" if titles == ["default"] else wrapped(title, 84 // columns, 3))
+        ax.set_xlabel(across if index + columns >= len(titles) else "")
+        ax.set_ylabel("" if index % columns else up)
+    return figure, axes
+
+
+def mark(index: int) -> dict[str, Any]:
+    """The colour and shape of the points of the series with this number."""
+    return {**line(index), "linestyle": "", "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def ring(index: int) -> dict[str, Any]:
+    """The same mark, open, and in sizes that differ so that several on one spot all show."""
+    return {**mark(index), "fillstyle": "none", "markersize": 7 + 2 * (index % 3)}

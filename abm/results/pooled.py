@@ -75,19 +75,14 @@ def _pool(name: str, cells: Sequence[Cell], pooling: Pooling) -> Pool:
         means[metric] = mean = cells[0].estimate(average)
         if metric in shares:
             unseen = unseen_share(mean.count * len(cells))
-            means[metric] = _share(widened(mean, unseen * mean.mean, unseen * (1 - mean.mean)))
+            means[metric] = widened(mean, unseen * mean.mean, unseen * (1 - mean.mean)).as_share()
         by_instance[metric], variances = np.array(own[metric]).T
-        reach = np.hypot(
-            _shared_reach(average, variances), drawn.reach(average) if drawn else (0, 0)
-        )
+        of_inputs = drawn.reach(average) if drawn else (0, 0)
+        reach = np.hypot(_shared_reach(average, variances), of_inputs)
         found = widened(estimate(by_instance[metric], scale), *reach)
-        similar[metric] = _share(found) if metric in shares else found
+        similar[metric] = found.as_share() if metric in shares else found
     labels = {key: value for key, value in cells[0].labels.items() if not pooling.covers(key)}
     return Pool(name, labels, cells, means, similar, by_instance)
-
-
-def _share(found: Estimate) -> Estimate:
-    return found._replace(low=np.clip(found.low, 0, 1), high=np.clip(found.high, 0, 1))
 
 
 def _shared_reach(average: Floats, variances: Floats) -> float:
@@ -137,15 +132,8 @@ def pooled_frame(cells: Sequence[Cell]) -> pd.DataFrame:
     for pool in pools(cells):
         plural = POOLINGS[cells[0].model].plural
         for metric, mean in pool.means.items():
-            across = pool.similar[metric]
-            values = {
-                "mean": mean.mean,
-                "stderr": mean.stderr,
-                "ci_low": mean.low,
-                "ci_high": mean.high,
-                f"{plural}_low": across.low,
-                f"{plural}_high": across.high,
-            }
-            numbers = {name: float(value) for name, value in values.items()}
-            rows.append({**pool.labels, "metric": metric, **numbers, plural: int(across.count)})
+            row = {**pool.labels, "metric": metric, **mean.columns()}
+            del row["replications"]
+            _, _, low, high, count = pool.similar[metric].columns().values()
+            rows.append(row | {f"{plural}_low": low, f"{plural}_high": high, plural: count})
     return pd.DataFrame(rows)

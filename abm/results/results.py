@@ -18,6 +18,7 @@ from abm.core.notes import attributed
 from abm.core.words import counted
 from abm.results.cell import Cell, described_sampling
 from abm.results.export import to_csv
+from abm.results.kept import kept_table
 from abm.results.names import Names, swept_value
 from abm.results.overview import final_table
 from abm.results.paper import paper_table
@@ -48,16 +49,10 @@ class Results:
         self.metrics = self.names.metrics(self.manifest["metrics"])
         self._indices: dict[str, pd.DataFrame] = {}
         shards = self.files.shards()
-        self.cells = [
-            Cell(
-                entry,
-                self.files,
-                [s for s in shards[entry["id"]] if not s.is_cut_short()],
-                self.metrics,
-                self.names,
-            )
-            for entry in self.manifest["cells"]
-        ]
+        self.cells: list[Cell] = []
+        for entry in self.manifest["cells"]:
+            whole = [shard for shard in shards[entry["id"]] if not shard.is_cut_short()]
+            self.cells.append(Cell(entry, self.files, whole, self.metrics, self.names))
         stored = sum(cell.replications for cell in self.cells)
         wanted = self.scenario["replications"] * len(self.cells)
         self.complete = stored == wanted
@@ -75,9 +70,8 @@ class Results:
         """How Jupyter shows the results."""
         shown = final_table(self, _SHOWN_ROWS)
         table: str = pd.DataFrame(shown.rows, columns=shown.header).to_html(index=False, border=0)
-        return table + "".join(
-            f"<p>{html.escape(text)}</p>" for text in [shown.caption, *self.notes[:10]]
-        )
+        texts = [shown.caption, *self.notes[:10]]
+        return table + "".join(f"<p>{html.escape(text)}</p>" for text in texts)
 
     def plot(
         self,
@@ -207,11 +201,7 @@ class Results:
         frame.attrs.update(described_sampling(cells))
         return frame
 
-    def kept(self, name: str = "agents") -> pd.DataFrame:
-        """What a Mesa model's scenario asked to `keep`: "agents", "agents.TYPE", or a table."""
-        from abm.results.kept import kept_table
-
-        return kept_table(self, name)
+    kept = kept_table
 
     def labelled(
         self, cells: list[Cell], sizes: list[int], values: Mapping[str, Any] | pd.DataFrame

@@ -16,14 +16,13 @@ class Sampling:
     """How a cell's replications were drawn, as its facts say under `ensembles` and `extremes`.
 
     Replication r shares estimated inputs, such as beliefs, with the others of ensemble r % `count`.
-    If those leave a choice `unsettled`, the result is the range over the `sides`, r % `sides`, and
-    any `bounds`. `extremes` are the last values of a cumulative metric that a rare run may reach.
+    If those leave a choice `unsettled`, the result is the range over the `sides`, r % `sides`.
+    `extremes` are the last values of a cumulative metric that a rare run may reach.
     """
 
     count: int = 0
     unsettled: bool = False
     sides: int = 0
-    bounds: Mapping[str, list[float]] = field(default_factory=dict)
     extremes: Mapping[str, list[float]] = field(default_factory=dict)
 
     @classmethod
@@ -33,8 +32,8 @@ class Sampling:
 
     def estimate(self, blocks: Iterable[tuple[Array, Array]], scale: str = "real") -> Estimate:
         """The mean of blocks of values, each of which comes after its replications' numbers."""
-        sides = (self.sides or self.count) * self.unsettled
-        whole, groups = Moments(), {n: [Moments() for _ in range(n)] for n in (self.count, sides)}
+        whole = Moments()
+        groups = {size: [Moments() for _ in range(size)] for size in (self.count, self.sides)}
         for numbers, values in blocks:
             whole.add(values)
             for size, moments in groups.items():
@@ -43,22 +42,16 @@ class Sampling:
         found = whole.estimate(scale)
         if self.count:
             found = _clustered(found, stacked(each.estimate() for each in groups[self.count]))
-        if sides:
-            apart = stacked(each.estimate(scale) for each in groups[sides])
+        if self.sides:
+            apart = stacked(each.estimate(scale) for each in groups[self.sides])
             low = np.fmin.reduce([found.low, *apart.low, *apart.mean])
             high = np.fmax.reduce([found.high, *apart.high, *apart.mean])
             found = found._replace(stderr=found.stderr * np.nan, low=low, high=high)
-        if scale == "real":
-            return found
-        return found._replace(low=np.clip(found.low, 0, 1), high=np.clip(found.high, 0, 1))
+        return found if scale == "real" else found.as_share()
 
     def completed(self, found: Estimate, metric: str, elapsed: Floats | float = 1.0) -> Estimate:
-        """A metric's estimate, with its extremes and bounds. `elapsed` is the horizon's share."""
-        found = widened(found, *self._unseen(found, metric, elapsed))
-        if not (self.unsettled and metric in self.bounds):
-            return found
-        low, high = (np.where(elapsed == 1, end, np.nan) for end in self.bounds[metric])
-        return found._replace(low=np.fmin(found.low, low), high=np.fmax(found.high, high))
+        """A metric's estimate, allowing for its extremes. `elapsed` is the horizon's share."""
+        return widened(found, *self._unseen(found, metric, elapsed))
 
     def _unseen(self, found: Estimate, metric: str, elapsed: Floats | float) -> tuple[Any, Any]:
         """How far runs that are too rare for the sample could lower the mean, and raise it."""
@@ -82,10 +75,9 @@ class Sampling:
             return found._replace(stderr=found.stderr * math.nan, **ends)
         if scale != "real":  # the two may differ by as much as 1 in runs too rare to be seen
             return widened(found, *[unseen_share(found.count)] * 2)
-        down, up = zip(
-            *(s._unseen(x, metric, 1) for s, x in zip(both, alone, strict=True)), strict=True
-        )
-        return widened(found, max(down[0], up[1]), max(up[0], down[1]))
+        down, up = self._unseen(alone[0], metric, 1)
+        their_down, their_up = other._unseen(alone[1], metric, 1)
+        return widened(found, max(down, their_up), max(up, their_down))
 
 
 def _clustered(found: Estimate, groups: Estimate) -> Estimate:

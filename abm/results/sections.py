@@ -7,8 +7,8 @@ from abm.facts import Theory
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
-from abm.results.style import MOST_BESIDE, new_figure
-from abm.results.text import cell_names, interval, number, plus_minus, wrapped
+from abm.results.style import new_figure
+from abm.results.text import interval, named, number, plus_minus
 
 
 def _label(cells: Sequence[Cell], metric: str) -> str:
@@ -18,8 +18,7 @@ def _label(cells: Sequence[Cell], metric: str) -> str:
 @section("curve")
 def curve(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     """A metric over the rounds."""
-    figure = new_figure(3.4 + 0.12 * len(cells) * (len(cells) > MOST_BESIDE))
-    plots.curves(figure.subplots(), cells, metric)
+    figure, _ = plots.curve_figure(cells, metric)
     count = min(cell.replications for cell in cells)
     caption = (
         f"Means of {count:,} replications. Each band is a 95% confidence interval for the mean in "
@@ -49,18 +48,17 @@ def spread(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
 @section("paired")
 def paired(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     """Differences between cells, replication by replication."""
-    named = [(n, c) for n, c in zip(cell_names(cells), cells, strict=True) if metric in c.metrics]
-    if len(named) < 2:
+    ranked = named(cells, lambda cell: metric in cell.metrics)
+    if len(ranked) < 2:
         return
-    named.sort(key=lambda each: float(each[1].summary[metric].mean))
+    ranked.sort(key=lambda each: float(each[1].summary[metric].mean))
     pairs = [
         (higher, lower, cell.minus(base, metric))
-        for (lower, base), (higher, cell) in itertools.combinations(named, 2)
+        for (lower, base), (higher, cell) in itertools.combinations(ranked, 2)
     ]
-    label, lowest, first = _label(cells, metric), named[0][0], pairs[: len(named) - 1]
-    figure = new_figure(0.9 + 0.32 * len(first))
-    ax = plots.intervals(figure.subplots(), [p[0] for p in first], [p[2] for p in first])
-    ax.set_xlabel(wrapped(f"{label}, less that of {lowest}", 70))
+    label, lowest = _label(cells, metric), ranked[0][0]
+    first = [(name, gap) for name, _, gap in pairs[: len(ranked) - 1]]
+    figure = plots.interval_figure(first, f"{label}, less that of {lowest}")
     caption = (
         "Variants use common random numbers, so each replication gives one difference. The 95% "
         "intervals hold for each pair alone, with no correction for multiple comparisons."
@@ -75,18 +73,17 @@ def paired(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
 def theory(cells: Sequence[Cell]) -> Iterator[Block]:
     """Each metric for which ``facts["theory"]`` has a value in the last round."""
     rows = [
-        (
-            name,
-            cell.metrics[metric]["label"],
-            number(round(exact["values"][-1], 12)),
-            plus_minus(cell.summary[metric]),
-            interval(cell.summary[metric]),
-        )
-        for name, cell in zip(cell_names(cells), cells, strict=True)
+        {
+            "Variant": name,
+            "Metric": cell.metrics[metric]["label"],
+            "Exact": number(round(exact["values"][-1], 12)),
+            "Simulated ± s.e.": plus_minus(cell.summary[metric]),
+            "95% interval": interval(cell.summary[metric]),
+        }
+        for name, cell in named(cells)
         for metric, exact in cell.read(Theory).get("theory", {}).items()
         if exact["rounds"][-1] == cell.rounds
     ]
     if rows:
         caption = "In the last round. About one interval in twenty misses the exact value."
-        header = ("Variant", "Metric", "Exact", "Simulated ± s.e.", "95% interval")
-        yield Table("Theory and simulation", caption, header, rows, left=2)
+        yield Table.of("Theory and simulation", caption, rows, left=2)

@@ -8,7 +8,7 @@ import numpy as np
 from abm.results import plots
 from abm.results.answers import stated
 from abm.results.blocks import Block, Opening, Picture, Table
-from abm.results.panels import mark
+from abm.results.plots import mark
 from abm.results.results import Results
 from abm.results.sensitivity import MOST_NOISE
 from abm.results.stats import Estimate

@@ -1,13 +1,14 @@
 """Estimates with 95% confidence intervals."""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from abm.core.arrays import Array, Floats
+from abm.core.folder import SUMMARY_COLUMNS
 
 TAIL = 0.025
 _CONVEXITY = 1.5  # a saving grows like the square of a small gap, so a fitted line falls short
@@ -30,6 +31,22 @@ class Estimate(NamedTuple):
     def is_range(self) -> bool:
         """Whether this is a range of outcomes."""
         return bool(np.any(np.isnan(self.stderr) & (self.low < self.high)))
+
+    def scaled(self, factor: float, shift: float = 0.0) -> "Estimate":
+        """The estimate of ``factor * x + shift``."""
+        low, high = (factor * end + shift for end in self[2:4][:: -1 if factor < 0 else 1])
+        return Estimate(
+            factor * self.mean + shift, abs(factor) * self.stderr, low, high, self.count
+        )
+
+    def as_share(self) -> "Estimate":
+        """With the interval cut to [0, 1]."""
+        return self._replace(low=np.clip(self.low, 0, 1), high=np.clip(self.high, 0, 1))
+
+    def columns(self, mean: str = "mean") -> dict[str, Any]:
+        """The fields under the summary's names, with the first called `mean`."""
+        names = mean, *SUMMARY_COLUMNS[2:]
+        return {name: np.asarray(each)[()] for name, each in zip(names, self, strict=True)}
 
 
 class Moments:
@@ -138,11 +155,13 @@ def estimate(values: Array, scale: str = "real") -> Estimate:
     return Moments().add(np.asarray(values)).estimate(scale)
 
 
-def ratio(above: Floats, below: Floats) -> Estimate:
+def ratio(
+    above: Floats, below: Floats, mean_of: Callable[[Floats], Estimate] = estimate
+) -> Estimate:
     """The ratio of two paired samples' means, with its error by the delta method."""
     scale = below.mean() or np.nan
     value = above.mean() / scale
-    return estimate(value + (above - value * below) / scale)
+    return mean_of(value + (above - value * below) / scale)
 
 
 def stacked(estimates: Iterable[Estimate]) -> Estimate:

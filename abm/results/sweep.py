@@ -3,28 +3,18 @@
 import itertools
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from abm.results import plots
+from abm.results import plots, style
 from abm.results.answers import listed
 from abm.results.blocks import Block, Picture
-from abm.results.cell import Cell
-from abm.results.panels import mark, ring
+from abm.results.cell import Cell, grouped, varying_keys
+from abm.results.plots import mark, ring
 from abm.results.stats import stacked
-from abm.results.style import (
-    MOST_BESIDE,
-    grouped_digits,
-    legend,
-    line,
-    log_ticks,
-    new_figure,
-    whole_ticks,
-)
 from abm.results.text import cell_names, wrapped
 
 MOST_LINES = 12
@@ -50,9 +40,9 @@ def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[int
         low, middle, high = np.percentile(sorted(set(values)), [0, 50, 100])
         if low > 0 and high >= 8 * low and middle < 0.4 * high:
             ax.set(**{f"{axis}scale": "log"})
-            log_ticks(getattr(ax, f"{axis}axis"), high / low)
+            style.log_ticks(getattr(ax, f"{axis}axis"), high / low)
         elif all(type(value) is int for value in values):
-            whole_ticks(getattr(ax, f"{axis}axis"))
+            style.whole_ticks(getattr(ax, f"{axis}axis"))
         return {cell.id: cell.swept[key] for cell in having}
     order = {name: i for i, name in enumerate(dict.fromkeys(cell.shown(key) for cell in having))}
     step = math.ceil(len(order) / MOST_NAMES) or 1
@@ -67,14 +57,13 @@ def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[int
 
 def _series(cells: Sequence[Cell], key: str) -> tuple[dict[str, list[Cell]], bool]:
     """The cells of each series against a key, and whether the series are few enough for lines."""
-    series, variants = defaultdict(list), defaultdict(list)
-    for name, cell in zip(cell_names(cells, without=[key]), cells, strict=True):
-        series[name].append(cell)
-        variants[cell.shown("variant")].append(cell)
-    lines = len(series) <= MOST_LINES
+    names = dict(zip(cells, cell_names(cells, without=[key]), strict=True))
+    series = grouped(cells, names.__getitem__)
+    if not (lines := len(series) <= MOST_LINES):
+        series = grouped(cells, lambda cell: cell.shown("variant"))
     shown = [  # a variant that lacks the key is a level line for each cell, unless they are many
         (name, group)
-        for name, group in (series if lines else variants).items()
+        for name, group in series.items()
         if len(group) <= MOST_LEVELS or any(key in cell.swept for cell in group)
     ]
     return dict(shown[:MOST_LINES]), lines
@@ -92,7 +81,7 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
     turn = slice(None, None, -1 if rows else 1)
     for index, group in enumerate(shown.values()):
         placed = sorted((cell for cell in group if cell.id in where), key=lambda c: where[c.id])
-        x, look = np.array([where[cell.id] for cell in placed], float), line(index)
+        x, look = np.array([where[cell.id] for cell in placed], float), style.line(index)
         y = stacked(cell.summary[metric] for cell in placed or group)
         if not placed:  # the key does not apply to this variant
             level = ax.axvline if rows else ax.axhline
@@ -110,10 +99,10 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
             handles += ax.plot(*(x, y.mean)[turn], **look)
     measured = ax.xaxis if rows else ax.yaxis
     measured.set_label_text(wrapped(cells[0].metrics[metric]["label"], 45))
-    measured.set_major_formatter(grouped_digits())
+    measured.set_major_formatter(style.grouped_digits())
     if rows:
         ax.set_ylim(max(where.values()) + 0.6, -0.6)
-    legend(ax, handles, list(shown))
+    style.legend(ax, handles, list(shown))
     return ax
 
 
@@ -122,10 +111,8 @@ def over_plane(ax: Axes, cells: Sequence[Cell], metric: str, across: str, up: st
     xs, ys = _positions(ax, "x", cells, across), _positions(ax, "y", cells, up)
     x, y = np.array([(xs[cell.id], ys[cell.id]) for cell in cells]).T
     means = [float(cell.summary[metric].mean) for cell in cells]
-    (columns, column), (rows, row) = (
-        np.unique(x, return_inverse=True),
-        np.unique(y, return_inverse=True),
-    )
+    columns, column = np.unique(x, return_inverse=True)
+    rows, row = np.unique(y, return_inverse=True)
     drawn: Any
     if len(columns) * len(rows) == len(cells) and min(len(columns), len(rows)) > 1:
         grid = np.empty((len(rows), len(columns)))
@@ -133,9 +120,8 @@ def over_plane(ax: Axes, cells: Sequence[Cell], metric: str, across: str, up: st
         edges = _edges(columns, ax.get_xscale()), _edges(rows, ax.get_yscale())
         drawn = ax.pcolormesh(*edges, grid, cmap="cividis", rasterized=True)
     else:
-        drawn = ax.scatter(
-            x, y, min(40, 20_000 / len(cells)), means, cmap="cividis", lw=0, rasterized=True
-        )
+        size = min(40, 20_000 / len(cells))
+        drawn = ax.scatter(x, y, size, means, cmap="cividis", lw=0, rasterized=True)
     ax.grid(False)
     ax.figure.colorbar(drawn, ax=ax, label=wrapped(cells[0].metrics[metric]["label"], 45))
     return ax
@@ -156,9 +142,7 @@ def figure_name(metric: str, key: str) -> str:
 def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     """A metric against each swept key, and over the plane of two."""
     cells = [cell for cell in cells if metric in cell.metrics]
-    label = cells[0].metrics[metric]["label"]
-    keys = dict.fromkeys(key for cell in cells for key in cell.swept)
-    varying = [k for k in keys if len({repr(c.swept[k]) for c in cells if k in c.swept}) > 1]
+    label, varying = cells[0].metrics[metric]["label"], varying_keys(cells)
     caption = "Means in the last round, with 95% intervals where they would not crowd the figure."
     names = cells[0].names
     for key in varying[:MOST_KEYS]:
@@ -169,18 +153,16 @@ def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
         absent = [cell.shown("variant") for cell in cells if cell.variant not in kept]
         note = f" Not drawn: {listed(absent, most=MOST_LINES)}." if absent else ""
         height = 1 + min(len(values), MOST_NAMES) * (0.17 if series < 5 else 0.25) if rows else 0
-        figure = new_figure(max(3.4, height) + (series > MOST_BESIDE))
+        figure = style.new_figure(max(3.4, height) + (series > style.MOST_BESIDE))
         against(figure.subplots(), cells, metric, key, rows)
         title = f"{label} against {names.of(key)}"
         yield Picture(figure_name(metric, key), title, caption + note, figure)
     if len(varying) != 2:
         return
-    planes = defaultdict(list)
-    for cell in cells:
-        if all(key in cell.swept for key in varying):
-            planes[cell.shown("variant")].append(cell)
+    having = [cell for cell in cells if cell.swept.keys() >= set(varying)]
+    planes = grouped(having, lambda cell: cell.shown("variant"))
     for number, (variant, plane) in enumerate(itertools.islice(planes.items(), MOST_PANELS), 1):
-        figure = new_figure(4)
+        figure = style.new_figure(4)
         over_plane(figure.subplots(), plane, metric, *varying)
         title = f"{label} over {names.of(varying[0])} and {names.of(varying[1])}"
         title += f", for {variant}" * (variant != "default")

@@ -3,7 +3,7 @@
 import math
 import textwrap
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from abm.results.cell import Cell, T
@@ -55,11 +55,15 @@ def cell_names(cells: Sequence[Cell], without: Collection[str] = ()) -> list[str
     return names
 
 
+def named(cells: Sequence[Cell], keep: Callable[[Cell], Any] = bool) -> list[tuple[str, Cell]]:
+    """The cells to `keep`, each after its name among all of them."""
+    return [(name, cell) for name, cell in zip(cell_names(cells), cells, strict=True) if keep(cell)]
+
+
 def having(cells: Sequence[Cell], shape: type[T]) -> list[tuple[str, Cell, T]]:
     """The name, cell and facts of each cell that stored the keys which this type requires."""
     keys = shape.__required_keys__  # type: ignore[attr-defined]
-    named = zip(cell_names(cells), cells, strict=True)
-    return [(name, cell, cell.read(shape)) for name, cell in named if keys <= cell.facts.keys()]
+    return [(name, c, c.read(shape)) for name, c in named(cells) if keys <= c.facts.keys()]
 
 
 def wrapped(text: str, width: int, lines: int = 2) -> str:
@@ -81,9 +85,8 @@ def column_groups(
     sizes = []
     for index, (name, *cells) in enumerate(zip(header, *rows, strict=True)):
         widest = max(map(len, cells), default=0)
-        sizes.append(
-            3 + max(min(len(name), wraps_at), min(widest, wraps_at) if index < left else widest)
-        )
+        widest = min(widest, wraps_at) if index < left else widest
+        sizes.append(3 + max(min(len(name), wraps_at), widest))
     room, parts = max(width - sum(sizes[:left]), width // 2), list[list[int]]([[]])
     for index in range(left, len(header)):
         if parts[-1] and sum(sizes[i] for i in [*parts[-1], index]) > room:

@@ -12,8 +12,7 @@ from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, Text, section
 from abm.results.cell import Cell
 from abm.results.stats import TAIL, Estimate, binomial_interval, reach, widened
-from abm.results.style import new_figure
-from abm.results.text import cell_names, interval, number, plus_minus, wrapped
+from abm.results.text import interval, named, number, plus_minus
 
 MOST_LISTED = 30
 _DRAWS = 2_000_000  # posterior draws over all arms, for the chance of being best
@@ -36,8 +35,7 @@ def saving(cell: Cell) -> Estimate:
     values = cell.finals({"saved", "regret"} & cell.metrics.keys())
     if drawn := drawn_loss(cell, values):
         return widened(cell.summary["saved"], *drawn.reach(values["saved"]))
-    even, lost = even_loss(cell), cell.summary["regret"]
-    return lost._replace(mean=even - lost.mean, low=even - lost.high, high=even - lost.low)
+    return cell.summary["regret"].scaled(-1, even_loss(cell))
 
 
 @section("bandit.savings")
@@ -48,7 +46,7 @@ def savings(cells: Sequence[Cell]) -> Iterator[Block]:
         return
     unit = unit_of(cells[0])
     even, visitors = np.mean([even_loss(cell) for cell in cells]), counted(rounds, "visitor")
-    saved, names = [saving(cell) for cell in cells], cell_names(cells)
+    saved = [(name, saving(cell)) for name, cell in named(cells)]
     title = f"{unit[0].upper()}{unit[1:]} saved over an even split"
     basis = (
         "Each replication draws its true means from their posterior, so the intervals cover the "
@@ -63,13 +61,11 @@ def savings(cells: Sequence[Cell]) -> Iterator[Block]:
         f"planner saves that, less its own regret. {basis}",
         title,
     )
-    figure = new_figure(0.9 + 0.32 * len(cells))
-    ax = plots.intervals(figure.subplots(), names, saved)
-    ax.set_xlabel(wrapped(f"{title}, in {visitors}", 70))
+    figure = plots.interval_figure(saved, f"{title}, in {visitors}")
     yield Picture("savings", "", "Means with 95% intervals.", figure)
     rows = [
         (name, plus_minus(each), interval(each), f"{each.mean / even:z.1%}" if even else "n/a")
-        for name, each in zip(names, saved, strict=True)
+        for name, each in saved
     ]
     yield Table("", "", ("Variant", "Saved ± s.e.", "95% interval", "Share of the loss"), rows)
 
@@ -99,18 +95,20 @@ def arms(cells: Sequence[Cell]) -> Iterator[Block]:
     best = np.bincount(draws.argmax(axis=1), minlength=len(means)) / len(draws)
     if posterior := facts.get("posterior"):
         best, known = posterior["best"], True
-    listed = np.sort(np.argsort(-means, kind="stable")[:MOST_LISTED])
-    rows = [
-        [
-            str(arm),
-            names[arm],
-            f"{counts[arm]:,.0f}",
-            number(means[arm], (high[arm] - low[arm]) / 4),
-            interval(Estimate(means[arm], np.nan, low[arm], high[arm], counts[arm])),  # type: ignore[arg-type]
-            f"{best[arm]:.1%}" if known else "n/a",
-        ]
-        for arm in listed
-    ]
+    listed, rows = np.sort(np.argsort(-means, kind="stable")[:MOST_LISTED]), []
+    for arm in listed:
+        error = (high[arm] - low[arm]) / 4
+        row = {
+            "Arm": str(arm),
+            "Name": names[arm],
+            "Observations": f"{counts[arm]:,.0f}",
+            "Observed mean": number(means[arm], error),
+            "95% interval": interval(Estimate(means[arm], error, low[arm], high[arm], counts[arm])),
+            "Chance it is best": f"{best[arm]:.1%}" if known else "n/a",
+        }
+        if posterior:
+            row["Posterior mean"] = number(posterior["means"][arm], error)
+        rows.append(row)
     caption = (
         "The simulation takes the observed means as the truth, but they are estimates. The best "
         "of several noisy estimates tends to be too high, so the savings tend to be overstated."
@@ -132,11 +130,4 @@ def arms(cells: Sequence[Cell]) -> Iterator[Block]:
         caption += " An arm with a single observation has no interval."
     if len(listed) < len(names):
         caption += f" These are the best {len(listed)} of {len(names):,} arms."
-    header = ["Arm", "Name", "Observations", "Observed mean", "95% interval", "Chance it is best"]
-    if posterior:
-        shrunk = (number(posterior["means"][arm], (high[arm] - low[arm]) / 4) for arm in listed)
-        header, rows = (
-            [*header, "Posterior mean"],
-            [[*r, x] for r, x in zip(rows, shrunk, strict=True)],
-        )
-    yield Table("The arms, and how uncertain they are", caption, header, rows, left=2)
+    yield Table.of("The arms, and how uncertain they are", caption, rows, left=2)

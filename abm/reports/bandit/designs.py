@@ -19,31 +19,29 @@ def _share(value: Estimate) -> str:
     return f"{value.mean:.1%} ({value.low:.1%} to {value.high:.1%})"
 
 
-def _complement(value: Estimate) -> Estimate:
-    return value._replace(mean=1 - value.mean, low=1 - value.high, high=1 - value.low)
-
-
 def _ends_worse(cell: Cell) -> str:
     """The last pull of a test that is still splitting says nothing, and 0.2.0 stored no more."""
     if "best_shipped" in cell.metrics:
-        return _share(_complement(cell.summary["best_shipped"]))
+        return _share(cell.summary["best_shipped"].scaled(-1, 1))
     is_splitting = "declared" in cell.metrics and cell.setup["planner"]["kind"] == "sequential_test"
-    return "n/a" if is_splitting else _share(_complement(cell.summary["best_arm"]))
+    return "n/a" if is_splitting else _share(cell.summary["best_arm"].scaled(-1, 1))
 
 
-def _decision(cell: Cell) -> tuple[str, str, str]:
-    """How often a winner is declared, after how many rounds, and how often it is false."""
-    if "declared" not in cell.metrics:
-        return "", "", ""
-    rounds = np.nan_to_num(cell.final("decided_round"), nan=np.inf)
-    median, late = np.quantile(rounds, [0.5, 0.9], method="inverted_cdf")
-    when = [f"{x:,.0f}" if np.isfinite(x) else f"over {cell.rounds:,}" for x in (median, late)]
-    summary = cell.summary
-    return (
-        _share(summary["declared"]),
-        " / ".join(dict.fromkeys(when)),
-        _share(summary["false_winner"]),
-    )
+def _row(name: str, cell: Cell) -> dict[str, str]:
+    row = {
+        "Design": name,
+        "Reward lost": entry(cell, "regret"),
+        "Given a worse arm": entry(cell, "worse_pulls"),
+        "Ends on a worse arm": _ends_worse(cell),
+    }
+    if "declared" in cell.metrics:
+        rounds = np.nan_to_num(cell.final("decided_round"), nan=np.inf)
+        ends = np.quantile(rounds, [0.5, 0.9], method="inverted_cdf")
+        when = [f"{x:,.0f}" if np.isfinite(x) else f"over {cell.rounds:,}" for x in ends]
+        row["Declares a winner"] = _share(cell.summary["declared"])
+        row["Rounds to a decision"] = " / ".join(dict.fromkeys(when))
+        row["False winner"] = _share(cell.summary["false_winner"])
+    return row
 
 
 @section("bandit.designs")
@@ -52,25 +50,7 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
     if not any("declared" in cell.metrics for cell in cells):
         return
     names = cell_names(cells)
-    rows = [
-        (
-            name,
-            entry(cell, "regret"),
-            entry(cell, "worse_pulls"),
-            _ends_worse(cell),
-            *_decision(cell),
-        )
-        for name, cell in zip(names, cells, strict=True)
-    ]
-    header = [
-        "Design",
-        "Reward lost",
-        "Given a worse arm",
-        "Ends on a worse arm",
-        "Declares a winner",
-        "Rounds to a decision",
-        "False winner",
-    ]
+
     caption = (
         f"Over {cells[0].rounds:,} rounds. Reward lost is the regret, and the next column counts "
         "the rounds without a best arm, each ± one standard error or with its interval. Shares "
@@ -79,7 +59,7 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
         "other planner on its last pull. A winner is false unless it beats the control, if there "
         "is one, or all other arms."
     )
-    yield Table("The designs compared", caption, header, rows)
+    yield Table.of("The designs compared", caption, list(map(_row, names, cells)))
     if not any(cell.summary["regret"].mean for cell in cells):
         return
     panels = {"regret": "Reward lost", "worse_pulls": "Given a worse arm"}
@@ -96,8 +76,7 @@ def false_winners(cells: Sequence[Cell]) -> Iterator[Block]:
     """False winners over the rounds, on a scale that shows them beside the level promised."""
     declaring = [cell for cell in cells if "false_winner" in cell.metrics]
     levels = {cell.setup["planner"].get("alpha") for cell in declaring} - {None}
-    figure = new_figure(max(3.4, 0.3 * len(cells)))
-    ax = plots.curves(figure.subplots(), cells, "false_winner")
+    figure, ax = plots.curve_figure(cells, "false_winner")
     top = min(1, 1.1 * max(ax.dataLim.y1, *levels, 0.01))
     ax.set(ylim=(-0.02 * top, 1.02 * top), ylabel="Share with a false winner")
     for level in levels:

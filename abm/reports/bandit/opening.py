@@ -1,5 +1,6 @@
 """How a bandit's report begins: as a study of regret, of trial designs, or of a real test."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from abm.core.words import counted
@@ -49,8 +50,8 @@ def _pooled(found: Sequence[Pool]) -> Opening:
 
 
 def _real_test(cells: Sequence[Cell]) -> Opening:
-    named = zip(spoken_names(cells), cells, strict=True)
-    name, best = min(named, key=lambda each: float(each[1].summary["regret"].mean))
+    best = min(cells, key=lambda cell: float(cell.summary["regret"].mean))
+    name = spoken_names(cells)[best]
     unit, who = unit_of(best), "The planner" if name == "default" else name
     answer = f"{no_gain(best)}{who} saves {stated(saving(best))} {unit} over an even split."
     if len(cells) > 1:
@@ -82,4 +83,4 @@ def begin(cells: Sequence[Cell]) -> Opening:
     else:
         question = "How much reward does each planner lose while it learns which arm is best?"
         start = Opening(question, "", regret, "regret")
-    return Opening(start.question, _setup(cells), start.answer, start.figure)
+    return dataclasses.replace(start, setup=_setup(cells))

@@ -16,6 +16,8 @@ from abm.results.text import interval, plus_minus
 
 MOST_LINES = 12
 
+_SHARES = {"best_arm": "Ends on the best", "declared": "Declares", "false_winner": "False winner"}
+
 
 def even_loss(cell: Cell) -> float:
     """The mean regret of an even split between the arms."""
@@ -62,25 +64,14 @@ def _table(found: Sequence[Pool]) -> Table:
     rows = []
     for pool in found:
         means, saved = pool.means, pool.by_instance.get("saved")
-        row = [pool.name, plus_minus(means["regret"]), "n/a", "n/a", "n/a", "n/a"]
+        row = {"Design": pool.name, "Reward lost": plus_minus(means["regret"])}
         if saved is not None:
             even = np.mean([even_loss(cell) for cell in pool.cells])
-            share = f"{saved.mean() / even:z.1%}" if even else "n/a"
-            gains = f"{sum(map(_gains, pool.cells)):,}"
-            row[2:] = plus_minus(means["saved"]), interval(pool.similar["saved"]), share, gains
-        shares = (means.get(metric) for metric in ("best_arm", "declared", "false_winner"))
-        rows.append(row + ["" if each is None else f"{each.mean:.1%}" for each in shares])
-    header = [
-        "Design",
-        "Reward lost",
-        "Saved",
-        "For similar tests",
-        "Share saved",
-        "Tests that gain",
-        "Ends on the best",
-        "Declares",
-        "False winner",
-    ]
+            row["Saved"] = plus_minus(means["saved"])
+            row["For similar tests"] = interval(pool.similar["saved"])
+            row["Share saved"] = f"{saved.mean() / even:z.1%}" if even else "n/a"
+            row["Tests that gain"] = f"{sum(map(_gains, pool.cells)):,}"
+        rows.append(row | {_SHARES[m]: f"{means[m].mean:.1%}" for m in _SHARES if m in means})
     tests = counted(len(found[0].by_instance["regret"]), "test")
     first = found[0].cells[0]
     caption = (
@@ -93,8 +84,7 @@ def _table(found: Sequence[Pool]) -> Table:
         if "posterior" in first.read(BanditFacts)["arms"]
         else "Each test's observed means are taken as the truth, which overstates the savings."
     )
-    width = len(header) - 2 * all("declared" not in pool.means for pool in found)
-    return Table("All the tests, pooled", caption, header[:width], [row[:width] for row in rows])
+    return Table.of("All the tests, pooled", caption, rows)
 
 
 POOLINGS["bandit"] = Pooling("arms.test", "tests", _values, _table, drawn_loss)

@@ -16,7 +16,7 @@ from abm.reports.bandit.arms import arm_names
 from abm.results.blocks import Block, Picture, section
 from abm.results.cell import Cell
 from abm.results.style import COLOURS, new_figure
-from abm.results.text import cell_names, wrapped
+from abm.results.text import named, wrapped
 
 _PANELS = 6
 _GRID = 600
@@ -63,14 +63,10 @@ def _draw(ax: Axes, x: Floats, y: Floats, discrete: bool, colour: str) -> None:
 @section("bandit.posteriors")
 def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
     """The posteriors in a typical replication of the best Thompson variant, if all obey."""
-    named = [
-        (cell, name)
-        for cell, name in zip(cells, cell_names(cells), strict=True)
-        if cell.traces and cell.setup["planner"]["kind"] == "thompson"
-    ]
-    if not named or any(cell.setup["consumer"]["kind"] != "obedient" for cell in cells):
+    sampling = named(cells, lambda c: c.traces and c.setup["planner"]["kind"] == "thompson")
+    if not sampling or any(cell.setup["consumer"]["kind"] != "obedient" for cell in cells):
         return
-    cell, name = min(named, key=lambda each: float(each[0].summary["regret"].mean))
+    name, cell = min(sampling, key=lambda each: float(each[1].summary["regret"].mean))
     problem, rounds = cell.read(BanditFacts)["problem"], cell.traces["round"]
     if problem["law"] == "deterministic":
         return
@@ -111,9 +107,8 @@ def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
                 inside = (x > window[0] + edge) & (x < window[1] - edge)  # 0 and 1 may be poles
                 heights.append(0.0 if discrete else y[inside].max(initial=0))
         ax.set(title=f"After {counted(rounds[row], 'pull')}", yticks=[])
-        ax.set(
-            xlim=(window[0] - 2 * edge, window[1] + 2 * edge), ylim=(0, 1.05 * max(heights) or 1)
-        )
+        ax.set_xlim(window[0] - 2 * edge, window[1] + 2 * edge)
+        ax.set_ylim(0, 1.05 * max(heights) or 1)
         ax.locator_params(axis="x", nbins=4)
         ax.grid(False)
     for ax in axes[len(shown) :]:
@@ -123,9 +118,8 @@ def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
     names = arm_names(cell)
     labels = [f"{wrapped(names[arm], 85, 1)} (n = {pulls[-1, arm]:,.0f})" for arm in arms]
     handles = [Line2D([], [], color=colour, lw=3) for colour in COLOURS[: len(arms)]]
-    figure.legend(
-        handles, labels, loc="outside lower center", ncols=1 if max(map(len, labels)) > 30 else 3
-    )
+    columns = 1 if max(map(len, labels)) > 30 else 3
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
     caption = (
         f"Replication {typical}{f' of {name}' * (name != 'default')}. Dotted lines are the true "
         "means, and n counts pulls. "

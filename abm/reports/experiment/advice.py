@@ -39,9 +39,7 @@ def situation(cells: Sequence[Cell]) -> str:
         return percent(value, 4) if rates else number(float(f"{value:.4g}"))
 
     levels = listed([level(each["baseline"]) for each in facts], "or")
-    text = (
-        f"The control converts at {levels}" if rates else f"The control brings {levels} a visitor"
-    )
+    text = "The control " + (f"converts at {levels}" if rates else f"brings {levels} a visitor")
     text += f", and is tested against {_several([len(x['lifts']) for x in facts], 'variant')}"
     text += f" on {_several([round(each['traffic']) for each in facts], 'visitor')} a day"
     text += f" for at most {_several([cell.rounds for cell in cells], 'day')}"

@@ -8,7 +8,7 @@ import numpy as np
 from abm.facts.experiment import ExperimentFacts, Plan
 from abm.results.cell import Cell, by_world
 from abm.results.stats import Estimate, estimate
-from abm.results.text import cell_names
+from abm.results.text import cell_names, named
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,7 @@ def candidates(cells: Sequence[Cell]) -> list[Candidate]:
     """One for each cell. But where the same designs meet a winner and no winner, one for each."""
     worlds = sorted(by_world(cells), key=lambda world: not has_winner(world[0]))
     if [has_winner(world[0]) for world in worlds] == [True, False]:
-        real, null = ([_apart_from_arms(cell) for cell in world] for world in worlds)
+        real, null = ([cell.setup | {"arms": None} for cell in world] for world in worlds)
         if real == null:
             return [Candidate(*each) for each in zip(cell_names(worlds[0]), *worlds, strict=True)]
-    return [Candidate(*each) for each in zip(cell_names(cells), cells, strict=True)]
-
-
-def _apart_from_arms(cell: Cell) -> dict[str, object]:
-    return {key: value for key, value in cell.setup.items() if key != "arms"}
+    return [Candidate(*each) for each in named(cells)]

@@ -1,6 +1,5 @@
 """Power against the lift, and against the days."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.ticker import FuncFormatter
 from abm.core.words import percent
 from abm.reports.experiment.candidates import Candidate, candidates, has_winner
 from abm.results.blocks import Picture, section
-from abm.results.cell import Cell, by_world
+from abm.results.cell import Cell, by_world, grouped
 from abm.results.style import GREY, legend, line, new_figure, whole_ticks
 
 MOST_LINES = 12
@@ -51,9 +50,8 @@ def _by_day(ax: Axes, options: Sequence[Candidate], real: bool) -> None:
 def power(cells: Sequence[Cell]) -> Iterator[Picture]:
     """Each design's chance of shipping a better variant."""
     options = candidates(cells)
-    one_world, series = len(by_world(o.cell for o in options)) == 1, defaultdict(list)
-    for option in options:
-        series[option.name if one_world else option.cell.variant].append(option)
+    one_world = len(by_world(option.cell for option in options)) == 1
+    series = grouped(options, lambda option: option.name if one_world else option.cell.variant)
     swept = {key for cell in cells for key in cell.swept} - {"arms.lift"}
     if len(series) > MOST_LINES or (swept and not one_world):
         return

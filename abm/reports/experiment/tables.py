@@ -46,18 +46,17 @@ def _precision(options: Sequence[Candidate]) -> str:
 
 def _decisions(options: Sequence[Candidate]) -> Table:
     paired, first = options[0].null is not None, options[0]
-    header = ["Design", "Power", "Best arm", "False winner", "Days", *["Days, no lift"] * paired]
     rows = [
-        [
-            shorten(option.name),
-            _share(option.power) if has_winner(option.cell) else "n/a",
-            _share(option.cell.summary["best_shipped"]),
-            _share(option.false_winners),
-            _days(option.cell),
-            *([_days(option.null)] if option.null else []),
-            _amount(option.cell.summary["test_regret"]),
-            _amount(option.cell.summary["shipping_regret"]),
-        ]
+        {
+            "Design": shorten(option.name),
+            "Power": _share(option.power) if has_winner(option.cell) else "n/a",
+            "Best arm": _share(option.cell.summary["best_shipped"]),
+            "False winner": _share(option.false_winners),
+            "Days": _days(option.cell),
+            **({"Days, no lift": _days(option.null)} if option.null else {}),
+            "Lost in test": _amount(option.cell.summary["test_regret"]),
+            "Lost after": _amount(option.cell.summary["shipping_regret"]),
+        }
         for option in options
     ]
     caption = (
@@ -67,30 +66,26 @@ def _decisions(options: Sequence[Candidate]) -> Table:
         f"what the best arm would bring, in the test and then until "
         f"{counted(first.cell.setup['lifetime'], 'day')} after day {first.cell.rounds:,}. "
     )
-    header += ["Lost in test", "Lost after"]
-    return Table("The designs side by side", caption + _precision(options), header, rows)
+    return Table.of("The designs side by side", caption + _precision(options), rows)
 
 
 def _lifts(options: Sequence[Candidate]) -> Table:
     rows = []
     for option in options:
-        summary, shipped = option.cell.summary, option.when_shipped("naive_error")
+        summary = option.cell.summary
         margins = np.nan_to_num(option.cell.final("lift_margin"), nan=np.inf)
         margin = np.quantile(margins, 0.5, method="inverted_cdf")
-        rows.append(
-            [
-                shorten(option.name),
-                _points(summary["lift_error"].mean),
-                _share(summary["lift_covered"]),
-                f"±{_points(margin, '')}" if np.isfinite(margin) else "no limit",
-                _curse(option.when_shipped("lift_error")),
-                _points(summary["naive_error"].mean),
-                _share(summary["naive_covered"]),
-                _curse(shipped),
-            ]
-        )
-    header = ["Design", "Bias", "Covers", "Margin", "If shipped"]
-    header += ["Naive bias", "Naive covers", "Naive if shipped"]
+        row = {
+            "Design": shorten(option.name),
+            "Bias": _points(summary["lift_error"].mean),
+            "Covers": _share(summary["lift_covered"]),
+            "Margin": f"±{_points(margin, '')}" if np.isfinite(margin) else "no limit",
+            "If shipped": _curse(option.when_shipped("lift_error")),
+            "Naive bias": _points(summary["naive_error"].mean),
+            "Naive covers": _share(summary["naive_covered"]),
+            "Naive if shipped": _curse(option.when_shipped("naive_error")),
+        }
+        rows.append(row)
     caption = (
         "The lift that each run reports for its leading variant, less the true one, in percentage "
         "points. The bias among the runs that ship is the winner's curse. Margin is the median "
@@ -99,7 +94,7 @@ def _lifts(options: Sequence[Candidate]) -> Table:
     )
     if any(o.cell.summary["lift_error"].count < o.cell.replications for o in options):
         caption += " The biases leave out runs whose control had no order."
-    return Table("The lift that is reported", caption, header, rows)
+    return Table.of("The lift that is reported", caption, rows)
 
 
 @section("experiment.designs", overview=True)

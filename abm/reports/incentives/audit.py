@@ -1,6 +1,5 @@
 """The audit's verdicts, and the gain from obeying over the rounds."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -9,10 +8,10 @@ from matplotlib.lines import Line2D
 
 from abm.facts.incentives import AuditFacts
 from abm.reports.incentives.verdicts import comparisons, sentences
+from abm.results import plots
 from abm.results.blocks import Block, Opening, Picture, Text, opening, section
 from abm.results.cell import Cell
-from abm.results.panels import titled_panels
-from abm.results.style import COLOURS, GREY, grouped_digits, new_figure
+from abm.results.style import COLOURS, GREY, grouped_digits
 from abm.results.text import cell_names
 
 MOST_SENTENCES = 40
@@ -72,17 +71,14 @@ def gains(cells: Sequence[Cell]) -> Iterator[Block]:
     cells = [cell for cell in cells if "audit" in cell.facts]
     tables = [comparisons(cell) for cell in cells]
     for table, cell in zip(tables, cells, strict=True):
-        samples = table["chance"] * cell.facts["audit"]["worlds"]
+        samples = table["chance"] * cell.read(AuditFacts)["audit"]["worlds"]
         table["shown"] = (samples >= 30) | (table["stderr"] == 0)
     told = pd.concat(tables).groupby("recommended")["chance"].sum()
     arms, columns = sorted(told.nlargest(MOST_ARMS).index), min(2, len(cells))
-    figure = new_figure(0.9 + 1.8 * math.ceil(len(cells) / columns))
-    panels = titled_panels(figure, cell_names(cells), columns, "Round", "Gain from obeying")
+    figure, panels = plots.panels(cell_names(cells), 1.8, "Round", "Gain from obeying", columns)
     for ax, table, cell in zip(panels, tables, cells, strict=True):
         _panel(ax, table, arms, cell.rounds)
-    keys = [
-        Line2D([], [], color=c, label=f"told arm {a}") for a, c in zip(arms, _COLOURS, strict=False)
-    ]
+    keys = [Line2D([], [], color=_COLOURS[i], label=f"told arm {a}") for i, a in enumerate(arms)]
     keys.append(Line2D([], [], color=COLOURS[1], marker="x", ls="", label="violated"))
     figure.legend(handles=keys, loc="outside upper center", ncols=min(4, len(keys)))
     caption = (

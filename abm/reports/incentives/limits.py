@@ -7,54 +7,34 @@ from abm.facts.incentives import OptimumFacts
 from abm.results import plots
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell, by_world
-from abm.results.stats import Estimate
-from abm.results.style import INK, legend, line, new_figure
-from abm.results.text import cell_names, having, number, plus_minus
+from abm.results.stats import stacked
+from abm.results.style import legend, line, new_figure
+from abm.results.text import cell_names, having, named, number, plus_minus
 
 MOST_ROWS = 40
 MOST_LINES = 8
-
-
-def _over(value: Estimate, least: float) -> Estimate:
-    scaled = {name: getattr(value, name) / least for name in ("mean", "stderr", "low", "high")}
-    return value._replace(**scaled)
 
 
 @section("incentives.optimum", overview=True)
 def optimum(cells: Sequence[Cell]) -> Iterator[Block]:
     """Each planner's regret beside the least that an incentive-compatible one can have."""
     known = {cell.world: facts["least"] for _, cell, facts in having(cells, OptimumFacts)}
-    found = [
-        (name, cell.summary["regret"], known[cell.world])
-        for name, cell in zip(cell_names(cells), cells, strict=True)
-        if cell.world in known
-        and known[cell.world]["regret"] > 1e-6
-        and not cell.setup["consumer"].get("tastes")
-    ][:MOST_ROWS]
-    if not found:
+    rows, ratios, attained = list[tuple[str, ...]](), [], True
+    for name, cell in named(cells, lambda cell: not cell.setup["consumer"].get("tastes")):
+        if (least := known.get(cell.world)) and least["regret"] > 1e-6 and len(rows) < MOST_ROWS:
+            ratios.append((name, ratio := cell.summary["regret"].scaled(1 / least["regret"])))
+            bound = "at least " * (not least["attained"]) + number(least["regret"])
+            rows.append((name, plus_minus(cell.summary["regret"]), bound, plus_minus(ratio)))
+            attained &= least["attained"]
+    if not rows:
         return
-    ratios = [_over(regret, least["regret"]) for _, regret, least in found]
-    figure = new_figure(0.9 + 0.3 * len(found))
-    ax = plots.intervals(figure.subplots(), [name for name, _, _ in found], ratios, zero=False)
-    ax.axvline(1, color=INK, lw=0.8)
-    attained = all(least["attained"] for _, _, least in found)
-    ax.set_xlabel(
-        f"Regret, over {'the least' if attained else 'a lower bound on the least'} possible"
-    )
+    label = f"Regret, over {'the least' if attained else 'a lower bound on the least'} possible"
     caption = (
         "No incentive-compatible planner has a regret left of the line, unless it pays consumers. "
         "A planner whose consumers always obey can. Bars are 95% intervals."
     )
+    figure = plots.interval_figure(ratios, label, guide=1)
     yield Picture("optimum", "Regret beside the optimum", caption, figure)
-    rows = [
-        (
-            name,
-            plus_minus(regret),
-            "at least " * (not least["attained"]) + number(least["regret"]),
-            plus_minus(ratio),
-        )
-        for (name, regret, least), ratio in zip(found, ratios, strict=True)
-    ]
     yield Table("", "", ("Variant", "Regret", "The least possible", "Ratio"), rows)
 
 
@@ -86,7 +66,7 @@ def payments(cells: Sequence[Cell]) -> Iterator[Block]:
     worlds = [group for group in by_world(cells) if any("paid" in c.metrics for c in group)]
     for index, world in enumerate(worlds[:4]):
         series = defaultdict(list)
-        for cell, name in zip(world, cell_names(world), strict=True):
+        for name, cell in named(world):
             rest = {**cell.setup["planner"], "budget": None}, cell.setup["consumer"]
             series[repr(rest) if "paid" in cell.metrics else name].append(cell)
         names = [_label(group, name) for name, group in series.items()]
@@ -95,16 +75,13 @@ def payments(cells: Sequence[Cell]) -> Iterator[Block]:
         for place, group in enumerate(list(series.values())[:MOST_LINES]):
             look = line(place)
             if "paid" not in group[0].metrics:
-                regret = group[0].summary["regret"]
-                ax.axhspan(
-                    float(regret.low), float(regret.high), color=look["color"], alpha=0.2, lw=0
-                )
-                handles.append(ax.axhline(float(regret.mean), **look))
+                level, _, *ends, _ = map(float, group[0].summary["regret"])
+                ax.axhspan(ends[0], ends[1], color=look["color"], alpha=0.2, lw=0)
+                handles.append(ax.axhline(level, **look))
                 continue
-            points = sorted(
-                (float(c.summary["paid"].mean), *c.summary["regret"][:4]) for c in group
-            )
-            paid, mean, _, low, high = zip(*points, strict=True)
+            group.sort(key=lambda cell: float(cell.summary["paid"].mean))
+            paid = [float(cell.summary["paid"].mean) for cell in group]
+            mean, _, low, high, _ = stacked(cell.summary["regret"] for cell in group)
             ax.vlines(paid, low, high, color=look["color"], lw=1)
             handles += ax.plot(paid, mean, marker="o", markersize=3.5, **look)
         ax.set(xlabel="Money spent, on average", ylabel=f"Regret after {world[0].rounds:,} rounds")

@@ -8,14 +8,13 @@ import numpy as np
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.style import grouped_digits, new_figure, whole_ticks
-from abm.results.text import cell_names, number, plus_minus, wrapped
+from abm.results.text import cell_names, named, number, plus_minus, wrapped
 
 MOST_THRESHOLDS = 12
 
 
 def _having(cells: Sequence[Cell], fact: str) -> list[tuple[str, Cell, Any]]:
-    named = zip(cell_names(cells), cells, strict=True)
-    return [(name, cell, cell.facts[fact]) for name, cell in named if fact in cell.facts]
+    return [(name, cell, cell.facts[fact]) for name, cell in named(cells) if fact in cell.facts]
 
 
 def _thresholds(plan: dict[str, Any]) -> Iterator[tuple[str, ...]]:

@@ -1,6 +1,5 @@
 """The price of incentives: how regret grows with the horizon, and what obedience costs."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,10 +8,10 @@ from abm.results import plots
 from abm.results.analysis import fit_exponent
 from abm.results.answers import listed
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
-from abm.results.cell import Cell, side_by_side
+from abm.results.cell import Cell, grouped, side_by_side
 from abm.results.stats import Estimate, estimate, ratio, stacked
 from abm.results.style import grouped_digits, legend, new_figure
-from abm.results.text import cell_names, interval, plus_minus, swept_value
+from abm.results.text import cell_names, interval, named, plus_minus
 
 MOST_LINES = 12
 MOST_ROWS = 40
@@ -20,13 +19,11 @@ MOST_ROWS = 40
 
 def _series(cells: Sequence[Cell]) -> list[tuple[str, list[Cell]]]:
     """The cells that differ in their horizon alone, where a power of it can be fitted."""
-    series = defaultdict(list)
-    for cell in sorted((c for c in cells if "rounds" in c.swept), key=lambda c: c.rounds):
-        others = [f"{k} = {swept_value(v)}" for k, v in cell.swept.items() if k != "rounds"]
-        series[", ".join([cell.variant, *others])].append(cell)
+    names = dict(zip(cells, cell_names(cells, without=["rounds"]), strict=True))
+    swept = sorted((c for c in cells if "rounds" in c.swept), key=lambda cell: cell.rounds)
     return [
         (name, group)
-        for name, group in series.items()
+        for name, group in grouped(swept, names.__getitem__).items()
         if len(group) > 1
         and all(cell.summary["regret"].mean > 0 for cell in group)
         and not any(cell.summary["regret"].is_range for cell in group)
@@ -66,9 +63,8 @@ def growth(cells: Sequence[Cell]) -> Iterator[Block]:
         handles.append(plots.band(ax, horizons, means, index, "o"))
         names.append(f"{name}: {whole.mean:z.2f}")
         rows.append((name, plus_minus(whole), interval(whole), plus_minus(late)))
-    ax.set(
-        xscale="log", yscale="log", xlabel="Horizon T, in rounds", ylabel="Regret at the horizon"
-    )
+    ax.set(xscale="log", xlabel="Horizon T, in rounds")
+    ax.set(yscale="log", ylabel="Regret at the horizon")
     ax.xaxis.set_major_formatter(grouped_digits())
     ax.yaxis.set_major_formatter(grouped_digits())
     legend(ax, handles, names)
@@ -87,10 +83,7 @@ def growth(cells: Sequence[Cell]) -> Iterator[Block]:
 def _ratio(cell: Cell, base: Cell) -> Estimate:
     """By the delta method, with the first cell's allowance for its ensembles."""
     above, below = side_by_side([cell, base], "regret")
-    if len(above) < cell.replications:
-        return ratio(above, below)
-    value = above.mean() / below.mean()
-    return cell.estimate(value + (above - value * below) / below.mean())
+    return ratio(above, below, cell.estimate if len(above) == cell.replications else estimate)
 
 
 @section("incentives.price", overview=True)
@@ -103,19 +96,17 @@ def price(cells: Sequence[Cell]) -> Iterator[Block]:
     }
     pairs = [
         (name, cell, base)
-        for name, cell in zip(cell_names(cells), cells, strict=True)
+        for name, cell in named(cells)
         if (base := free.get((cell.world, repr(cell.setup["planner"].get("inner")))))
     ][:MOST_ROWS]
     if not pairs:
         return
-    ratios = [_ratio(cell, base) for _, cell, base in pairs]
-    figure = new_figure(0.9 + 0.3 * len(pairs))
-    ax = plots.intervals(figure.subplots(), [pair[0] for pair in pairs], ratios, zero=False)
-    ax.axvline(1, color="black", lw=0.8)
-    ax.set_xlabel("Regret, relative to the inner planner's when all obey")
+    ratios = [(name, _ratio(cell, base)) for name, cell, base in pairs]
+    label = "Regret, relative to the inner planner's when all obey"
+    figure = plots.interval_figure(ratios, label, guide=1)
     yield Picture("price", "The price of incentives", "Ratios with 95% intervals.", figure)
     rows = [
         (name, *(plus_minus(each.summary["regret"]) for each in both), plus_minus(times))
-        for (name, *both), times in zip(pairs, ratios, strict=True)
+        for (name, *both), (_, times) in zip(pairs, ratios, strict=True)
     ]
     yield Table("", "", ("Variant", "Regret", "Inner planner's, all obeying", "Ratio"), rows)

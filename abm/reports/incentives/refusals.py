@@ -6,7 +6,6 @@ from abm.facts.incentives import Beliefs, RationalFacts
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
-from abm.results.style import new_figure
 from abm.results.text import having
 
 
@@ -24,18 +23,17 @@ def _basis(cell: Cell, beliefs: Beliefs) -> str:
     }[beliefs["basis"]]
 
 
-def _row(name: str, cell: Cell, beliefs: Beliefs) -> tuple[str, ...]:
+def _row(name: str, cell: Cell, beliefs: Beliefs) -> dict[str, str]:
     followed, unsettled = cell.summary["followed"], beliefs.get("unsettled", beliefs.get("close"))
-    return (
-        name,
-        _basis(cell, beliefs),
-        f"{followed.low:.1%} to {followed.high:.1%}"
-        if followed.is_range
-        else f"{followed.mean:.3%}",
-        "" if beliefs["basis"] == "record" else f"{beliefs['rounds']:,}",
-        "".join(f"{round:,}" for round in beliefs["first"]),
-        f"{100 * unsettled:.2g}%" if unsettled else "",
-    )
+    span = f"{followed.low:.1%} to {followed.high:.1%}"
+    return {
+        "Variant": name,
+        "Beliefs": _basis(cell, beliefs),
+        "Followed": span if followed.is_range else f"{followed.mean:.3%}",
+        "Rounds with refusals": "" if beliefs["basis"] == "record" else f"{beliefs['rounds']:,}",
+        "The first": "".join(f"{round:,}" for round in beliefs["first"]),
+        "Unsettled": f"{100 * unsettled:.2g}%" if unsettled else "",
+    }
 
 
 @section("incentives.refusals")
@@ -43,16 +41,14 @@ def refusals(cells: Sequence[Cell]) -> Iterator[Block]:
     """Whether rational consumers obey, and what they know."""
     rational = having(cells, RationalFacts)
     if any(cell.summary["followed"].mean < 1 for _, cell, _ in rational):
-        figure = new_figure()
-        plots.curves(figure.subplots(), cells, "followed")
+        figure, _ = plots.curve_figure(cells, "followed")
         caption = "The share of all recommendations up to each round, with 95% bands."
         yield Picture("followed", "Recommendations followed", caption, figure)
     rows = [_row(name, cell, facts["beliefs"]) for name, cell, facts in rational]
-    header = "Variant", "Beliefs", "Followed", "Rounds with refusals", "The first", "Unsettled"
     caption = (
         "The last column is the share of choices that the samples did not settle. Half of the "
         "replications make those in favour of obeying and exploring, and half against, so the "
         "results are a range. More consumer.worlds narrow it."
     )
     unsettled = any(facts["beliefs"].get("unsettled") for _, _, facts in rational)
-    yield Table("Rational consumers", caption if unsettled else "", header, rows, left=2)
+    yield Table.of("Rational consumers", caption if unsettled else "", rows, left=2)

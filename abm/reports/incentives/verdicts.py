@@ -32,11 +32,7 @@ def comparisons(cell: Cell) -> pd.DataFrame:
 def sentence(name: str, cell: Cell) -> str:
     """The verdict on one cell, in plain words."""
     rows, audit = comparisons(cell), cell.read(AuditFacts)["audit"]
-    start, tolerance, count = (
-        audit.get("start", 1),
-        audit["tolerance"],
-        rows["verdict"].value_counts(),
-    )
+    start, count = audit.get("start", 1), rows["verdict"].value_counts()
     audited, span = cell.rounds - start + 1, f" from round {start:,} on" * (start > 1)
     if "violated" in count:
         violated = rows[rows["verdict"] == "violated"]
@@ -55,7 +51,7 @@ def sentence(name: str, cell: Cell) -> str:
         return f"{name} is incentive compatible{span}: every gain is shown {how}to be at least 0."
     parts = {
         "holds": "shown to be at least 0",
-        "within_tolerance": f"shown only to be above −{tolerance:.2g}",
+        "within_tolerance": f"shown only to be above −{audit['tolerance']:.2g}",
         "inconclusive": "in need of more worlds",
     }
     found = listed([f"{count[key]:,} {words}" for key, words in parts.items() if key in count])

@@ -7,10 +7,7 @@ from abm.results import plots
 from abm.results.answers import compared, listed, setting, spoken_names, stated, varied
 from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
-from abm.results.panels import titled_panels
-from abm.results.stats import Estimate
-from abm.results.style import INK, new_figure
-from abm.results.text import cell_names, plus_minus, shorten, swept_value
+from abm.results.text import named, plus_minus, shorten, swept_value
 
 goals(
     "peer_prediction",
@@ -53,15 +50,16 @@ def _setup(cells: Sequence[Cell]) -> str:
 @opening("peer_prediction")
 def begin(cells: Sequence[Cell]) -> Opening:
     """Whether work pays or, among raters who are alike, whether they end up doing it."""
-    if any(group_names(cell) for cell in cells) and not cells[0].facts.get("learning"):
+    if any(group_names(cell) for cell in cells) and not cells[0].read(PeerPredictionFacts).get(
+        "learning"
+    ):
         ranked = compared(cells, "auc", "chance that a rater who looks outearns one who does not")
         answer = f"{_best_paid(cells)} {ranked}"
         return Opening("Does this mechanism pay for work?", _setup(cells), answer, "groups")
     if any(cell.setup.get("effort_cost") for cell in cells):
         answer = compared(cells, "effort", "share of raters who look in the last round")
-        return Opening(
-            "Do raters who learn keep making an effort?", _setup(cells), answer, "effort"
-        )
+        question = "Do raters who learn keep making an effort?"
+        return Opening(question, _setup(cells), answer, "effort")
     answer = compared(cells, "truthful", "share of runs that end with all raters truthful")
     return Opening("Do the raters end up telling the truth?", _setup(cells), answer, "outcomes")
 
@@ -69,45 +67,38 @@ def begin(cells: Sequence[Cell]) -> Opening:
 def _best_paid(cells: Sequence[Cell]) -> str:
     """The best-paid group in each of a few cells, with any that it is not shown to beat."""
     said = []
-    for cell, name in list(zip(cells, spoken_names(cells), strict=True))[:6]:
-        if not (
-            names := [each.partition(": ")[2].partition(" ×")[0] for each in group_names(cell)]
-        ):
+    for cell, name in list(spoken_names(cells).items())[:6]:
+        names = [each.partition(": ")[2].partition(" ×")[0] for each in group_names(cell)]
+        if not names:
             continue
         paid = list(cell.finals(f"payment_{n}" for n in range(len(names))).values())
         first = max(range(len(paid)), key=lambda n: paid[n].mean())
         level = [n for n, x in enumerate(paid) if not cell.estimate(paid[first] - x).low > 0]
         who = listed([names[n] for n in dict.fromkeys([first, *level])])
         where = "The" if len(cells) == 1 else f"With {name}, the"
-        said.append(f"{where} best paid are the {who} raters, at {stated(_paid(cell, first))}.")
+        pay = stated(cell.summary[f"payment_{first}"])
+        said.append(f"{where} best paid are the {who} raters, at {pay}.")
     return " ".join(said)
-
-
-def _paid(cell: Cell, group: int) -> Estimate:
-    return cell.summary[f"payment_{group}"]
 
 
 @section("peer_prediction.groups")
 def groups(cells: Sequence[Cell]) -> Iterator[Block]:
     """Each group's payment, effort and accuracy."""
-    named = [(n, c) for n, c in zip(cell_names(cells), cells, strict=True) if group_names(c)]
-    height = 0.7 + 0.26 * max(len(group_names(cell)) for _, cell in named)
-    figure = new_figure(0.5 + height * len(named))
-    panels = titled_panels(figure, [name for name, _ in named], 1)
-    rows, shown = [], [m for m in _COLUMNS if any(f"{m}_0" in c.metrics for _, c in named)]
-    for ax, (name, cell) in zip(panels, named, strict=True):
+    mixed = named(cells, group_names)
+    height = 0.6 + 0.26 * max(len(group_names(cell)) for _, cell in mixed)
+    figure, panels = plots.panels([name for name, _ in mixed], height, columns=1)
+    rows, shown = [], [m for m in _COLUMNS if any(f"{m}_0" in c.metrics for _, c in mixed)]
+    caption = "Means with 95% intervals."
+    for ax, (name, cell) in zip(panels, mixed, strict=True):
         names = group_names(cell)
-        plots.intervals(ax, names, [_paid(cell, group) for group in range(len(names))])
+        plots.intervals(ax, names, [cell.summary[f"payment_{n}"] for n in range(len(names))])
         if expected := cell.read(PeerPredictionFacts).get("expected"):
-            ax.plot(expected, range(len(names)), "o", color=INK, fillstyle="none", ms=9, mew=0.8)
+            ax.plot(expected, range(len(names)), ms=9, **plots.EXACT)
+            caption = "Means with 95% intervals. Rings are the theory's, for the long run."
         for number, group in enumerate(names):
             values = [cell.summary.get(f"{metric}_{number}") for metric in shown]
             rows.append([name, group, *(plus_minus(x) if x else "" for x in values)])
     panels[-1].set_xlabel("Mean payment for an item")
-    caption = "Means with 95% intervals."
-    caption += " Rings are the theory's, for the long run." * any(
-        "expected" in c.facts for c in cells
-    )
     yield Picture("groups", "What each group earns", caption, figure)
     header = ["Variant", "Group", *(_COLUMNS[metric] for metric in shown)]
     yield Table("", "Means for one rater and item, ± one standard error.", header, rows, left=2)

@@ -1,5 +1,6 @@
 """The pooled answer of a sweep over many joint distributions."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -40,23 +41,21 @@ def _table(found: Sequence[Pool]) -> Table:
     rows = []
     for pool in found:
         paid, similar = pool.means.get("truthful_payment"), pool.similar["truthful"]
-        rows.append(
-            [
-                pool.name,
-                _holding(pool),
-                number(paid.mean) if paid else "n/a",
-                *(f"{pool.means[outcome].mean:.1%}" for outcome in _OUTCOMES),
-                "n/a" if np.isnan(similar.low) else f"{similar.low:.1%} to {similar.high:.1%}",
-            ]
-        )
-    header = ["Variant", "Truth is an equilibrium", "Truthful payment", "End truthful"]
-    header += ["End permuted", "End uninformative", "Truthful, for similar questions"]
+        span = "n/a" if np.isnan(similar.low) else f"{similar.low:.1%} to {similar.high:.1%}"
+        row = {
+            "Variant": pool.name,
+            "Truth is an equilibrium": _holding(pool),
+            "Truthful payment": number(paid.mean) if paid else "n/a",
+            **{f"End {outcome}": f"{pool.means[outcome].mean:.1%}" for outcome in _OUTCOMES},
+            "Truthful, for similar questions": span,
+        }
+        rows.append(row)
     caption = (
         f"Over {counted(len(found[0].cells), 'question')}, weighted equally. The first two columns "
         "are exact. The others are shares of runs in the last round, and the 95% interval is for a "
         "population of such questions."
     )
-    return Table("All the questions, pooled", caption, header, rows)
+    return Table.of("All the questions, pooled", caption, rows)
 
 
 POOLINGS["peer_prediction"] = Pooling("signals.question", "questions", _values, _table)
@@ -89,17 +88,14 @@ def pooled(cells: Sequence[Cell]) -> Iterator[Block]:
     figure, names = new_figure(1.1 + 0.32 * len(found)), [pool.name for pool in found]
     panels = {"equilibrium": "Questions on which truth\nis an equilibrium"}
     panels = panels if all("equilibrium" in pool.means for pool in found) else {}
-    panels |= {
-        "truthful": "Runs that\nend truthful",
-        "uninformative": "Runs that end\nuninformative",
-    }
+    panels |= {"truthful": "Runs that\nend truthful"}
+    panels |= {"uninformative": "Runs that end\nuninformative"}
     for ax, metric in zip(figure.subplots(1, len(panels), sharey=True), panels, strict=True):
-        plots.intervals(ax, names, [pool.similar[metric] for pool in found], zero=False)
+        plots.intervals(ax, names, [pool.similar[metric] for pool in found], guide=None)
         ax.set(xlabel=panels[metric], xlim=(-0.05, 1.05))
     caption = "Shares, with 95% intervals for a population of such questions."
     yield Picture("pooled", "All the questions, pooled", caption, figure)
-    table = _table(found)
-    yield Table("", table.caption, table.header, table.rows)
+    yield dataclasses.replace(_table(found), title="")
     verdicts = [cell.read(PeerPredictionFacts).get("verdict") for cell in found[0].cells]
     if deltas := [verdict["delta"] for verdict in verdicts if verdict]:
         plain = sum(((delta > 0) == np.eye(len(delta))).all() for delta in deltas)

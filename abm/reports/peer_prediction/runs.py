@@ -1,6 +1,5 @@
 """Where raters end up, how soon, and by what paths."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,19 +7,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from abm.core.folder import SUMMARY_COLUMNS
+from abm.facts.peer_prediction import PeerPredictionFacts
 from abm.results import convergence, plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
-from abm.results.panels import titled_panels
 from abm.results.stats import Estimate
-from abm.results.style import GREY, grouped_digits, line, new_figure, whole_ticks
-from abm.results.text import cell_names, interval, number, wrapped
+from abm.results.style import GREY, grouped_digits, line, whole_ticks
+from abm.results.text import cell_names, interval, named, number, wrapped
 
 _OUTCOMES = ["truthful", "permuted", "uninformative", "unsettled", "coarse"]
 
 
 def _estimate(frame: Any) -> Estimate:
-    return Estimate(*(np.asarray(frame[column]) for column in convergence.COLUMNS))
+    return Estimate(*(np.asarray(frame[column]) for column in ("share", *SUMMARY_COLUMNS[2:])))
 
 
 def _band(ax: Any, frame: pd.DataFrame, index: int) -> Any:
@@ -29,13 +29,9 @@ def _band(ax: Any, frame: pd.DataFrame, index: int) -> Any:
 
 
 def _panels(titles: Sequence[str], across: str, up: str, height: float) -> tuple[Figure, list[Any]]:
-    """A figure with a titled panel for each title, two or three to a row."""
-    columns = 2 if len(titles) == 4 else min(3, len(titles))
-    rows = math.ceil(len(titles) / columns)
-    figure = new_figure(1 + rows * height * (1.2 if columns < 3 else 1))
-    panels = titled_panels(figure, titles, columns, across, up)
+    figure, panels = plots.panels(titles, height, across, up)
     for ax in panels:
-        whole_ticks(ax.xaxis, 8 // columns + 2)
+        whole_ticks(ax.xaxis, 5 if len(titles) > 1 else 10)
         ax.yaxis.set_major_formatter(grouped_digits())
     return figure, panels
 
@@ -43,7 +39,7 @@ def _panels(titles: Sequence[str], across: str, up: str, height: float) -> tuple
 @section("peer_prediction.outcomes")
 def outcomes(cells: Sequence[Cell]) -> Iterator[Block]:
     """The shares of truthful, permuted, uninformative and unsettled runs over the rounds."""
-    figure, panels = _panels(cell_names(cells), "Round", "Share of runs", 1.8)
+    figure, panels = _panels(cell_names(cells), "Round", "Share of runs", 2.0)
     handles = {}
     for ax, cell in zip(panels, cells, strict=True):
         for name, frame in convergence.outcome_shares(cell).groupby("outcome", sort=False):
@@ -70,7 +66,7 @@ def converged(cells: Sequence[Cell]) -> Iterator[Block]:
     """The paper's curve beside its truthful part, and the time that runs take to settle."""
     names = cell_names(cells)
     titles = ["On any one strategy, as the paper counts", "On the truthful strategy"]
-    figure, panels = _panels(titles, "Round", "Share of raters converged", 1.7 + len(cells) / 20)
+    figure, panels = _panels(titles, "Round", "Share of raters converged", 2 + len(cells) / 16)
     for ax, ending in zip(panels, ("unanimous", "truthful"), strict=True):
         curves = [convergence.converged_curve(cell, _judged(cell), ending) for cell in cells]
         handles = [_band(ax, frame, index) for index, frame in enumerate(curves)]
@@ -84,20 +80,20 @@ def converged(cells: Sequence[Cell]) -> Iterator[Block]:
         "truthful runs with permuted and uninformative ones. It looks back from the last round, "
         "and so rises just before it even for raters who never settle. The last quarter is thus "
         "not drawn. Bands are 95% intervals."
-    ) + " Three or more raters count from the last change by any of them." * any(
-        cell.facts["raters"] > 2 for cell in cells
     )
+    if any(cell.read(PeerPredictionFacts)["raters"] > 2 for cell in cells):
+        caption += " Three or more raters count from the last change by any of them."
     yield Picture("converged", "Convergence", caption, figure)
     rows = [
-        (
-            name,
-            row["ending"],
-            number(row["share"], row["stderr"]),
-            interval(_estimate(row)),
-            number(row["median_round"]),
-            number(row["q90_round"]),
-        )
-        for name, cell in zip(names, cells, strict=True)
+        {
+            "Variant": name,
+            "Ending": row["ending"],
+            "Share of runs": number(row["share"], row["stderr"]),
+            "95% interval": interval(_estimate(row)),
+            "Median round": number(row["median_round"]),
+            "90% by round": number(row["q90_round"]),
+        }
+        for name, cell in named(cells)
         for row in convergence.settling(cell).to_dict("records")
         if row["share"] or row["ending"] == "truthful"
     ]
@@ -106,18 +102,16 @@ def converged(cells: Sequence[Cell]) -> Iterator[Block]:
         "those from which none did. Mismatched raters have settled on strategies that differ. "
         "Raters who mix, or explore at a constant rate, are always still changing."
     )
-    header = ("Variant", "Ending", "Share of runs", "95% interval", "Median round", "90% by round")
-    yield Table("Time to converge", caption, header, rows, left=2)
+    yield Table.of("Time to converge", caption, rows, left=2)
 
 
 @section("peer_prediction.paths")
 def paths(cells: Sequence[Cell]) -> Iterator[Block]:
     """The first replications' paths in the plane of the truthful strategy's two totals."""
-    named = [(n, c) for n, c in zip(cell_names(cells), cells, strict=True) if c.traces]
-    if not named:
+    if not (traced := dict(named(cells, lambda cell: cell.traces))):
         return
-    figure, panels = _panels([n for n, _ in named], "$R_1$ (rater 0)", "$S_1$ (rater 1)", 2.0)
-    for ax, (_, cell) in zip(panels, named, strict=True):
+    figure, panels = _panels(list(traced), "$R_1$ (rater 0)", "$S_1$ (rater 1)", 2.2)
+    for ax, cell in zip(panels, traced.values(), strict=True):
         totals = np.pad(cell.traces["truthful_totals"][:, :2], [(1, 0), (0, 0), (0, 0)])
         ax.axhline(0, color=GREY, lw=0.8)
         ax.axvline(0, color=GREY, lw=0.8)

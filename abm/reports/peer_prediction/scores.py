@@ -87,25 +87,19 @@ class Scores:
         return [*judged * bool(rows), self._side_by_side(most)]
 
     def _side_by_side(self, most: int) -> Table:
-        each = {
-            str(n): x.set_index("rater") for n, x in self.table.groupby("mechanism", sort=False)
-        }
+        each = dict(list(self.table.set_index("rater").groupby("mechanism", sort=False)))
         first, known = next(iter(each.values())), "accuracy" in self.table
         columns = {"Items": first["items"].map("{:,}".format)}
         if known:
-            scored = first[first["payment"].notna()].sort_values(
-                "accuracy", ascending=False, kind="stable"
-            )
-            first = pd.concat([scored, first[first["payment"].isna()]])
+            scored = first["payment"].notna()
+            ranked = first[scored].sort_values("accuracy", ascending=False, kind="stable")
+            first = pd.concat([ranked, first[~scored]])
+            columns["Accuracy"] = first["accuracy"].map("{:.1%}".format, na_action="ignore")
         shown = first.index[:most]
-        if known:
-            columns["Accuracy"] = first["accuracy"][:most].map(
-                lambda x: f"{x:.1%}" if x >= 0 else ""
-            )
         for name, rows in each.items():
             ranks = rows.loc[shown, ["rank", "rank_low", "rank_high"]].dropna()
             texts = ["{:,} ({:,} to {:,})".format(*row) for row in ranks.itertuples(index=False)]
-            columns[name] = pd.Series(texts, ranks.index, dtype=object)
+            columns[str(name)] = pd.Series(texts, ranks.index, dtype=object)
         cells = pd.DataFrame({k: x.reindex(shown) for k, x in columns.items()}).fillna("")
         caption = (
             f"Each rater's rank by payment, with its 95% interval; 1 is the best paid. They are in "
@@ -123,9 +117,8 @@ class Scores:
         files = Folder(out)
         ours = {files.table(name).resolve() for name in ("scores", "rankings")}
         if files.root.is_file() or files.manifest.exists():
-            raise InputError(
-                f"{files.root} is a file, or holds a study; give another folder", "out"
-            )
+            cause = f"{files.root} is a file, or holds a study"
+            raise InputError(f"{cause}; give another folder", "out")
         if any(isinstance(path, Path) and path.resolve() in ours for path in inputs):
             raise InputError("the scores would replace their own input; give another folder", "out")
         files.root.mkdir(parents=True, exist_ok=True)
@@ -167,18 +160,16 @@ def _judgement(rankings: pd.DataFrame) -> str:
 
 def _picture(table: pd.DataFrame) -> Picture:
     """Each mechanism's payments, against accuracy or else in rising order."""
-    from abm.results.panels import titled_panels
-    from abm.results.style import line, new_figure
+    from abm.results import plots, style
 
     groups, known = list(table.groupby("mechanism", sort=False)), "accuracy" in table
-    figure = new_figure(0.8 + 2.3 * math.ceil(len(groups) / 2))
     across = "Share of labels that are right" if known else "Rank"
     titles, columns = [str(name) for name, _ in groups], min(2, len(groups))
-    panels = titled_panels(figure, titles, columns, across, "Payment for an item")
+    figure, panels = plots.panels(titles, 2.2, across, "Payment for an item", columns)
     for index, (ax, (_, rows)) in enumerate(zip(panels, groups, strict=True)):
         rows = rows[rows["payment"].notna()]
         rows = rows.iloc[:: 1 + len(rows) // MOST_DRAWN]
-        x, colour = rows["accuracy" if known else "rank"].astype(float), line(index)["color"]
+        x, colour = rows["accuracy" if known else "rank"].astype(float), style.line(index)["color"]
         ax.vlines(x, rows["ci_low"], rows["ci_high"], color=colour, lw=0.8, alpha=0.3)
         ax.plot(x, rows["payment"], "o", color=colour, ms=3.5 if len(rows) < 200 else 1.5)
     caption = "Each dot is a rater, and its line the 95% interval of her mean payment."

@@ -1,11 +1,10 @@
 """What the theory says of the user's signals and mechanisms, in words."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from abm.facts.peer_prediction import PeerPredictionFacts, Verdict
 from abm.results.blocks import Block, Table, Text, section
 from abm.results.cell import Cell
 from abm.results.text import shorten, swept_value
@@ -38,7 +37,7 @@ def _profile(profile: Sequence[Sequence[int]], names: Sequence[str]) -> str:
     return "; ".join(f"rater {index}: {text}" for index, text in enumerate(each))
 
 
-def _incentive(verdict: Mapping[str, Any], names: Sequence[str]) -> str:
+def _incentive(verdict: Verdict, names: Sequence[str]) -> str:
     earn = f"Truthful raters earn {_amount(verdict['payment'])} a round."
     if not (lie := verdict["lie"]):
         return (
@@ -53,7 +52,7 @@ def _incentive(verdict: Mapping[str, Any], names: Sequence[str]) -> str:
     )
 
 
-def _ranking(verdict: Mapping[str, Any], names: Sequence[str]) -> str:
+def _ranking(verdict: Verdict, names: Sequence[str]) -> str:
     if verdict["better"]:
         best = verdict["best"][0]
         return (
@@ -72,9 +71,9 @@ def _ranking(verdict: Mapping[str, Any], names: Sequence[str]) -> str:
     return f"Truth-telling is the best paid {scope}{ties * bool(verdict['tied_relabellings'])}."
 
 
-def _effort(verdict: Mapping[str, Any], cost: float) -> str:
+def _effort(verdict: Verdict, cost: float) -> str:
     """Up to what cost looking pays, and the least payment that would buy it."""
-    if (highest := verdict.get("effort", {}).get("highest_cost")) is None:
+    if "effort" not in verdict or (highest := verdict["effort"]["highest_cost"]) is None:
         return ""
     if not highest:
         return "A fixed report earns as much as the truth, so no payment buys effort."
@@ -93,10 +92,10 @@ def _effort(verdict: Mapping[str, Any], cost: float) -> str:
     return f"{words}."
 
 
-def _signals(facts: Mapping[str, Any], names: Sequence[str]) -> Iterator[Block]:
+def _signals(facts: PeerPredictionFacts, names: Sequence[str]) -> Iterator[Block]:
     verdict = facts["verdict"]
     joint, delta = verdict["joint"], verdict["delta"]
-    agreement, excess = (sum(cells[x][x] for x in range(len(names))) for cells in (joint, delta))
+    agreement, excess = joint.trace(), delta.trace()
     who = "Two truthful raters" if verdict["pairs_alike"] else "When truthful, raters 0 and 1"
     text = (
         f"{who} agree with probability {agreement:.4f}, against {agreement - excess:.4f} by "
@@ -126,19 +125,19 @@ def _signals(facts: Mapping[str, Any], names: Sequence[str]) -> Iterator[Block]:
 @section("peer_prediction.theory")
 def theory(cells: Sequence[Cell]) -> Iterator[Block]:
     """The signals, and for each mechanism whether it makes truth-telling pay."""
-    if not (cells := [cell for cell in cells if "verdict" in cell.facts]):
+    facts = {cell: cell.read(PeerPredictionFacts) for cell in cells}
+    if not (cells := [cell for cell in cells if "verdict" in facts[cell]]):
         return
-    names = [shorten(name, 30) for name in cells[0].facts["signals"]["names"]]
-    yield from _signals(max((cell.facts for cell in cells), key=lambda f: f["raters"]), names)
-    games = {(swept_value(cell.setup["mechanism"]), cell.facts["raters"]): cell for cell in cells}
+    names = [shorten(name, 30) for name in facts[cells[0]]["signals"]["names"]]
+    yield from _signals(max(map(facts.__getitem__, cells), key=lambda f: f["raters"]), names)
+    games = {(swept_value(cell.setup["mechanism"]), facts[cell]["raters"]): cell for cell in cells}
     costs = {cell.setup.get("effort_cost") for cell in cells}
-    kinds = Counter(
-        {name: cell.setup["mechanism"]["kind"] for (name, _), cell in games.items()}.values()
-    )
+    kinds = {name: cell.setup["mechanism"]["kind"] for (name, _), cell in games.items()}
+    by_variant = len({cell.variant for cell in games.values()}) == len(games)
     for (name, raters), cell in games.items():
-        kind, verdict = cell.setup["mechanism"]["kind"], cell.facts["verdict"]
-        named = len({each.variant for each in games.values()}) == len(games)
-        shown = kind if kinds[kind] == 1 else cell.shown("variant") if named else name
+        kind, verdict = kinds[name], facts[cell]["verdict"]
+        is_alone = list(kinds.values()).count(kind) == 1
+        shown = kind if is_alone else cell.shown("variant") if by_variant else name
         title = f"Does {shown} pay {raters} raters to be truthful?"
         cost, free = cell.setup.get("effort_cost", 0), _incentive(verdict, names)
         if cost:

@@ -12,7 +12,6 @@ from abm.facts.pricing import PricingFacts
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
-from abm.results.panels import titled_panels
 from abm.results.stats import Estimate, ratio
 from abm.results.style import COLOURS, GREY, new_figure
 from abm.results.text import cell_names, interval, number, plus_minus
@@ -32,7 +31,7 @@ def earnings(cells: Sequence[Cell]) -> Iterator[Block]:
         return
     names, shares, best = cell_names(cells), [*map(earned_share, cells)], 100 * single["share"]
     figure = new_figure(1.1 + 0.32 * len(cells))
-    ax = plots.intervals(figure.subplots(), names, shares, zero=False)
+    ax = plots.intervals(figure.subplots(), names, shares, guide=None)
     ax.axvline(best, color=GREY, lw=1, linestyle="--")
     ax.text(best, 1.01, "best single price", transform=ax.get_xaxis_transform(), ha="center")
     ax.set(xlabel="Revenue, as % of the items' value", xlim=(0, max(100, ax.get_xlim()[1])))
@@ -73,9 +72,8 @@ def knowledge(cells: Sequence[Cell]) -> Iterator[Block]:
     shown = np.unique(np.searchsorted(rounds, np.geomspace(1, rounds[-1], OUTLINES).round()))
     colours = mpl.colormaps["viridis_r"](np.linspace(0.12, 1, len(shown)))
     columns = {4: 2, 7: 4, 8: 4}.get(len(drawn), min(3, len(drawn)))
-    rows = -(-len(drawn) // columns)
-    figure = new_figure(0.7 + rows * min(3.0, 0.25 + 6.4 / columns))
-    panels = titled_panels(figure, [name for name, _ in drawn], columns, "θ₁", "θ₂")
+    titles, height = [name for name, _ in drawn], min(3.0, 0.1 + 6.4 / columns)
+    figure, panels = plots.panels(titles, height, "θ₁", "θ₂", columns)
     low = min(0.1, *(t[k][-1, :, 0].min() for _, t in drawn for k in ("estimate", "theta"))) - 0.25
     for ax, (_, traces) in zip(panels, drawn, strict=True):
         _draw(ax, traces, shown, colours)
