@@ -11,9 +11,13 @@ from typer.testing import CliRunner
 import abm
 from abm import InputError
 from abm.cli.app import app
+from abm.reports.bandit.arms import savings
+from abm.reports.incentives.price import price
 from abm.results.answers import compared, opening_of
 from abm.results.export import to_latex
 from abm.results.names import short_names
+from abm.results.text import plus_minus
+from tests.support import bandit
 
 ODD = r"[ε] 5% & $x_1$ | <b>"
 DRIVERS = {"best": None, "twin": None, "far": 6, ODD: 0}
@@ -141,3 +145,42 @@ def test_variants_are_ranked_at_each_value_of_a_key_that_all_have():
     assert "in 2 of 2 settings" in compared(results.select(["best", "far"]), "cost")
     assert "lookahead = 3: " in compared(results.select("best"), "cost")
     assert results.table("cost", variants=["best", "far"]).count("**") == 4
+
+
+def test_a_mean_of_some_replications_says_so_in_every_form_of_table():
+    planner = {"kind": "ab_test", "size": 50}
+    results = abm.run(
+        bandit(planner=planner, arms={"kind": "bernoulli", "means": [0.4, 0.6]}), workers=1
+    )
+    some = f"{results.cells[0].summary['decided_round'].count} of 20"
+    for keys in {}, {"error": "interval"}, {"error": "none"}, {"digits": 1}:
+        assert f" in {some}" in results.table("decided_round", **keys)
+    assert r"\mbox{ of }20" in results.table("decided_round", format="latex")
+
+
+TASTES = {
+    "kind": "obedient",
+    "tastes": [{"share": 0.5, "offsets": [1, 0]}, {"share": 0.5, "offsets": [0, 0]}],
+}
+
+
+@pytest.mark.parametrize("truth", ["observed", "posterior"])
+def test_regret_by_taste_is_not_set_against_an_even_split(truth):
+    table = pd.DataFrame({"arm": ["a", "b"], "shown": [10**5] * 2, "won": [30_000, 50_000]})
+    columns = {"arm": "arm", "trials": "shown", "successes": "won"}
+    arms = {"kind": "table", "path": table, "truth": truth, **columns}
+    variants = {"varied": {"consumer": TASTES}, "alike": {}}
+    study = bandit(arms=arms, planner={"kind": "fixed", "arm": "b"}, variants=variants)
+    cells = abm.run(study, workers=1).cells
+    text, _, saved = savings(cells)
+    assert [row[0] for row in saved.rows] == ["alike"]
+    assert float(text.text.split(" or ")[1].split()[0]) == pytest.approx(200 * 0.1, rel=0.02)
+    assert "saves" not in opening_of(cells[:1]).answer
+
+
+def test_the_price_of_incentives_compares_consumers_with_the_same_tastes():
+    arms = {"kind": "bernoulli", "priors": [{"kind": "uniform"}] * 2}
+    variants = {"paid": {"planner": "paying"}, "free": {}, "varied": {"consumer": TASTES}}
+    cells = abm.run(bandit(arms=arms, planner="thompson", variants=variants), workers=1).cells
+    _, table = price(cells)
+    assert table.rows[0][2] == plus_minus(cells[1].summary["regret"])

@@ -46,7 +46,8 @@ class Bandit(Setup, kind="bandit"):
     def __post_init__(self) -> None:
         with placed("arms"):
             self.problem = self.arms.posed(self.rounds)
-        self.saves = self.arms.records_saving() and not self.problem.rotating
+        has_one_best = not (self.problem.rotating or self.consumer.tastes)
+        self.saves = self.arms.records_saving() and has_one_best
         with placed("consumer"):
             tastes = self.consumer.described(self.problem.arms)
         if self.consumer.tastes_known:
@@ -82,7 +83,7 @@ class Bandit(Setup, kind="bandit"):
             *(["incentives.optimum"] if self.optimum else []),
             "bandit.pooled",
             "bandit.designs",
-            *([] if self.problem.rotating else ["bandit.savings"]),
+            "bandit.savings",
             "bandit.arms",
             *([] if self._tests_equal_arms() else _LOSSES),
             *(["bandit.posteriors"] if self.problem.static and not self.problem.warm_start else []),

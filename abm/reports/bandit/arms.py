@@ -7,7 +7,7 @@ import numpy as np
 
 from abm.core.words import counted
 from abm.facts.bandit import BanditFacts, Observed
-from abm.reports.bandit.pooled import drawn_loss, even_loss, no_gain
+from abm.reports.bandit.pooled import drawn_loss, even_loss, has_saving, no_gain
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, Text, section
 from abm.results.cell import Cell
@@ -41,12 +41,11 @@ def saving(cell: Cell) -> Estimate:
 @section("bandit.savings")
 def savings(cells: Sequence[Cell]) -> Iterator[Block]:
     """What each planner gains over an even split of a real test's traffic."""
-    arms, rounds = cells[0].read(BanditFacts)["arms"], cells[0].rounds
-    if "observed" not in arms:
+    if not (saved := [(name, saving(cell)) for name, cell in named(cells, has_saving)]):
         return
-    unit = unit_of(cells[0])
-    even, visitors = np.mean([even_loss(cell) for cell in cells]), counted(rounds, "visitor")
-    saved = [(name, saving(cell)) for name, cell in named(cells)]
+    first = next(filter(has_saving, cells))
+    arms, rounds, unit = first.read(BanditFacts)["arms"], first.rounds, unit_of(first)
+    even, visitors = even_loss(first), counted(rounds, "visitor")
     title = f"{unit[0].upper()}{unit[1:]} saved over an even split"
     basis = (
         "Each replication draws its true means from their posterior, so the intervals cover the "
@@ -56,7 +55,7 @@ def savings(cells: Sequence[Cell]) -> Iterator[Block]:
         "simulation's noise only."
     )
     yield Text(
-        f"{no_gain(cells[0])}Against always showing the best arm, an even split loses "
+        f"{no_gain(first)}Against always showing the best arm, an even split loses "
         f"{even / rounds:.4g} {unit} a visitor, or {number(even, even / 100)} over {visitors}. A "
         f"planner saves that, less its own regret. {basis}",
         title,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from abm.core.words import counted
 from abm.facts.bandit import BanditFacts
 from abm.reports.bandit.arms import saving, unit_of
-from abm.reports.bandit.pooled import no_gain
+from abm.reports.bandit.pooled import has_saving, no_gain
 from abm.results.answers import compared, listed, setting, spoken_names, stated, varied
 from abm.results.blocks import Opening, goals, opening
 from abm.results.cell import Cell, by_world
@@ -62,13 +62,12 @@ def _real_test(cells: Sequence[Cell]) -> Opening:
 @opening("bandit")
 def begin(cells: Sequence[Cell]) -> Opening:
     """The question that the planners, the consumers and the arms suggest, and its answer."""
-    facts, regret = cells[0].read(BanditFacts), compared(cells, "regret")
+    regret = compared(cells, "regret")
     refusing = [cell for cell in cells if cell.setup["consumer"]["kind"] != "obedient"]
-    is_real = "observed" in facts["arms"] and not facts["problem"]["rotating"]
     errors = compared(cells, "false_winner", "chance of declaring a false winner")
     if found := pools(cells):
         start = _pooled(found)
-    elif is_real and len(by_world(cells)) == 1:
+    elif all(map(has_saving, cells)) and len(by_world(cells)) == 1:
         start = _real_test(cells)
     elif refusing:
         followed = compared(refusing, "followed", "share of recommendations freely followed")

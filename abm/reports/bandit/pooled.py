@@ -19,6 +19,13 @@ MOST_LINES = 12
 _SHARES = {"best_arm": "Ends on the best", "declared": "Declares", "false_winner": "False winner"}
 
 
+def has_saving(cell: Cell) -> bool:
+    """Whether regret can be set against an even split of a real test: the arms come from a table,
+    and one of them is best in every round and for every consumer."""
+    facts, tastes = cell.read(BanditFacts), cell.setup["consumer"].get("tastes")
+    return "observed" in facts["arms"] and not (facts["problem"]["rotating"] or tastes)
+
+
 def even_loss(cell: Cell) -> float:
     """The mean regret of an even split between the arms."""
     if "saved" in cell.metrics:
@@ -38,7 +45,7 @@ def no_gain(cell: Cell) -> str:
 def _values(cell: Cell) -> dict[str, Floats]:
     """The metrics, and as `saved`, an even split's regret less the design's."""
     values = cell.finals(metric for metric in cell.metrics if metric != "decided_round")
-    if "saved" not in values and not cell.read(BanditFacts)["problem"]["rotating"]:
+    if "saved" not in values and has_saving(cell):
         values["saved"] = even_loss(cell) - values["regret"]
     return values
 

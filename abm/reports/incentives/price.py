@@ -80,6 +80,12 @@ def growth(cells: Sequence[Cell]) -> Iterator[Block]:
     yield Table("", caption, header, rows)
 
 
+def _setting(cell: Cell, planner: object) -> str:
+    """A planner in a cell's world, and with its consumers' tastes, by which regret is counted."""
+    tastes = map(cell.setup["consumer"].get, ("tastes", "tastes_known"))
+    return repr([cell.world, planner, *tastes])
+
+
 def _ratio(cell: Cell, base: Cell) -> Estimate:
     """By the delta method, with the first cell's allowance for its ensembles."""
     above, below = side_by_side([cell, base], "regret")
@@ -90,14 +96,14 @@ def _ratio(cell: Cell, base: Cell) -> Estimate:
 def price(cells: Sequence[Cell]) -> Iterator[Block]:
     """Each wrapped planner's regret over that of its inner planner with obedient consumers."""
     free = {
-        (cell.world, repr(cell.setup["planner"])): cell
+        _setting(cell, cell.setup["planner"]): cell
         for cell in cells
         if cell.setup["consumer"]["kind"] == "obedient" and cell.summary["regret"].mean > 0
     }
     pairs = [
         (name, cell, base)
         for name, cell in named(cells)
-        if (base := free.get((cell.world, repr(cell.setup["planner"].get("inner")))))
+        if (base := free.get(_setting(cell, cell.setup["planner"].get("inner"))))
     ][:MOST_ROWS]
     if not pairs:
         return
