@@ -1,5 +1,6 @@
 """What the experiment layer needs to know of a model, without importing Mesa."""
 
+import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
@@ -98,6 +99,8 @@ class Setup(Reporting, family="model"):
     #: The parts that make up nature. Cells that agree on them, and on `rounds` and `seed`, meet
     #: the same worlds, so the report draws them together and compares them in pairs.
     world: ClassVar[tuple[str, ...]] = ()
+    #: The Mesa model's class, as "module:Class". It is imported only when a batch is played.
+    played_by: ClassVar[str]
     is_prepared = False
 
     def metrics(self) -> Sequence[Metric]:
@@ -130,8 +133,8 @@ class Setup(Reporting, family="model"):
         """
 
     def assemble(self, streams: Streams) -> "BatchModel[Any]":
-        """Make the Mesa model, importing it only now."""
-        raise NotImplementedError
+        """Make the Mesa model."""
+        return pkgutil.resolve_name(self.played_by)(self, streams)  # type: ignore[no-any-return]
 
     def prepared(self) -> Self:
         """This setup, prepared if it was not yet."""

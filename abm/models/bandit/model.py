@@ -17,7 +17,7 @@ class BanditModel(BatchModel[Bandit]):
     """In each round one consumer arrives, is recommended an arm, and pulls one."""
 
     def __init__(self, setup: Bandit, streams: Streams) -> None:
-        super().__init__(setup, streams)
+        super().__init__(setup, streams := setup.arms.luck(streams))
         setup = self.setup
         self.changing = bool(
             setup.problem.moving or setup.problem.rotating or setup.problem.dimension

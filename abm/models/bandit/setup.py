@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from abm.arms import Arms
 from abm.core.errors import InputError, placed
@@ -13,9 +13,6 @@ from abm.models.bandit.consumers import ConsumerRule, Obedient
 from abm.models.bandit.incentives.audit import Audit
 from abm.models.bandit.incentives.optimal_lp import check_least, least_regret_of
 from abm.models.bandit.planners import Trial
-
-if TYPE_CHECKING:
-    from abm.models.bandit.model import BanditModel
 
 METRICS = (
     Metric("regret", "Cumulative regret"),
@@ -42,6 +39,7 @@ class Bandit(Setup, kind="bandit"):
     optimum: bool | None = None
 
     world = ("arms",)
+    played_by = "abm.models.bandit.model:BanditModel"
 
     def __post_init__(self) -> None:
         with placed("arms"):
@@ -125,8 +123,3 @@ class Bandit(Setup, kind="bandit"):
             *self.planner.notes(),
             *self.consumer.notes(),
         ]
-
-    def assemble(self, streams: Streams) -> "BanditModel":
-        from abm.models.bandit.model import BanditModel
-
-        return BanditModel(self, self.arms.luck(streams))

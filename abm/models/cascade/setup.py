@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,12 +9,8 @@ from abm.core.errors import InputError
 from abm.core.fields import Natural, Probability
 from abm.core.parts import Part
 from abm.core.setup import Metric, Setup
-from abm.core.streams import Streams
 from abm.facts.cascade import CascadeFacts
 from abm.models.cascade.theory import Ties, forecast
-
-if TYPE_CHECKING:
-    from abm.models.cascade.model import CascadeModel
 
 METRICS = (
     Metric("correct", "Share choosing rightly", "binary"),
@@ -52,6 +47,7 @@ class Cascade(Setup, kind="cascade"):
     people: People = field(default_factory=People)
 
     world = ("signals",)
+    played_by = "abm.models.cascade.model:CascadeModel"
 
     def __post_init__(self) -> None:
         if self.people.unseen > self.rounds:
@@ -77,8 +73,3 @@ class Cascade(Setup, kind="cascade"):
             },
             "start": {"people": early, "begun": begun},
         }
-
-    def assemble(self, streams: Streams) -> "CascadeModel":
-        from abm.models.cascade.model import CascadeModel
-
-        return CascadeModel(self, streams)

@@ -17,7 +17,7 @@ class CompetitionModel(BatchModel[Competition]):
     """In each round one customer picks a platform, which alone pulls an arm and learns."""
 
     def __init__(self, setup: Competition, streams: Streams) -> None:
-        super().__init__(setup, streams)
+        super().__init__(setup, streams := setup.arms.luck(streams))
         firms = self.setup.platforms
         self.nature, self.customers = Nature(self), Customers(self)
         platforms = [Platform(self, firm, number) for number, firm in enumerate(firms)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from abm.arms import Arms
 from abm.core.errors import InputError, placed
@@ -11,9 +11,6 @@ from abm.core.streams import Streams
 from abm.facts.rivals import RivalsFacts
 from abm.models.competition.customers import CustomerRule, HardMax
 from abm.models.competition.platforms import Firm
-
-if TYPE_CHECKING:
-    from abm.models.competition.model import CompetitionModel
 
 MOST_PLATFORMS = 100
 SHARE = Metric("share", "Market share", "share")
@@ -32,6 +29,7 @@ class Competition(Setup, kind="competition"):
     customers: CustomerRule = field(default_factory=HardMax)
 
     world = ("arms",)
+    played_by = "abm.models.competition.model:CompetitionModel"
 
     @classmethod
     def rivals(cls, table: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -94,8 +92,3 @@ class Competition(Setup, kind="competition"):
 
     def notes(self) -> Sequence[str]:
         return [*self.arms.notes(), *self.customers.notes()]
-
-    def assemble(self, streams: Streams) -> "CompetitionModel":
-        from abm.models.competition.model import CompetitionModel
-
-        return CompetitionModel(self, self.arms.luck(streams))

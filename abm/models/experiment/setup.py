@@ -1,7 +1,7 @@
 """The experiment's parts, metrics and facts."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 from pydantic import BeforeValidator, Field
@@ -17,9 +17,6 @@ from abm.models.experiment.arms.parametric import listed
 from abm.models.experiment.designs import Design
 from abm.models.experiment.draws.orders import tabulate
 from abm.models.experiment.problem import Calendar, Problem
-
-if TYPE_CHECKING:
-    from abm.models.experiment.model import ExperimentModel
 
 MOST_DAYS = 10_000
 MOST_TRAFFIC = 10**10
@@ -60,6 +57,7 @@ class Experiment(Setup, kind="experiment"):
     lifetime: Annotated[Natural, Field(le=100_000)] = 365
 
     world = ("arms", "traffic", "lifetime")
+    played_by = "abm.models.experiment.model:ExperimentModel"
 
     def __post_init__(self) -> None:
         arms = self.arms
@@ -112,8 +110,3 @@ class Experiment(Setup, kind="experiment"):
         if plan := self.design.plan():
             facts["plan"] = plan
         return facts
-
-    def assemble(self, streams: Streams) -> "ExperimentModel":
-        from abm.models.experiment.model import ExperimentModel
-
-        return ExperimentModel(self, streams)

@@ -1,7 +1,7 @@
 """The decision process's parts, metrics and facts."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from abm.models.mdp.learners import LearnerRule, Optimal, Random
 from abm.models.mdp.process import MOST_VALUES, Problem
 from abm.models.mdp.theory import evaluate, plan, policy_chain
 
-if TYPE_CHECKING:
-    from abm.models.mdp.model import MdpModel
-
 METRICS = (Metric("regret", "Cumulative regret"), Metric("reward", "Cumulative reward"))
 MOST_DETAILED = 2500  # states, for traces and the analysis of a chain
 
@@ -29,6 +26,7 @@ class Mdp(Setup, kind="mdp"):
     learner: LearnerRule
 
     world = ("environment",)
+    played_by = "abm.models.mdp.model:MdpModel"
 
     def __post_init__(self) -> None:
         self.process = process = self.environment.process
@@ -96,8 +94,3 @@ class Mdp(Setup, kind="mdp"):
             "absorption": chain.absorption(process.start),
             "long_run": chain.long_run(process.start),
         }
-
-    def assemble(self, streams: Streams) -> "MdpModel":
-        from abm.models.mdp.model import MdpModel
-
-        return MdpModel(self, streams)

@@ -3,15 +3,12 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from abm.core.errors import placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.models.ordinary.simulation import Simulation
-
-if TYPE_CHECKING:
-    from abm.models.ordinary.model import OrdinaryModel
 
 _DRAWN = 6  # metrics that get a curve in the report
 
@@ -45,6 +42,8 @@ class Ordinary(Setup, kind="mesa"):
     simulation: Simulation
     keep: list[Literal["agents", "tables"]] = field(default_factory=list)
 
+    played_by = "abm.models.ordinary.model:OrdinaryModel"
+
     @functools.cached_property
     def reporters(self) -> Reporters:
         """What the model collects. Finding out runs it, so a study has that done on a worker."""
@@ -70,8 +69,3 @@ class Ordinary(Setup, kind="mesa"):
         if tables and "tables" not in self.keep:
             notes.append(f'These tables are stored only with keep = ["tables"]: {tables}.')
         return notes
-
-    def assemble(self, streams: Streams) -> "OrdinaryModel":
-        from abm.models.ordinary.model import OrdinaryModel
-
-        return OrdinaryModel(self, streams)

@@ -19,7 +19,7 @@ class PeerPredictionModel(BatchModel[PeerPrediction]):
     """In each round all raters see one item, report on it at the same time, and are paid."""
 
     def __init__(self, setup: PeerPrediction, streams: Streams) -> None:
-        super().__init__(setup, streams)
+        super().__init__(setup, setup.signals.luck(streams))
         setup = self.setup
         self.nature = Nature(self, setup.game)
         self.requester = Requester(self, setup.mechanism, self.nature.truth)

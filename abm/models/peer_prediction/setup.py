@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import PlainValidator, ValidationInfo
@@ -11,7 +11,6 @@ from pydantic import PlainValidator, ValidationInfo
 from abm.core.errors import InputError, placed
 from abm.core.fields import NonNegative
 from abm.core.setup import Metric, Setup
-from abm.core.streams import Streams
 from abm.facts.peer_prediction import PeerPredictionFacts
 from abm.models.peer_prediction.game import Game
 from abm.models.peer_prediction.mechanisms import CorrelatedAgreement, Mechanism
@@ -19,9 +18,6 @@ from abm.models.peer_prediction.raters import Colluding, RaterRule
 from abm.models.peer_prediction.signals import Signals
 from abm.models.peer_prediction.signals.base import MOST_RATERS
 from abm.models.peer_prediction.verdict import verdict
-
-if TYPE_CHECKING:
-    from abm.models.peer_prediction.model import PeerPredictionModel
 
 METRICS = (
     Metric("truthful", "Share of runs with all raters truthful", "binary"),
@@ -69,6 +65,7 @@ class PeerPrediction(Setup, kind="peer_prediction"):
     effort_cost: NonNegative = 0.0
 
     world = ("signals",)
+    played_by = "abm.models.peer_prediction.model:PeerPredictionModel"
 
     def __post_init__(self) -> None:
         listed = isinstance(self.raters, list)
@@ -140,8 +137,3 @@ class PeerPrediction(Setup, kind="peer_prediction"):
         alone = sum(isinstance(rule, Colluding) for rule in self.rules) == 1
         lonely = ["A colluding rater with no partner reports at random."] * alone
         return [*self.signals.notes(), *lonely]
-
-    def assemble(self, streams: Streams) -> "PeerPredictionModel":
-        from abm.models.peer_prediction.model import PeerPredictionModel
-
-        return PeerPredictionModel(self, self.signals.luck(streams))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,6 @@ from abm.facts.persuasion import PersuasionFacts
 from abm.models.persuasion.game import Game
 from abm.models.persuasion.senders import Disclosure, Optimal
 from abm.models.persuasion.theory import concave_envelope, respond, value_curve
-
-if TYPE_CHECKING:
-    from abm.models.persuasion.model import PersuasionModel
 
 METRICS = (
     Metric("sender_payoff", "Sender's mean payoff"),
@@ -32,6 +28,7 @@ class Persuasion(Setup, kind="persuasion"):
     sender: Disclosure = field(default_factory=Optimal)
 
     world = ("game",)
+    played_by = "abm.models.persuasion.model:PersuasionModel"
 
     def __post_init__(self) -> None:
         with placed("sender"):
@@ -65,8 +62,3 @@ class Persuasion(Setup, kind="persuasion"):
             curve = value_curve(self.tables)
             facts["curve"], facts["envelope"] = np.array(curve), np.array(concave_envelope(curve))
         return facts
-
-    def assemble(self, streams: Streams) -> "PersuasionModel":
-        from abm.models.persuasion.model import PersuasionModel
-
-        return PersuasionModel(self, streams)

@@ -1,7 +1,6 @@
 """The sample mean's parts, metrics and facts."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from abm.core.distributions import Distribution
 from abm.core.errors import InputError
@@ -10,9 +9,6 @@ from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.facts.sample_mean import SampleMeanFacts
 from abm.models.sample_mean.theory import chernoff_rate, standard_deviation
-
-if TYPE_CHECKING:
-    from abm.models.sample_mean.model import SampleMeanModel
 
 METRICS = (
     Metric("tail", "Share with an average in the tail", "binary"),
@@ -28,6 +24,7 @@ class SampleMean(Setup, kind="sample_mean"):
     margin: Positive
 
     world = ("draws",)
+    played_by = "abm.models.sample_mean.model:SampleMeanModel"
 
     def __post_init__(self) -> None:
         low, high = self.draws.support()
@@ -47,8 +44,3 @@ class SampleMean(Setup, kind="sample_mean"):
 
     def facts(self) -> SampleMeanFacts:
         return {"mean": self.mean, "sd": self.sd, "rate": chernoff_rate(self.draws, self.margin)}
-
-    def assemble(self, streams: Streams) -> "SampleMeanModel":
-        from abm.models.sample_mean.model import SampleMeanModel
-
-        return SampleMeanModel(self, streams)

@@ -2,17 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING
 
 from abm.core.setup import Metric, Setup
-from abm.core.streams import Streams
 from abm.facts.ulam import UlamFacts
 from abm.models.ulam.candidates import Candidates
 from abm.models.ulam.players import Adversarial, Berlekamp, Game, QuestionerRule, ResponderRule
 from abm.models.ulam.volume import bound
-
-if TYPE_CHECKING:
-    from abm.models.ulam.model import UlamModel
 
 
 class Ulam(Setup, kind="ulam"):
@@ -23,6 +18,7 @@ class Ulam(Setup, kind="ulam"):
     responder: ResponderRule = field(default_factory=Adversarial)
 
     world = ("game",)
+    played_by = "abm.models.ulam.model:UlamModel"
 
     def fewest_questions(self) -> int:
         """The volume bound for the whole game."""
@@ -44,8 +40,3 @@ class Ulam(Setup, kind="ulam"):
         if (fewest := self.fewest_questions()) <= self.rounds:
             return []
         return [f"Being sure takes {fewest} questions or more, but rounds allows {self.rounds}."]
-
-    def assemble(self, streams: Streams) -> "UlamModel":
-        from abm.models.ulam.model import UlamModel
-
-        return UlamModel(self, streams)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -16,9 +16,6 @@ from abm.core.streams import Streams
 from abm.facts import at_the_end
 from abm.facts.stopping import ParkingFacts
 from abm.models.stopping.parking.theory import best_threshold, threshold_costs
-
-if TYPE_CHECKING:
-    from abm.models.stopping.parking.model import ParkingModel
 
 MOST_SPOTS = 100_000
 MOST_LOOKAHEAD = 1000
@@ -65,6 +62,7 @@ class Parking(Setup, kind="parking"):
     driver: DriverRule = field(default_factory=Optimal)
 
     world = ("street",)
+    played_by = "abm.models.stopping.parking.model:ParkingModel"
 
     def __post_init__(self) -> None:
         if self.rounds > MOST_SPOTS:
@@ -96,8 +94,3 @@ class Parking(Setup, kind="parking"):
             "distances": distances,
             "costs": self.costs[distances],
         }
-
-    def assemble(self, streams: Streams) -> "ParkingModel":
-        from abm.models.stopping.parking.model import ParkingModel
-
-        return ParkingModel(self, streams)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +12,6 @@ from abm.facts import Curve
 from abm.facts.stopping import SecretaryFacts
 from abm.models.stopping.secretary.candidates import Candidates, Given, Uniform
 from abm.models.stopping.secretary.searchers import Cutoff, SearcherRule
-
-if TYPE_CHECKING:
-    from abm.models.stopping.secretary.model import SecretaryModel
 
 MOST_CANDIDATES = 1_000_000
 METRICS = (
@@ -33,6 +29,7 @@ class Secretary(Setup, kind="secretary"):
     searcher: SearcherRule = field(default_factory=Cutoff)
 
     world = ("candidates",)
+    played_by = "abm.models.stopping.secretary.model:SecretaryModel"
 
     def __post_init__(self) -> None:
         if self.rounds > MOST_CANDIDATES:
@@ -71,8 +68,3 @@ class Secretary(Setup, kind="secretary"):
         if isinstance(self.candidates, Given) and not self.candidates.shuffle:
             facts["list"] = np.asarray(self.candidates.listed())
         return facts
-
-    def assemble(self, streams: Streams) -> "SecretaryModel":
-        from abm.models.stopping.secretary.model import SecretaryModel
-
-        return SecretaryModel(self, streams)
