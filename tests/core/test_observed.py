@@ -77,6 +77,19 @@ def test_running_totals_are_noticed_and_daily_rows_are_pooled(read):
         assert read(running, cumulative=True).means.tolist() == (sums.x / sums.n).tolist()
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "asked"),
+    [("1", "2", False), ("2024-03-31", "2024-04-01", False), ("2", "1", True), ("1", "31", True)],
+)
+def test_rows_that_shrink_in_time_are_no_running_totals(read, first, second, asked):
+    rows = f"day,arm,n,x {first},A,900,26 {first},B,905,33 {second},A,500,10 {second},B,490,12"
+    if asked:
+        with pytest.raises(InputError, match="may be running totals"):
+            read(rows)
+    else:
+        assert by_name(read(rows)) == {"A": 36 / 1400, "B": 45 / 1395}
+
+
 def test_running_totals_of_several_segments_are_not_taken_for_one_series(read):
     rows = frame(RUNNING)
     both = pd.concat([rows.assign(os="p"), rows.assign(os="q", n=rows.n + 9, x=rows.x * 4)])
@@ -231,7 +244,7 @@ def test_a_control_in_its_own_columns_counts_once(read):
         ({"where": {"arm": "Z"}}, "where.arm: no row that is left has 'Z'"),
         ({"totals": ["Sum"]}, "totals: .* has no row 'Sum'"),
         ({"strata": "arm", "cumulative": False}, "no value of 'arm' has every arm"),
-        ({"encoding": "klingon"}, "encoding: 'klingon' is not an encoding"),
+        ({"encoding": "klingon"}, "encoding: .* is not klingon text; name its encoding"),
     ],
 )
 def test_bad_keys_are_named(read, keys, message):

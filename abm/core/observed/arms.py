@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import weakref
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,7 +13,7 @@ from pydantic import BeforeValidator
 from abm.core.arrays import Array
 from abm.core.errors import InputError, suggest
 from abm.core.observed import repeats
-from abm.core.observed.columns import Measure, Value, days, row_numbers, selected
+from abm.core.observed.columns import Measure, Value, days, row_numbers, selected, times
 from abm.core.observed.labels import check_count, check_gaps, check_spelling
 from abm.core.observed.money import CURRENCY
 from abm.core.observed.results import ArmResults, split_note, summarise
@@ -32,8 +31,8 @@ _FORMS: dict[tuple[Measure, ...], str] = {
     ("count", "mean", "sd"): "moments",
 }
 # Names of columns that are looked at unasked, since pooling over them may do harm.
-_STRATA = r"(\w+ )?(da(y|te)|week|month|period|phase|time(stamp)?)|ds|dt|tag|datum|time since start"
-_STRATA += r"|segment|device|platform|country|region|cohort|channel"
+_TIME = r"(\w+ )?(da(y|te)|week|month|period|phase|time(stamp)?)|ds|dt|tag|datum|time since start"
+_STRATA = rf"{_TIME}|segment|device|platform|country|region|cohort|channel"
 _METRIC = r"(metric|goal|kpi)( id| name)?"
 
 
@@ -49,9 +48,6 @@ class _Tests:
     members: dict[str | None, Array]
     results: dict[str | None, ArmResults] = field(default_factory=dict)
     population: Population | None = None
-
-
-_PARSED = weakref.WeakKeyDictionary[Table, dict[str, _Tests]]()
 
 
 class ArmTable(TableSource):
@@ -147,25 +143,22 @@ class ArmTable(TableSource):
         """The cells of a sweep share the work that is the same for all of a file's tests."""
         measures = self._measures()
         named = [self.test_column, self.arm, *measures.values(), *(self.control or {}).values()]
+        others = [*(self.strata or ()), *(self.where or ())]
         columns = [column for column in named if column is not None]
-        columns += [
-            c
-            for c in dict.fromkeys([*(self.strata or ()), *(self.where or ())])
-            if c not in columns
-        ]
+        columns += [c for c in dict.fromkeys(others) if c not in columns]
         telling = f"{CURRENCY}|{_METRIC}" + f"|{_STRATA}" * (self.strata is None)
         table = self.read(*columns, telling=telling)
         keys = repr([getattr(self, each.name) for each in fields(ArmTable) if each.name != "test"])
-        if keys not in (parsed := _PARSED.setdefault(table, {})):
-            parsed[keys] = self._parse(
-                table, measures, [c for c in table.columns if c not in columns]
-            )
-        return parsed[keys]
+        if keys not in table.derived:
+            unasked = [column for column in table.columns if column not in columns]
+            table.derived[keys] = self._parse(table, measures, unasked)
+        tests: _Tests = table.derived[keys]
+        return tests
 
     def _parse(
         self, table: Table, measures: dict[Measure, Column], unasked: list[Column]
     ) -> _Tests:
-        table = selected(table.noting(), self.where or {})  # a copy, so that the cache can let go
+        table = selected(table, self.where or {})
         labels = [] if self.arm is None else [self.arm]
         sums = [measures[key] for key in measures if key not in ("mean", "variance", "sd")]
         # A total must be labelled as one, since a control may be as large as all the other arms.
@@ -186,11 +179,10 @@ class ArmTable(TableSource):
             alike = [np.unique(x, return_inverse=True)[1] for x in theirs]
             same = combined(tests, *alike, *strata.values())  # beside several arms, it counts once
             once = np.sort(np.unique(combined(same, occurrences(combined(same, arms))), True)[1])
-            for row in np.flatnonzero(np.array([spelling(x) == "control" for x in names])[arms])[
-                :1
-            ]:
+            for arm in (arm for arm, name in enumerate(names) if spelling(name) == "control"):
+                fix = "rename it, or remove the key control"
                 raise table.error(
-                    row, "this arm is named like the control; rename it, or remove the key control"
+                    np.argmax(arms == arm), f"this arm is named like the control; {fix}"
                 )
             names, arms = ["control", *names], np.append(0 * once, arms + 1)
             places = np.append(once, places)
@@ -199,7 +191,9 @@ class ArmTable(TableSource):
         counts, totals, within = numbers
         centre = 0.0 if self.trials is not None else float(totals.sum() / max(counts.sum(), 1))
         squares = within + (totals - centre * counts) ** 2 / np.maximum(counts, 1)
-        rows = Rows(table, places, names, arms, counts, totals, squares, centre, strata)
+        dated = [c for c in strata if self.reward is None and re.fullmatch(_TIME, spelling(str(c)))]
+        when = times(table, dated[0]) if len(dated) == 1 else None
+        rows = Rows(table, places, names, arms, counts, totals, squares, centre, strata, when)
         return _Tests(rows, dict(zip(test_names, members_of(tests), strict=True)))
 
     def _results_of(self, tests: _Tests, test: str | None) -> ArmResults:

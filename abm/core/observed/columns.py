@@ -42,6 +42,18 @@ def days(table: Table, column: Column) -> Array:
     return np.array([index.setdefault(day, len(index)) for day in cut])[codes]
 
 
+def times(table: Table, column: Column) -> Array | None:
+    """Each row's place in time, if the column leaves no doubt: by ISO dates, or a count of periods.
+
+    Numbers with a gap, such as days 31 and 1, may have wrapped round.
+    """
+    names, codes = table.labels(column, blanks=True)
+    if all(re.match(r"\d{4}-\d\d-\d\d", name) for name in names):
+        return np.asarray(np.unique(names, return_inverse=True)[1][codes])
+    numbers = table.columns[column].parsed(".")
+    return numbers if np.ptp(numbers) == len(names) - 1 else None
+
+
 def row_numbers(table: Table, columns: dict[Measure, Column]) -> tuple[Floats, ...]:
     """Each row's number of observations, their sum, and their squares about their own mean."""
     if "reward" in columns:
@@ -51,10 +63,8 @@ def row_numbers(table: Table, columns: dict[Measure, Column]) -> tuple[Floats, .
         trials = table.numbers(columns["trials"], whole=True)
         successes = table.numbers(columns["successes"], whole=True)
         return trials, successes, successes * (1 - successes / np.maximum(trials, 1))
-    counts, rates = (
-        table.numbers(columns["count"], whole=True),
-        exchange_rates(table, columns["mean"]),
-    )
+    counts = table.numbers(columns["count"], whole=True)
+    rates = exchange_rates(table, columns["mean"])
     key: Measure = "sd" if "sd" in columns else "variance"
     spreads = table.numbers(columns[key])
     for row in np.flatnonzero(spreads < 0)[:1]:

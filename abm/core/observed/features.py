@@ -25,10 +25,9 @@ def is_numeric(table: Table, column: Column) -> bool:
 
     "Yes" and "no" are numbers only beside other numbers, and not beside other words.
     """
-    cells, mark = table.columns[column], table.marks(column)[0]
-    if not cells.words(mark)[1]:
+    if (cells := table.columns[column]).plain:
         return True
-    numbers = ~np.isnan(cells.parsed(mark))
+    numbers = ~np.isnan(cells.parsed(table.marks(column)[0]))
     words = np.count_nonzero(~numbers & ~lacks_number(table, column))
     numerals = np.count_nonzero(numbers & ~cells.holds(lambda text: spelling(text) in WORDS))
     return bool(numerals > words or (numbers.any() and not words) or table.blank(column).all())
@@ -47,8 +46,7 @@ def _numbers(table: Table, column: Column) -> Floats:
     except InputError as error:
         fix = "If the column holds categories, list it under categorical too."
         raise InputError(f"{error.message.removesuffix('.')}. {fix}") from None
-    signed = table.columns[column].words()[1]
-    return values * exchange_rates(table, column, by_sign=True) if signed else values
+    return values * exchange_rates(table, column, by_sign=True)
 
 
 def _categories(table: Table, column: Column) -> Array:

@@ -20,17 +20,17 @@ def exchange_rates(table: Table, column: Column, by_sign: bool = False) -> Float
     currencies holds.
     """
     index = {"": 0}
-    codes = table.columns[column].map_words(
-        lambda text: index.setdefault(currency_in(text), len(index)), np.zeros(len(table), np.int32)
-    )
+    codes = np.zeros(len(table), np.int32)
+    if not (cells := table.columns[column]).plain:
+        codes = cells.map(lambda text: index.setdefault(currency_in(text), len(index)), np.int32)
     for other, cells in table.columns.items():
         if not by_sign and re.fullmatch(CURRENCY, spelling(str(other))):
             codes = cells.map(lambda x: index.setdefault(x.strip().upper(), len(index)), np.int32)
-    if len(index) == 1 or table.currencies == ():
+    if len(index) == 1 or table.keys.currencies == {}:
         return 1.0
     names, (used, first) = list(index), np.unique(codes, return_index=True)
     rows = {names[code]: row for code, row in zip(used, first, strict=True) if code}
-    rates = {name.upper(): rate for name, rate in table.currencies or ()}
+    rates = {name.upper(): rate for name, rate in (table.keys.currencies or {}).items()}
     if not rates and len(rows) < 2:
         return 1.0
     for name in [name for name in rows if name not in rates][-1:]:

@@ -37,7 +37,7 @@ def ask_about_running_totals(rows: Rows, columns: list[Column]) -> None:
     """Ask if the repeated rows could be snapshots of running totals.
 
     They could if they grow in some order, or in the file's with a few corrections, or in each of
-    several segments whose rows take turns or come in blocks.
+    several segments whose rows take turns or come in blocks. They could not if they shrink in time.
     """
     series = [each for each in members_of(rows.arms) if len(each) > 1]
     growth = _growth(rows)
@@ -61,21 +61,28 @@ def ask_about_running_totals(rows: Rows, columns: list[Column]) -> None:
         if all(len(each) % count == 0 and len(each) > count for each in series):
             layouts.append(([each.reshape(count, -1) for each in series], 0.05))
             layouts.append(([each.reshape(-1, count).T for each in series], 0.05))
-    if (
-        any(re.search("cumul|running|to.date|^cum[_ ]", str(name), re.I) for name in columns)
-        or grows([each[np.lexsort(growth[each].T[::-1])] for each in series], 0.03, rising=0.5)
-        or any(
-            grows([x[..., ::way] for x in each], slack)
-            for each, slack in layouts
-            for way in (1, -1)
-        )
+    either_way = (([x[..., ::way] for x in xs], slack) for xs, slack in layouts for way in (1, -1))
+    by_size = [each[np.lexsort(growth[each].T[::-1])] for each in series]
+    named = any(re.search("cumul|running|to.date|^cum[_ ]", str(name), re.I) for name in columns)
+    if named or (
+        not _shrinks(rows, series)
+        and (grows(by_size, 0.03, rising=0.5) or any(grows(*each) for each in either_way))
     ):
         name = rows.names[rows.arms[series[0][0]]]
         cause = f"the rows of arm {name!r} may be running totals, which must not be added up"
-        fix = (
-            "set cumulative = true if they are, or cumulative = false if each has its own visitors"
-        )
+        fix = "set cumulative = true if they are, or false if each has its own visitors"
         raise InputError(f"{rows.cite(series[0])}: {cause}; {fix}", "cumulative")
+
+
+def _shrinks(rows: Rows, series: list[Array]) -> bool:
+    """Whether the arms have one row at each time, and most have fewer visitors than the last."""
+    if rows.times is None:
+        return False
+    when = rows.times[rows.places]
+    ordered = [each[np.argsort(when[each])] for each in series]
+    earlier, later = (np.concatenate([x[part] for x in ordered]) for part in np.s_[:-1, 1:])
+    falls = rows.counts[later] < (1 - _DIP) * rows.counts[earlier]
+    return bool((when[later] > when[earlier]).all() and falls.mean() > 0.5)
 
 
 def increments(rows: Rows) -> Rows:
@@ -154,10 +161,8 @@ def _confounded(rows: Rows, periods: Array) -> Array | None:
     for arm in np.argsort(-counts)[:20] if len(counts) > 1 else ():
         own, usual = np.bincount(periods, sizes * (rows.arms == arm)), counts[arm] / counts.sum()
         shares = own / np.where(traffic, traffic, 1)
-        if (
-            p_value(traffic @ (shares - usual) ** 2 / (usual * (1 - usual)), len(filled) - 1)
-            > 0.001
-        ):
+        statistic = traffic @ (shares - usual) ** 2 / (usual * (1 - usual))
+        if p_value(statistic, len(filled) - 1) > 0.001:
             continue
         met = np.bincount(rows.arms, sizes * shares[periods]) / np.bincount(rows.arms, sizes)
         deviations = shares[periods] - met[rows.arms]

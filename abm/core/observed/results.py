@@ -38,17 +38,14 @@ def summarise(rows: Rows, form: str, stratified: bool, notes: Sequence[str]) -> 
     if stratified:
         weights, note = stratum_weights(rows)
         total, means, spreads = rows.moments(weights)
-        counts = total**2 / np.bincount(
-            rows.arms, weights**2 * rows.counts
-        )  # Kish's effective size
-        counts = np.maximum(counts.round(), 1)
+        effective = total**2 / np.bincount(rows.arms, weights**2 * rows.counts)  # Kish's
+        counts = np.maximum(effective.round(), 1)
         notes.append(note)
     variances, samples = spreads * counts / np.maximum(counts - 1, 1), None
     if form == "moments":  # rates, perhaps rounded, whose variance had either divisor
         coin = means * (1 - means)
-        binary = bool(
-            (abs(variances - coin) <= coin * (0.01 + 1 / np.maximum(counts - 1, 1))).all()
-        )
+        slack = coin * (0.01 + 1 / np.maximum(counts - 1, 1))
+        binary = bool((abs(variances - coin) <= slack).all())
     else:
         binary = form == "counts" or bool(((rows.sums == 0) | (rows.sums == 1)).all())
     skews, kurtosis = np.zeros(len(counts)), 3.0

@@ -39,7 +39,7 @@ class Rows:
     """Each row's arm, its number of observations, their sum and their squares about `centre`.
 
     `places` are the rows' indices in `table`. `strata` has codes for each column that may tell
-    periods or segments apart.
+    periods or segments apart, and `times` orders the table's rows, if some column does.
     """
 
     table: Table
@@ -51,6 +51,7 @@ class Rows:
     squares: Floats
     centre: float
     strata: dict[Column, Array]
+    times: Array | None
 
     def error(self, index: int | np.integer, message: str) -> InputError:
         """An error about the row at this index."""

@@ -37,10 +37,10 @@ def without_totals(
     the `groups`, such as the tests in a file, may have totals of its own. With no `numbers`,
     only the listed rows are left out.
     """
-    if table.totals == ():
+    if table.keys.totals == []:
         return table
     found, every = np.zeros(len(table), bool), [*labels, *([] if groups is None else [groups])]
-    for name in table.totals or ():
+    for name in table.keys.totals or ():
         listed = table.rows == name if isinstance(name, int) else _labelled(table, every, name)
         if not listed.any():
             raise InputError(f"{table.path.name} has no row {name!r}; remove it", "totals")
@@ -56,7 +56,7 @@ def without_totals(
             own = members[each][~found[members[each]]]
             found[own] = find_totals(table.where(own), labels, numbers, least)
     rows, table = table.rows[found], table.where(~found)
-    if table.totals is None and numbers:
+    if table.keys.totals is None and numbers:
         _ask_about_summaries(table, labels, numbers[0])
         _ask_about_footer(table, labels[:1], numbers)
     if len(rows) > 1:
@@ -153,7 +153,7 @@ def _ask_about_summaries(table: Table, labels: Sequence[Column], column: Column)
 
 def _ask_about_footer(table: Table, labels: Sequence[Column], numbers: Sequence[Column]) -> None:
     """A line of text below the table would become an arm, if its blanks were read as numbers."""
-    for label in labels if table.blank_value is not None else ():
+    for label in labels if table.keys.blank is not None else ():
         names, codes = table.labels(label, blanks=True)
         if all(table.blank(each)[codes == codes[-1]].tolist() == [True] for each in numbers):
             cause = "has no numbers, so it may be a remark"
@@ -165,7 +165,7 @@ def ask_about_ends(rows: Rows) -> None:
 
     A control may well be that large, so one that is named as such is taken for an arm.
     """
-    if rows.table.totals is not None or len(rows.arms) < 3:
+    if rows.table.keys.totals is not None or len(rows.arms) < 3:
         return
     values = np.column_stack([rows.counts, rows.sums])
     for row, within in (0, 2e-4), (len(values) - 1, 0.02):

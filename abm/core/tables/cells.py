@@ -3,7 +3,9 @@
 import contextlib
 import datetime
 import functools
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -15,6 +17,8 @@ from abm.core.arrays import Array, Floats
 from abm.core.fields import LARGEST
 from abm.core.tables.numbers import to_number
 
+_DIGITS = re.compile(r" *-?\d[\d.,]*")
+
 
 def as_text(cell: Any) -> str:
     """What a stored value reads as. A workbook's errors read as it shows them."""
@@ -24,90 +28,63 @@ def as_text(cell: Any) -> str:
     return "" if cell is None else f"{getattr(cell, 'value', cell)}{midnight}"
 
 
+@dataclass(frozen=True, eq=False)
 class Cells:
-    """A column. Arrow converts its plain numbers, and each other distinct text is read once."""
+    """A column. No decimal mark bears on the numbers that its source has `stored` as such."""
 
-    def __init__(self, values: Any, plain: dict[str, Floats] | None = None) -> None:
-        self.values, self._plain = values, plain or {}
-        self._words: dict[str, tuple[Any, Cells | None]] = {}
+    values: Any
+    stored: Floats | None = None
 
     @classmethod
     def of(cls, cells: Sequence[Any]) -> "Cells":
-        """A column of Python's values. No decimal mark bears on those stored as numbers."""
+        """A column of Python's values."""
         stored = np.array([c if isinstance(c, int | float | Decimal) else None for c in cells], "d")
-        texts = pa.chunked_array([list(map(as_text, cells))], pa.string())
-        return cls(texts, dict.fromkeys(".,", np.where(abs(stored) <= LARGEST, stored, np.nan)))
+        return cls(pa.array([as_text(cell) or None for cell in cells], pa.string()), stored)
 
-    def take(self, rows: Array | slice) -> "Cells":
+    def take(self, rows: Array) -> "Cells":
         """The cells at these indices."""
-        if isinstance(rows, slice):
-            return Cells(self.values[rows], {mark: x[rows] for mark, x in self._plain.items()})
-        return Cells(self._whole.take(rows), {mark: x[rows] for mark, x in self._plain.items()})
-
-    @functools.cached_property
-    def _whole(self) -> Any:
-        return pa.chunked_array([self.values.combine_chunks()])
+        return Cells(self.values.take(rows), None if self.stored is None else self.stored[rows])
 
     @functools.cached_property
     def coded(self) -> tuple[list[str], Array]:
         """The distinct texts in order of appearance, and each row's index among them."""
-        coded = self.values.dictionary_encode(null_encoding="encode").combine_chunks()
+        coded = self.values.dictionary_encode(null_encoding="encode")
         return list(map(as_text, coded.dictionary.to_pylist())), coded.indices.to_numpy()
 
+    @functools.cached_property
+    def plain(self) -> dict[str, Floats]:
+        """The decimal mark and the numbers, with NaN for a blank, if Arrow can read them all."""
+        for mark in ".," if self.stored is None else ".":
+            with contextlib.suppress(pa.ArrowInvalid):
+                _cast(self.values[:100], mark)  # since Arrow is slow to fail on a long column
+                numbers = _cast(self.values, mark)
+                if np.count_nonzero(~(abs(numbers) <= LARGEST)) == self.values.null_count:
+                    return {mark: numbers}
+        return {}
+
     def map(self, convert: Callable[[str], Any], dtype: type) -> Array:
-        """Convert every row's text."""
+        """Convert every row's text, working on each distinct one once."""
         texts, codes = self.coded
         return np.array([convert(text) for text in texts], dtype).take(codes)
 
-    def words(self, mark: str = ".") -> tuple[Any, "Cells | None"]:
-        """Where the cells are that are not plain numbers, and those cells if there are any."""
-        if mark not in self._words:
-            odd = np.isnan(self.plain(mark))
-            rows = slice(None) if odd.all() else np.flatnonzero(odd)
-            self._words[mark] = rows, self.take(rows) if odd.any() else None
-            if isinstance(rows, slice) and (same := self._words[mark][1]):
-                same.coded = self.coded
-        return self._words[mark]
-
-    def map_words(self, convert: Callable[[str], Any], out: Array, mark: str = ".") -> Array:
-        """Convert into `out` the texts that are not plain numbers."""
-        rows, cells = self.words(mark)
-        if cells:
-            out[rows] = cells.map(convert, out.dtype.type)
-        return out
-
     def holds(self, test: Callable[[str], Any]) -> Array:
-        """Which rows pass a test that no plain number passes."""
-        found, cells = np.zeros(len(self.values), bool), self.words()[1]
-        passing = set(filter(test, cells.coded[0] if cells else ()))
-        return self.map_words(passing.__contains__, found) if passing else found
+        """Which rows pass a test that no number in bare digits passes."""
+        for numbers in self.plain.values():
+            return np.asarray(np.isnan(numbers) & bool(test("")))
+        texts, codes = self.coded
+        passing = np.array([not _DIGITS.fullmatch(text) and bool(test(text)) for text in texts])
+        return passing.take(codes) if passing.any() else np.zeros(len(codes), bool)
 
     def parsed(self, mark: str) -> Floats:
         """The numbers, read with this decimal mark, and NaN for a cell that is none."""
-        numbers = self.plain(mark).copy() if self.words(mark)[1] else self.plain(mark)
-        return self.map_words(lambda text: to_number(text, mark), numbers, mark)
-
-    def plain(self, mark: str) -> Floats:
-        """The numbers that are stored as such or written in bare digits, and NaN for the rest."""
-        if mark not in self._plain:
-            values, numbers = self.values, np.broadcast_to(np.nan, len(self.values))
-            if values.type not in (pa.string(), pa.large_string()):
-                numbers = values.cast("double", safe=False).to_numpy()
-            elif pc.any(_bare(values[:100], mark)).as_py():
-                numbers = _cast(values, mark).to_numpy()
-            if len(numbers) and max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers)) > LARGEST:
-                numbers = np.where(abs(numbers) <= LARGEST, numbers, np.nan)
-            self._plain[mark] = numbers
-        return self._plain[mark]
+        if mark in self.plain:
+            return self.plain[mark]
+        read = self.map(lambda text: to_number(text, mark), float)
+        stored = np.nan if self.stored is None else self.stored
+        return np.where(abs(stored) <= LARGEST, stored, read)
 
 
-def _bare(texts: Any, mark: str) -> Any:
-    return pc.match_substring_regex(texts, rf"^ *-?[0-9]+([{mark}][0-9]+)?([eE][+-]?[0-9]+)? *$")
-
-
-def _cast(texts: Any, mark: str) -> Any:
-    with contextlib.suppress(pa.ArrowInvalid):
-        if mark == "." and pc.all(_bare(texts[:100], mark)).as_py():
-            return texts.cast("double")
-    bare = pc.ascii_trim_whitespace(pc.if_else(_bare(texts, mark), texts, None))
-    return pc.replace_substring(bare, mark, ".").cast("double")
+def _cast(values: Any, mark: str) -> Floats:
+    if mark == ",":
+        values = pc.replace_substring(pc.replace_substring(values, ".", "?"), ",", ".")
+    return np.asarray(values.cast("double", safe=False))

@@ -30,23 +30,16 @@ def copied(value: Any) -> Any:
     import pyarrow as pa
     import pyarrow.parquet
 
-    def column(series: Any) -> Any:
-        try:
-            return pa.array(series)
-        except (pa.ArrowException, OverflowError, TypeError):  # it mixes types
-            return pa.array(series.map(str, na_action="ignore"))
-
     try:
         if hasattr(value, "iloc"):  # a named index, as after `groupby`, follows the columns
             levels = [name for name in value.index.names if name and name not in value.columns]
             pairs = [*value.items(), *((n, value.index.get_level_values(n)) for n in levels)]
-            value = pa.table([column(x) for _, x in pairs], [str(name) for name, _ in pairs])
+            columns = [x.astype("string") if x.dtype == object else x for _, x in pairs]
+            value = pa.table(list(map(pa.array, columns)), [str(name) for name, _ in pairs])
         table, out = pa.table(value).combine_chunks(), io.BytesIO()
         pyarrow.parquet.write_table(table, out, use_dictionary=False, store_schema=False)
     except pa.ArrowException as error:
-        raise InputError(
-            f"cannot read the DataFrame ({error}); give only its useful columns"
-        ) from None
+        raise InputError(f"cannot read the DataFrame ({error}); drop that column") from None
     return DataFrameCopy(hashlib.sha256(out.getbuffer()).hexdigest(), out.getvalue())
 
 

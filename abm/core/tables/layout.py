@@ -1,10 +1,10 @@
 """Finding the table in a source: its separator or sheet, its header, and the wanted columns."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,73 +12,85 @@ import numpy as np
 from abm.core.arrays import Array
 from abm.core.errors import InputError, suggest
 from abm.core.tables.cells import Cells
-from abm.core.tables.formats import UNCALCULATED, Reading
+from abm.core.tables.formats import UNCALCULATED, Reading, readings
 from abm.core.tables.marks import spelling
-from abm.core.tables.numbers import to_number
-from abm.core.tables.table import Table
-
-SEARCHED_ROWS = 100
-Top = list[tuple[int, Sequence[str]]]
+from abm.core.tables.table import SEARCHED_ROWS, Table, check_size
 
 
 class Layout(NamedTuple):
-    """The data starts after row `above`. A higher `fit` marks the likelier of two readings."""
+    """The data starts after `skip` rows. A higher `fit` marks the likelier of two layouts."""
 
     fit: tuple[bool, int, int]
     reading: Reading
-    above: int
+    skip: int
     header: Sequence[str]
 
 
-def find_layout(
-    name: str, readings: list[Reading], columns: Sequence[str | int], header: bool
-) -> Layout:
-    """The reading and the header that have the columns, or else that come nearest to it."""
-    found, failures = [], []
-    wanted = {spelling(column) for column in columns if isinstance(column, str)}
-    for reading in readings:
-        top: Top = []
-        try:
-            top.extend(r for r in islice(reading.rows(), SEARCHED_ROWS) if "".join(r[1]).strip())
-        except InputError as error:  # this may be the wrong separator; the right one raises again
-            failures.append(error)
-        if top and (wanted or not columns):
-            found.append(_by_name(reading, top, wanted))
-        elif top:
-            found.append(_by_position(reading, top, max(map(int, columns)), header))
+def read_table(
+    path: Path,
+    sheet: str | None,
+    encoding: str | None,
+    has_header: bool,
+    columns: Sequence[str | int],
+    telling: str,
+) -> Table:
+    """Read the likeliest layout, passing over empty rows and repeats of the header."""
+    name, ways = path.name, readings(path, sheet, encoding)
+    found = [layout for reading in ways for layout in _layouts(reading, columns, has_header)]
     if not found:
-        raise failures[0] if failures else InputError(f"{name} is empty; fill in the table")
+        raise InputError(f"{name} is empty; fill in the table")
     if len(sheets := [repr(x.reading.sheet) for x in found if x.fit[0] and x.reading.sheet]) > 1:
-        raise InputError(
-            f"{name} has such a table on sheets {', '.join(sheets)}; name one", "sheet"
-        )
-    return max(found, key=lambda layout: layout.fit)
+        listed = ", ".join(sheets)
+        raise InputError(f"{name} has such a table on sheets {listed}; name one", "sheet")
+    _, reading, skip, header = max(found, key=lambda layout: layout.fit)
+    places = _places(name, header, columns or list(filter(None, map(str.strip, header))), telling)
+    cells = reading.columns(skip, len(header), list(places))
+    idle = _idle(cells, [header[place] for place in places])
+    if idle.any() and len(places) < len(header):  # the other columns may show that they are data
+        every = reading.columns(skip, len(header), range(len(header)))
+        idle[idle] = _idle([each.take(np.flatnonzero(idle)) for each in every], header)
+    if idle.all():
+        raise InputError(f"{name} has no rows below its header; fill in the table")
+    check_size(name, 0, len(idle))
+    rows = np.arange(len(idle)) + skip + reading.first
+    table = Table(path, rows, dict(zip(places.values(), cells, strict=True)), reading.separator)
+    return _checked(table.where(~idle), reading)
 
 
-def _by_name(reading: Reading, top: Top, wanted: set[str]) -> Layout:
-    found = []
-    for number, cells in top:
+def _layouts(reading: Reading, columns: Sequence[str | int], header: bool) -> Iterator[Layout]:
+    """By position, the first full row starts the table. By name, any row may be its header."""
+    top = [x for x in enumerate(islice(reading.rows, SEARCHED_ROWS), 1) if "".join(x[1]).strip()]
+    wanted = {spelling(column) for column in columns if isinstance(column, str)}
+    if top and columns and not wanted:
+        width, count = Counter(len(cells) for _, cells in reversed(top)).most_common(1)[0]
+        filled = (row for row in top if sum(bool(x.strip()) for x in row[1]) >= min(2, width))
+        skip, cells = next((row for row in filled if len(row[1]) >= width), top[0])
+        fit = (True, width > 1, count) if width > max(map(int, columns)) else (False, 0, width)
+        named = header or reading.first < 1  # Parquet always has names
+        yield Layout(fit, reading, skip - (not named), [*cells * named, *[""] * width][:width])
+        return
+    for skip, cells in top:
         matched = len(wanted & set(map(spelling, cells))) if 2 * len(cells) >= len(wanted) else 0
         if matched == len(wanted) > 0:
-            return Layout((True, 0, 0), reading, number, cells)
-        filled = sum(
-            bool(re.fullmatch(r"\s*[^\W\d][\w.]*\s*" if not wanted else ".+", x)) for x in cells
-        )
-        found.append(Layout((False, matched, filled), reading, number, cells))
-    return max(found, key=lambda layout: layout.fit)
+            yield Layout((True, 0, 0), reading, skip, cells)
+            return
+        names = sum(bool(re.fullmatch(".+" if wanted else r" *[^\W\d][\w.]* *", x)) for x in cells)
+        yield Layout((False, matched, names), reading, skip, cells)
 
 
-def _by_position(reading: Reading, top: Top, last: int, header: bool) -> Layout:
-    width, count = Counter(len(cells) for _, cells in reversed(top)).most_common(1)[0]
-    filled = [row for row in top if sum(bool(x.strip()) for x in row[1]) >= min(2, width)]
-    number, cells = next((row for row in filled if len(row[1]) >= width), top[0])
-    fit = (True, width > 1, count) if width > last else (False, 0, width)
-    if header or number < 0:
-        return Layout(fit, reading, number, [*cells, *[""] * width][:width])
-    return Layout(fit, reading, number - 1, [""] * width)
+def _places(
+    name: str, header: Sequence[str], columns: Sequence[str | int], telling: str
+) -> dict[int, str | int]:
+    places = {_position(name, column, header): column for column in columns}
+    if len(places) < len(columns):
+        raise InputError(f"one column of {name} is given twice; give each key its own")
+    for place, cell in enumerate(header):
+        if telling and re.fullmatch(telling, spelling(cell)) and cell not in places.values():
+            places.setdefault(place, cell)
+    return places
 
 
-def position(name: str, column: str | int, header: Sequence[str]) -> int:
+def _position(name: str, column: str | int, header: Sequence[str]) -> int:
     """Where a column is that is given by name, or by position from 0."""
     if isinstance(column, int):
         if column >= len(header):
@@ -96,53 +108,27 @@ def position(name: str, column: str | int, header: Sequence[str]) -> int:
     return matches[0]
 
 
-def collect(layout: Layout, positions: Sequence[int]) -> tuple[Array, list[Cells]]:
-    """The rows' numbers and these columns, without empty rows and repeats of the header."""
-    _, reading, above, header = layout
-    rows, columns = reading.body(above, len(header), positions)
-    idle = _idle(columns, [header[each] for each in positions])
-    if len(idle) and len(positions) < len(header):  # the other columns may show that they are data
-        idle = idle[
-            _idle(
-                [x.take(idle) for x in reading.body(above, len(header), range(len(header)))[1]],
-                header,
-            )
-        ]
-    if not len(idle):
-        return rows, columns
-    kept = np.delete(np.arange(len(rows)), idle)
-    return rows[kept], [cells.take(kept) for cells in columns]
-
-
 def _idle(columns: list[Cells], names: Sequence[str]) -> Array:
-    """The rows in which every column is blank, or every column holds its name."""
-    found = np.zeros(len(columns[0].values), bool)
-    for texts in [""] * len(names), names:
-        rows = ~found
-        for cells, text in zip(columns, texts, strict=True):
-            if rows.any():
-                rows &= cells.holds(lambda cell, text=text: cell.strip() == text.strip())  # type: ignore[misc]
-        found |= rows
-    return np.flatnonzero(found)
+    def is_idle(cells: Cells, name: str) -> Array:
+        return cells.holds(lambda text: text.strip() in ("", name.strip()))
+
+    return np.asarray(np.all(list(map(is_idle, columns, names)), axis=0))
 
 
-def check_cells(table: Table, reading: Reading) -> list[str]:
-    """Refuse cells whose content the file leaves in doubt, and note a guess that left none."""
-    guess, *others = getattr(reading, "encodings", None) or [""]
-    notes = []
+def _checked(table: Table, reading: Reading) -> Table:
+    """Refuse cells whose content the file leaves in doubt, and note a guessed encoding."""
+    guess, notes = reading.guessed_encoding, list[str]()
     for column, cells in table.columns.items():
         for row in np.flatnonzero(cells.holds(UNCALCULATED.__eq__))[:1] if reading.sheet else ():
             cause = f"column {column!r} has a formula with no stored value"
             raise table.error(row, f"{cause}; open the workbook in a spreadsheet, and save it")
-        for code, text in enumerate(cells.coded[0] if guess else ()):
-            if text.isascii() or not all(math.isnan(to_number(text, mark)) for mark in ".,"):
-                continue
-            raw = text.encode(guess)
-            ways = {raw.decode(name, "replace")[:200]: name for name in [guess, *others][::-1]}
-            if len(ways) > 1:
-                listed = [f'{way[:30]!r} with encoding = "{name}"' for way, name in ways.items()]
-                cause = f"the file is not UTF-8, and this is {', or '.join(listed[::-1])}"
-                fix = 'set the right one, or save the file as "CSV UTF-8"'
-                raise table.error(int((cells.coded[1] == code).argmax()), f"{cause}; {fix}")
-            notes.append(f"{table.path.name} is not UTF-8, and was read as {guess}: {text[:40]!r}.")
-    return notes[:1]
+        texts = dict.fromkeys(cells.coded[0] if guess and not cells.plain else ())
+        for text in (text for text in texts if not text.isascii()):
+            # Joined exports could spell one name in two ways. Few other texts are valid UTF-8.
+            other = (raw := text.encode(guess)).decode(errors="replace")
+            if other in texts or (len(raw) == len(text) and "\ufffd" not in other):
+                cause = f"{other[:40]!r} is in UTF-8, and other rows are not"
+                raise table.error(cells.holds(text.__eq__).argmax(), f"{cause}; save them alike")
+            read = f"{table.path.name} is not UTF-8, and was read as {guess}: {text[:40]!r}"
+            notes = notes or [f"{read}. If that is garbled, set encoding."]
+    return table.noting(*notes)

@@ -33,6 +33,8 @@ def to_number(text: str, decimal: str) -> float:
     >>> [to_number(text, ".") for text in ("2,5", "－１．５", " $-  ", "$(5.00)")]
     [nan, -1.5, 0.0, -5.0]
     """
+    if len(text) < 30 and text.strip().removeprefix("-").replace(decimal, "", 1).isdecimal():
+        return float(text.replace(",", "."))
     text, priced = _CURRENCY.subn("", text.strip().lower().translate(_SIGNS), count=1)
     text = "0" if priced and text == "-" else re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
     match = _FORMS[decimal].fullmatch(text)

@@ -1,18 +1,17 @@
 """The parameters that every part which reads a table shares."""
 
-import codecs
 import functools
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, WrapValidator
+from pydantic import BeforeValidator, WrapValidator
 
 from abm.core.errors import InputError
 from abm.core.fields import InputFile, Positive, Real
 from abm.core.parts import Part
 from abm.core.tables.frames import DataFrameCopy, copied
-from abm.core.tables.marks import spelling
 from abm.core.tables.table import Table, check_size
 
 
@@ -26,13 +25,6 @@ def _frame_or_file(value: Any, as_file: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"DataFrame\w* [0-9a-f]{16}", value):
         raise InputError("this was a DataFrame, which is not stored; give it again from Python")
     return value if isinstance(value := copied(value), DataFrameCopy) else as_file(value)
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        return "".encode(name).decode(name) or codecs.lookup(name).name
-    except (LookupError, ValueError):
-        raise InputError(f'{name!r} is not an encoding; give one such as "cp1252"') from None
 
 
 Column = Annotated[str | int, BeforeValidator(_name_or_position)]
@@ -49,7 +41,7 @@ class TableSource(Part):
     path: FileOrFrame
     header: bool = False
     sheet: str | None = None
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     blank: Real | None = None
     currencies: dict[str, Positive] | None = None
@@ -63,31 +55,20 @@ class TableSource(Part):
         stat = self.path.stat() if isinstance(self.path, Path) else None
         check_size(self.path.name, stat.st_size if stat else 0, 0)
         version = stat and (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size)
-        rates = None if self.currencies is None else tuple(self.currencies.items())
-        totals = None if self.totals is None else tuple(self.totals)
-        where = self.path, self.header, self.sheet, self.encoding, version
-        return _read(columns, telling, where, (self.decimal, self.blank, rates, totals))
+        table = _read(version, self.path, self.sheet, self.encoding, self.header, columns, telling)
+        return replace(table, keys=self)
 
 
 @functools.lru_cache(maxsize=4)
-def _read(columns: tuple[str | int, ...], telling: str, where: Any, meaning: Any) -> Table:
-    from abm.core.tables import formats, layout
+def _read(version: Any, path: Path, *request: Any) -> Table:
+    from abm.core.tables.layout import read_table  # Arrow is slow to import
 
-    path, header, sheet, encoding, _ = where
-    with formats.damage_reported(path):
-        readings = formats.readings(path, sheet, encoding)
-        found = layout.find_layout(path.name, readings, columns, header)
-        columns = columns or tuple(name.strip() for name in found.header if name.strip())
-        places = {layout.position(path.name, column, found.header): column for column in columns}
-        if len(places) < len(columns):
-            raise InputError(f"one column of {path.name} is given twice; give each key its own")
-        for place, name in enumerate(found.header):
-            if telling and re.fullmatch(telling, spelling(name)) and name not in places.values():
-                places.setdefault(place, name)
-        rows, cells = layout.collect(found, list(places))
-    if not len(rows):
-        raise InputError(f"{path.name} has no rows below its header; fill in the table")
-    check_size(path.name, 0, len(rows))
-    named = dict(zip(places.values(), cells, strict=True))
-    table = Table(path, rows, named, getattr(found.reading, "separator", ""), *meaning)
-    return table.noting(*layout.check_cells(table, found.reading))
+    try:
+        return read_table(path, *request)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # the libraries raise many kinds on a damaged file
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split())[:100]
+        fix = "check that it is whole and that its extension fits, or save it again"
+        fix = "clear stray cells, or save it as CSV" if "Cell limit" in cause else fix
+        raise InputError(f"cannot read {path.name} ({cause}); {fix}", "path") from None

@@ -2,9 +2,9 @@
 
 import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from abm.core.tables.marks import may_mean_no_value, tidy
 if TYPE_CHECKING:
     from abm.core.tables.cells import Cells
 
-MOST_BYTES, MOST_ROWS = 2**31, 20_000_000
+MOST_BYTES, MOST_ROWS, SEARCHED_ROWS = 2**31, 20_000_000, 100
 
 
 def check_size(name: str, size: int, rows: int) -> None:
@@ -27,20 +27,19 @@ def check_size(name: str, size: int, rows: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of a user's table, with the keys of its `TableSource` that say what they mean.
+    """Columns of a user's table, and the `TableSource` whose `keys` say what they mean.
 
     `rows` has the number by which the user knows each row, and `notes` what to tell her.
+    `derived` keeps work on the table that the cells of a sweep share.
     """
 
     path: Path
     rows: Array
     columns: dict[str | int, "Cells"]
     separator: str
-    decimal: str | None
-    blank_value: float | None
-    currencies: Sequence[tuple[str, float]] | None
-    totals: Sequence[str | int] | None
+    keys: Any = None
     notes: tuple[str, ...] = ()
+    derived: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -63,7 +62,8 @@ class Table:
 
     def text(self, column: str | int, index: int | np.integer) -> str:
         """What one cell holds."""
-        return self.columns[column].take(np.array([index])).coded[0][0]
+        texts, codes = self.columns[column].coded
+        return str(texts[codes[index]])
 
     def blank(self, column: str | int) -> Array:
         """Which rows leave the column empty."""
@@ -80,10 +80,11 @@ class Table:
 
     def marks(self, column: str | int, whole: bool = False) -> Sequence[str]:
         """The decimal marks worth trying: not one that suits fewer of the first rows."""
-        if not (self.decimal or whole or self.separator == ";" or self.columns[column].words()[1]):
+        cells, stated = self.columns[column], self.keys.decimal
+        if "." in cells.plain and not (stated or whole or self.separator == ";"):
             return "."
-        first = self.columns[column].take(slice(100))
-        misses = {mark: np.isnan(first.parsed(mark)).sum() for mark in self.decimal or ".,"}
+        first = cells.take(np.arange(min(len(self), 100)))
+        misses = {mark: np.isnan(first.parsed(mark)).sum() for mark in stated or ".,"}
         return [mark for mark, count in misses.items() if count == min(misses.values())]
 
     def numbers(self, column: str | int, whole: bool = False) -> Floats:
@@ -92,37 +93,32 @@ class Table:
         One decimal mark must fit the whole column. Where both do and disagree, as with 1,234, the
         file is refused, but 1.234 is a fraction unless semicolons separate the columns.
         """
-        cells, tried = self.columns[column], []
-        for mark in self.marks(column, whole):
-            values = cells.parsed(mark)
-            if self.blank_value is not None:
-                values = np.where(cells.holds(_is_gap), self.blank_value, values)
-            bad = (values < 0) | (values != np.floor(values)) if whole else np.isnan(values)
-            tried.append((values, bad))
-            if mark == "." and self.separator != ";" and not (cells.words()[1] or bad.any()):
-                return values
-        fitting = [values for values, bad in tried if not bad.any()]
+        cells = self.columns[column]
+        tried = [cells.parsed(mark) for mark in self.marks(column, whole)]
+        if self.keys.blank is not None:
+            tried = [np.where(cells.holds(_is_gap), self.keys.blank, x) for x in tried]
+        faults = [(x < 0) | (x != np.floor(x)) if whole else np.isnan(x) for x in tried]
+        fitting = [x for x, bad in zip(tried, faults, strict=True) if not bad.any()]
         if not fitting:
-            index = min((bad for _, bad in tried), key=np.count_nonzero).argmax()
-            need = "a whole number, 0 or more" if whole else "a number"
-            fix = f"it should be {need}."
+            index = min(faults, key=np.count_nonzero).argmax()
+            fix = f"it should be {'a whole number, 0 or more' if whole else 'a number'}."
             if _is_gap(self.text(column, index)):
                 fix = "fill it in, delete the row, or set blank = 0 if such cells mean 0"
             elif index == 0 and isinstance(column, int):
                 fix += " If this row is a header, set header = true."
-            raise self.error(index, f"{self._quote(column, index)}; {fix}")
-        if (differ := fitting[0] != fitting[-1]).any():
-            differ &= (self.separator == ";") | cells.holds(lambda text: "," in text)
-        for index in np.flatnonzero(differ)[:1]:
-            fix = 'say which mark is the decimal one, with decimal = "." or decimal = ","'
-            raise self.error(index, f"{self._quote(column, index)}, which is ambiguous; {fix}")
+            elif not self.text(column, index).isascii():
+                fix += " If that is garbled, set encoding."
+            raise self._cell_error(column, index, f"; {fix}")
+        for index in np.flatnonzero(fitting[0] != fitting[-1]):
+            if self.separator == ";" or "," in self.text(column, index):
+                fix = 'say which mark is the decimal one, with decimal = "." or decimal = ","'
+                raise self._cell_error(column, index, f", which is ambiguous; {fix}")
         return fitting[0]
 
-    def _quote(self, column: str | int, index: np.integer) -> str:
+    def _cell_error(self, column: str | int, index: np.integer, rest: str) -> InputError:
         text = self.text(column, index)
-        return f"column {column!r} " + (
-            f"holds {reprlib.repr(text)}" if text.strip() else "is blank"
-        )
+        content = f"holds {reprlib.repr(text)}" if text.strip() else "is blank"
+        return self.error(index, f"column {column!r} {content}{rest}")
 
 
 def _is_gap(text: str) -> bool:

@@ -23,8 +23,6 @@ class Points(TableSource, family="points", kind="points"):
     def values(self) -> dict[str, list[Any]]:
         """Each key's values, in the order of the rows."""
         table = self.read()
-        for note in table.notes:  # of a guessed encoding, which a sweep has no way to show
-            raise InputError(f"{note} Set this key to confirm or correct that", "encoding")
         table = without_totals(table, list(table.columns), [])
         if len(table) > MOST_CELLS:
             raise InputError(f"has more rows than the limit of {MOST_CELLS:,} cells")

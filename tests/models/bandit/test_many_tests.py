@@ -26,8 +26,8 @@ def scenario(tmp_path):
 
 
 def test_each_test_has_its_own_rows_from_one_reading(scenario, monkeypatch):
-    readings, collect = [], layout.collect
-    monkeypatch.setattr(layout, "collect", lambda *a: readings.append(a) or collect(*a))
+    readings, read = [], layout.read_table
+    monkeypatch.setattr(layout, "read_table", lambda *a: readings.append(a) or read(*a))
     cells = read_study(scenario(), {}).cells
     means = {cell.swept["arms.test"]: cell.setup.arms.means.tolist() for cell in cells}
     assert means == {"x": [0.1, 0.3], "7": [0.5, 0.1, 0.3]}
