@@ -80,8 +80,9 @@ class Cells:
         if mark in self.plain:
             return self.plain[mark]
         read = self.map(lambda text: to_number(text, mark), float)
-        stored = np.nan if self.stored is None else self.stored
-        return np.where(abs(stored) <= LARGEST, stored, read)
+        if self.stored is None:
+            return read
+        return np.where(abs(self.stored) <= LARGEST, self.stored, read)
 
 
 def _cast(values: Any, mark: str) -> Floats:

@@ -67,7 +67,8 @@ def _layouts(reading: Reading, columns: Sequence[str | int], header: bool) -> It
         skip, cells = next((row for row in filled if len(row[1]) >= width), top[0])
         fit = (True, width > 1, count) if width > max(map(int, columns)) else (False, 0, width)
         named = header or reading.first < 1  # Parquet always has names
-        yield Layout(fit, reading, skip - (not named), [*cells * named, *[""] * width][:width])
+        cells = [*(cells if named else ()), *[""] * width][:width]
+        yield Layout(fit, reading, skip - (not named), cells)
         return
     for skip, cells in top:
         matched = len(wanted & set(map(spelling, cells))) if 2 * len(cells) >= len(wanted) else 0
