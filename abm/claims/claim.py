@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import abm
+from abm.experiment.scenarios.reading import read_study
+from abm.results.cell import Cell
+from abm.results.stats import Estimate
 
 SIGMAS = 4  # a correct product misses by this many standard errors once in 16,000 seeds
 
@@ -38,9 +41,8 @@ class Claim:
         """Whether the two agree, to within their sampling errors and rounding."""
         slack = SIGMAS * math.hypot(self.stderr, self.known.stderr) + self.known.rounding
         excess = self.measured - self.known.value
-        return {"equals": abs(excess), "at most": excess, "at least": -excess}[
-            self.relation
-        ] <= slack
+        misses = {"equals": abs(excess), "at most": excess, "at least": -excess}
+        return misses[self.relation] <= slack
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,21 @@ def check(model: str, needs: str | None = None) -> Callable[[Callable[[], Iterab
     return register
 
 
-def simulate(metric: str, scenario: Mapping[str, Any]) -> tuple[float, float]:
-    """A metric's mean in the last round of a one-cell scenario, and its standard error."""
-    results = abm.run({"seed": 1, "record": [], **scenario}, workers=1)
-    estimate = results.cells[0].summary[metric]
+def run(scenario: Mapping[str, Any]) -> list[Cell]:
+    """A scenario's cells, by default with seed 1 and only their last round."""
+    return abm.run({"seed": 1, "record": [], **scenario}, workers=1).cells
+
+
+def measured(estimate: Estimate) -> tuple[float, float]:
+    """A mean and its standard error."""
     return float(estimate.mean), float(estimate.stderr)
+
+
+def simulate(metric: str, scenario: Mapping[str, Any]) -> tuple[float, float]:
+    """The same, of a metric in the last round of a one-cell scenario."""
+    return measured(run(scenario)[0].summary[metric])
+
+
+def facts(scenario: Mapping[str, Any]) -> Mapping[str, Any]:
+    """What a one-cell scenario's model works out before it is played."""
+    return read_study(scenario, {}).cells[0].setup.prepared().facts()

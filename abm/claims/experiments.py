@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from abm.claims.claim import Claim, Known, check, simulate
-from abm.core.setup import Setup
+from abm.claims.claim import Claim, Known, check, facts, simulate
 
 _OPTIMAL = {2: 1.0833, 10: 6.0218, 60: 38.5623, 100: 64.9184}
 _UNIFORM = {"kind": "bernoulli", "priors": [{"kind": "uniform"}] * 2}
@@ -29,17 +28,15 @@ def false_winners() -> Iterator[Claim]:
     level = Known(0.05, "exact theory", "Ville's inequality")
     for count in (2, 4):
         measured = simulate("false_winner", _trial([0.05] * count, "sequential_test", 20_000, 1000))
-        yield Claim(
-            f"sequential_test's false winners among {count} arms", level, *measured, "at most"
-        )
+        text = f"sequential_test's false winners among {count} arms"
+        yield Claim(text, level, *measured, "at most")
 
 
 @check("bandit")
 def power() -> Iterator[Claim]:
     """One arm is better than the rest by exactly the effect that the test was planned for."""
-    known = Known(
-        0.8, "exact theory", "the stated power, by the normal approximation", rounding=0.003
-    )
+    source = "the stated power, by the normal approximation"
+    known = Known(0.8, "exact theory", source, rounding=0.003)
     planner = {"kind": "ab_test", "baseline": 0.1, "effect": 0.05}
     for count in (2, 4):
         scenario = _trial([0.1] * (count - 1) + [0.15], planner, 1000 * count, 10_000)
@@ -51,9 +48,9 @@ def optimal_trial() -> Iterator[Claim]:
     """The successes that the best allocation expects from two treatments with uniform priors."""
     for patients, successes in _OPTIMAL.items():
         known = Known(successes, "exact theory", "an independent dynamic program", rounding=5e-5)
-        table = {"kind": "bandit", "rounds": patients, "arms": _UNIFORM, "planner": "bayes_optimal"}
-        value = Setup.build(table).prepared().facts()["expected_successes"]
+        scenario = _trial(_UNIFORM, "bayes_optimal", patients, 40_000)
+        value = facts(scenario)["expected_successes"]
         yield Claim(f"bayes_optimal's value for {patients} patients", known, value)
         if patients == 60:  # the better of two uniform rates is 2/3 on average
-            lost, stderr = simulate("regret", _trial(_UNIFORM, "bayes_optimal", patients, 40_000))
+            lost, stderr = simulate("regret", scenario)
             yield Claim("the same, simulated", known, patients * 2 / 3 - lost, stderr)

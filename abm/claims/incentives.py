@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 import abm
-from abm.claims.claim import Claim, Known, check, simulate
+from abm.claims.claim import Claim, Known, check, measured, run, simulate
 from abm.models.bandit.incentives import theory
+from abm.results.analysis import fit_exponent
+from abm.results.stats import estimate
 
 
 def _bernoulli(*shapes: tuple[float, float]) -> dict[str, Any]:
@@ -16,6 +18,8 @@ def _bernoulli(*shapes: tuple[float, float]) -> dict[str, Any]:
 
 _KREMER = "Kremer, Mansour and Perry (2014)"
 _MANSOUR = "Mansour, Slivkins and Syrgkanis (2015)"
+
+_CARRIED = "the chance of every record, carried forward"
 _TWO = {
     "kind": "deterministic",
     "priors": [{"kind": "uniform", "low": low, "high": 5} for low in (-1, -5)],
@@ -55,10 +59,9 @@ def _scenario(arms: Any, rounds: int, planner: Any, consumer: Any, count: int) -
 
 
 def _obeyed(name: str, known: Known, arms: Any, rounds: int, planner: str) -> Iterator[Claim]:
-    scenario = {**_scenario(arms, rounds, planner, _SCEPTIC, 40_000), "record": []}
-    found = abm.run(scenario, workers=1).cells[0].summary
-    regret, obeyed = found["regret"], Known(0.999, "exact theory", "incentive compatibility")
-    yield Claim(f"{name}, simulated", known, float(regret.mean), float(regret.stderr))
+    found = run(_scenario(arms, rounds, planner, _SCEPTIC, 40_000))[0].summary
+    yield Claim(f"{name}, simulated", known, *measured(found["regret"]))
+    obeyed = Known(0.999, "exact theory", "incentive compatibility")
     yield Claim(f"{name}: share followed", obeyed, float(found["followed"].mean), 0, "at least")
 
 
@@ -87,9 +90,7 @@ def disclosure_policies() -> Iterator[Claim]:
         regrets = abm.run(scenario, workers=1).records(metrics="regret")["regret"].to_numpy()
         last = 2.6 - (regrets[1::2] - regrets[::2])
         known = Known(worth, "exact theory", _KREMER, rounding=5e-5)
-        yield Claim(
-            f"a late round with {planner}", known, last.mean(), last.std() / len(last) ** 0.5
-        )
+        yield Claim(f"a late round with {planner}", known, *measured(estimate(last)))
 
 
 @check("bandit")
@@ -113,15 +114,14 @@ def safe_rates() -> Iterator[Claim]:
 @check("bandit")
 def refusals() -> Iterator[Claim]:
     """UCB1 and Thompson over 400 rounds. The audit convicts both, in round 1."""
-    source = "a NumPy simulator"
     regrets = {("ucb1", "obedient"): 12.8, ("thompson", "obedient"): 5.2}
     for (planner, consumer), regret in regrets.items():
-        measured = simulate("regret", _scenario(_NOISY, 400, planner, consumer, 10_000))
-        known = Known(regret, "independent simulator", source, rounding=0.05)
-        yield Claim(f"{planner}'s regret with {consumer} consumers", known, *measured)
+        lost = simulate("regret", _scenario(_NOISY, 400, planner, consumer, 10_000))
+        known = Known(regret, "independent simulator", "a NumPy simulator", rounding=0.05)
+        yield Claim(f"{planner}'s regret with {consumer} consumers", known, *lost)
     known = Known(400 * 11 / 140, "exact theory", "nobody ever tries arm 1")
-    measured = simulate("regret", _scenario(_NOISY, 400, "ucb1", "rational", 10_000))
-    yield Claim("ucb1's regret with rational consumers", known, *measured)
+    lost = simulate("regret", _scenario(_NOISY, 400, "ucb1", "rational", 10_000))
+    yield Claim("ucb1's regret with rational consumers", known, *lost)
     for planner in ("ucb1", "thompson"):
         table = abm.audit(_scenario(_NOISY, 20, planner, "obedient", 2), workers=1).table
         first = table[table["verdict"] == "violated"].iloc[0]
@@ -132,16 +132,12 @@ def refusals() -> Iterator[Claim]:
 @check("bandit")
 def exact_rational_play() -> Iterator[Claim]:
     """Regret and the share followed, with rational consumers on two Bernoulli arms."""
-    source = "the chance of every record, carried forward"
     for planner, shapes, rounds, *values in _RATIONAL:
-        scenario = _scenario(_bernoulli(*shapes), rounds, planner, "rational", 20_000)
-        found = abm.run({**scenario, "record": []}, workers=1).cells[0].summary
+        (cell,) = run(_scenario(_bernoulli(*shapes), rounds, planner, "rational", 20_000))
+        rounding = 5e-6 if planner == "thompson" else 5e-4
         for metric, value in zip(("regret", "followed"), values, strict=True):
-            known = Known(
-                value, "exact theory", source, rounding=5e-4 if planner != "thompson" else 5e-6
-            )
-            measured = float(found[metric].mean), float(found[metric].stderr)
-            yield Claim(f"{planner} on {shapes}: {metric}", known, *measured)
+            known = Known(value, "exact theory", _CARRIED, rounding=rounding)
+            yield Claim(f"{planner} on {shapes}: {metric}", known, *measured(cell.summary[metric]))
 
 
 @check("bandit")
@@ -157,40 +153,37 @@ def bernoulli_optima() -> Iterator[Claim]:
         known = Known(regret, "exact theory", "a separate linear program", rounding=1e-5)
         yield Claim(f"the least regret in {name}", known, theory.least_regret(arms, rounds))
         yield from _obeyed(f"optimal_lp in {name}", known, arms, rounds, "optimal_lp")
-        measured = simulate("regret", _scenario(arms, rounds, "calibrated", "rational", 40_000))
-        yield Claim(f"calibrated's regret in {name}", known, *measured, "at least")
+        lost = simulate("regret", _scenario(arms, rounds, "calibrated", "rational", 40_000))
+        yield Claim(f"calibrated's regret in {name}", known, *lost, "at least")
 
 
 @check("bandit")
 def warm_starts_and_payments() -> Iterator[Claim]:
     """What it takes to have Thompson sampling obeyed, against Beta(2, 2)."""
-    source = "the chance of every record, carried forward"
     for first, count in {(3, 2): 3, (6, 2): 10}.items():
         least = theory.least_warm_start(_bernoulli(first, (2, 2)))
-        yield Claim(
-            f"the least warm start for Beta{first}", Known(count, "exact theory", source), least
-        )
+        known = Known(count, "exact theory", _CARRIED)
+        yield Claim(f"the least warm start for Beta{first}", known, least)
     for first, values in {(3, 2): (2.4248, 1.1268), (30, 10): (1.7642, 1.1399)}.items():
-        scenario = _scenario(_bernoulli(first, (2, 2)), 60, "paying", _SCEPTIC, 20_000)
+        (cell,) = run(_scenario(_bernoulli(first, (2, 2)), 60, "paying", _SCEPTIC, 20_000))
         for metric, value in zip(("regret", "paid"), values, strict=True):
-            known = Known(value, "exact theory", source, rounding=5e-5)
-            yield Claim(f"paying, for Beta{first}: {metric}", known, *simulate(metric, scenario))
+            known = Known(value, "exact theory", _CARRIED, rounding=5e-5)
+            text = f"paying, for Beta{first}: {metric}"
+            yield Claim(text, known, *measured(cell.summary[metric]))
 
 
 @check("bandit")
 def hidden_regret() -> Iterator[Claim]:
     """Hidden exploration of Thompson with rational consumers, over 5,000 rounds."""
     hidden = {**_HIDDEN, "warmup": 20, "epsilon": 0.012}  # F / 3
-    measured = simulate("regret", _scenario(_NOISY, 5000, hidden, "rational", 10_000))
+    lost = simulate("regret", _scenario(_NOISY, 5000, hidden, "rational", 10_000))
     known = Known(34, "independent simulator", "a NumPy simulator", stderr=1, rounding=0.5)
-    yield Claim("hidden exploration's regret at ε = F/3", known, *measured)
+    yield Claim("hidden exploration's regret at ε = F/3", known, *lost)
 
 
 @check("bandit")
 def growth_with_the_horizon() -> Iterator[Claim]:
     """The exponent of T between 2,000 and 16,000 rounds, which is near its limit to within 0.05."""
-    from abm.results.analysis import fit_exponent
-
     cases: list[tuple[str, Any, Any, float, str]] = [
         ("full_transparency", _NOISY, "full_transparency", 1, _KREMER),
         ("public_recommendation", _TWO, "public_recommendation", 1, _KREMER),
@@ -199,12 +192,10 @@ def growth_with_the_horizon() -> Iterator[Claim]:
         ("hidden_exploration", _NOISY, _HIDDEN, 1 / 2, _MANSOUR),
     ]
     for name, arms, planner, exponent, source in cases:
-        scenario = _scenario(arms, 1, planner, "rational", 3000)
-        sweep = {"sweep": {"rounds": [2000, 16_000]}, "record": []}
-        cells = abm.run({**scenario, **sweep}, workers=1).cells
+        sweep = {"sweep": {"rounds": [2000, 16_000]}}
+        cells = run(_scenario(arms, 1, planner, "rational", 3000) | sweep)
         regrets = np.column_stack([cell.final("regret") for cell in cells])
         fit = fit_exponent(np.array([cell.rounds for cell in cells]), regrets)
         known = Known(exponent, "literature", source, rounding=0.05)
-        measured = float(fit.mean), float(fit.stderr)
         relation: Any = "at most" if planner is _HIDDEN else "equals"
-        yield Claim(f"{name}'s exponent of T", known, *measured, relation)
+        yield Claim(f"{name}'s exponent of T", known, *measured(fit), relation)

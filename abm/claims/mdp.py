@@ -35,11 +35,8 @@ def frozen_lake_in_gymnasium() -> Iterator[Claim]:
 
     best = plan(Environment.build(_GYMNASIUM).process, 100)
     yield Claim("FrozenLake-v1's value, in theory", _LAKE, best.value)
-    lake, rng, moves = (
-        gymnasium.make("FrozenLake-v1"),
-        np.random.default_rng(1),
-        best.gaps.argmin(2),
-    )
+    lake, rng = gymnasium.make("FrozenLake-v1"), np.random.default_rng(1)
+    moves = best.gaps.argmin(2)
     lake.reset(seed=1)
     for learner, episodes in ("optimal", 3000), ("random", 10_000):
         rewards = np.zeros(episodes)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-import abm
-from abm.claims.claim import Claim, Known, check, simulate
+from abm.claims.claim import Claim, Known, check, measured, run, simulate
 from abm.models.peer_prediction import PeerPrediction, theory
+from abm.results.convergence import converged_curve
 
 _PAPER = "Feng, Yu and Chen (2022)"
 _SIGNALS = {"kind": "joint", "matrix": [[0.4, 0.1], [0.1, 0.4]]}
@@ -50,9 +50,7 @@ def payments() -> Iterator[Claim]:
 @check("peer_prediction")
 def identities() -> Iterator[Claim]:
     """The four strategies' totals, in every round of every run."""
-    setup = PeerPrediction.build(
-        {"kind": PeerPrediction, "rounds": 200, "signals": _SIGNALS, "raters": "hedge"}
-    )
+    setup = PeerPrediction.build({"rounds": 200, "signals": _SIGNALS, "raters": "hedge"})
     model, worst = setup.model(500), np.zeros(3)
     while model.running:
         model.step()
@@ -68,21 +66,19 @@ def identities() -> Iterator[Claim]:
 def hedge_shares() -> Iterator[Claim]:
     """Two Hedge raters are as likely to flip every answer as to tell the truth."""
     for round, share in ((20, 0.186), (50, 0.405), (100, 0.493)):
-        scenario = _game({"kind": "hedge", "rate": 0.5}, round, replications=40_000)
+        found = run(_game({"kind": "hedge", "rate": 0.5}, round, replications=40_000))[0].summary
         known = Known(share, "independent simulator", "two Hedge raters", rounding=0.0005)
         for metric in ("truthful", "permuted"):
-            yield Claim(f"hedge is {metric} in round {round}", known, *simulate(metric, scenario))
+            yield Claim(f"hedge is {metric} in round {round}", known, *measured(found[metric]))
 
 
 @check("peer_prediction")
 def convergence_curves() -> Iterator[Claim]:
     """The paper's figure, on the signals that its public code samples."""
-    from abm.results.convergence import converged_curve
-
     signals = {"kind": "joint", "matrix": [[0.4, 0.2], [0.2, 0.2]]}
     for name, (raters, shares) in _CURVES.items():
-        scenario = _game(raters, 800, signals=signals, replications=10_000, seed=1, record=[])
-        curve = converged_curve(abm.run(scenario, workers=1).cells[0], [51, 101, 201, 401])
+        (cell,) = run(_game(raters, 800, signals=signals, replications=10_000))
+        curve = converged_curve(cell, [51, 101, 201, 401])
         for row, share in zip(curve.to_dict("records"), shares, strict=True):
             known = Known(share, "independent simulator", f"the set-up of {_PAPER}", stderr=0.01)
             text = f"{name} has converged by round {row['round']}"
@@ -92,13 +88,13 @@ def convergence_curves() -> Iterator[Claim]:
 @check("peer_prediction")
 def collusion() -> Iterator[Claim]:
     """No regret does not imply truthfulness."""
-    scenario = _game("colluding", 1000)
+    (cell,) = run(_game("colluding", 1000))
     for text, metric, value in (
         ("colluders earn the truthful payment", "payment", 0.3),
         ("colluders' reports match their signals only by chance", "accuracy", 0.5),
     ):
-        yield Claim(text, Known(value, "literature", _PAPER), *simulate(metric, scenario))
-    regret = simulate("regret", scenario)
+        yield Claim(text, Known(value, "literature", _PAPER), *measured(cell.summary[metric]))
+    regret = measured(cell.summary["regret"])
     yield Claim("colluders have no regret", Known(0, "literature", _PAPER), *regret, "at most")
 
 
@@ -106,9 +102,7 @@ def collusion() -> Iterator[Claim]:
 def effort() -> Iterator[Claim]:
     """What looking is worth, against a careful peer."""
     for mechanism, value in (("correlated_agreement", 0.3), ("output_agreement", 0.8 - 0.5)):
-        known = Known(
-            value, "exact theory", "the truthful payment less a fixed report's", rounding=1e-9
-        )
+        known = Known(value, "exact theory", "the truthful payment less a fixed report's")
         found = theory.highest_effort_cost(theory.mechanism_for(_SIGNALS, mechanism))
         yield Claim(f"{mechanism} buys effort up to a cost", known, found)
     scenario = _game(["constant", "careful"], effort_cost=0.1)

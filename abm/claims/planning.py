@@ -4,9 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-import abm
-from abm.claims.claim import Claim, Known, check, simulate
-from abm.core.setup import Setup
+from abm.claims.claim import Claim, Known, check, facts, measured, run, simulate
 from abm.results.stats import estimate
 
 _ROUNDED = 0.0005
@@ -16,30 +14,23 @@ def _test(rates: list[float], size: int, days: int = 1, **design: Any) -> dict[s
     """A test with `size` visitors an arm."""
     arms, traffic = {"kind": "conversion", "rates": rates}, size * len(rates) // days
     design = {"kind": "fixed", **design}
-    return {"rounds": days, "traffic": traffic, "arms": arms, "design": design}
-
-
-def _plan(test: dict[str, Any]) -> Any:
-    return Setup.build({"kind": "experiment", **test}).prepared().facts()["plan"]
-
-
-def _scenario(test: dict[str, Any], replications: int = 40_000) -> dict[str, Any]:
-    return {"model": "experiment", "replications": replications, **test}
+    parts = {"rounds": days, "traffic": traffic, "arms": arms, "design": design}
+    return {"model": "experiment", "replications": 40_000, **parts}
 
 
 @check("experiment")
 def sizes_and_bounds() -> Iterator[Claim]:
     """At a two-sided alpha of 0.05."""
-    sizes = _plan(_test([0.03] * 2, 1000, lift=0.1))["sizes"]
+    sizes = facts(_test([0.03] * 2, 1000, lift=0.1))["plan"]["sizes"]
     visitors = next(size["visitors"] for size in sizes if size["lift"] == 0.1)
     known = Known(53_211, "exact theory", "the pooled z-test's formula, as in statsmodels")
     yield Claim("visitors an arm for power 0.8, 3% against 3.3%", known, visitors)
-    (look,) = _plan(_test([0.03] * 4, 1000))["looks"]
+    (look,) = facts(_test([0.03] * 4, 1000))["plan"]["looks"]
     known = Known(2.349, "literature", "Dunnett (1955)", rounding=_ROUNDED)
     yield Claim("Dunnett's critical value for three variants", known, look["efficacy"])
     classic = _test([0.03] * 2, 1000, 5, kind="group_sequential", boundary="obrien_fleming")
     known = Known(2.040, "literature", "O'Brien and Fleming (1979)", rounding=_ROUNDED)
-    for k, look in enumerate(_plan(classic)["looks"], 1):
+    for k, look in enumerate(facts(classic)["plan"]["looks"], 1):
         yield Claim(f"bound {k} of 5, over √(5 / {k})", known, look["efficacy"] * math.sqrt(k / 5))
 
 
@@ -52,19 +43,18 @@ def shipping() -> Iterator[Claim]:
         ([0.03, 0.03, 0.033, 0.033], 75_000, 0.934),
     ):
         known = Known(share, "exact theory", "the multivariate normal", rounding=2 * _ROUNDED)
-        measured = simulate("shipped", _scenario(_test(rates, size, 4)))
-        yield Claim(f"an arm of {rates} is shipped, at {size:,} an arm", known, *measured)
+        shipped = simulate("shipped", _test(rates, size, 4))
+        yield Claim(f"an arm of {rates} is shipped, at {size:,} an arm", known, *shipped)
 
 
 @check("experiment")
 def winners_curse() -> Iterator[Claim]:
     """3% against 3.3%, with 14,000 visitors an arm."""
-    scenario = _scenario(_test([0.03, 0.033], 14_000))
-    (cell,) = abm.run({**scenario, "seed": 1, "record": []}, workers=1).cells
+    (cell,) = run(_test([0.03, 0.033], 14_000))
     shipped, lift = cell.summary["shipped"], estimate(cell.final("lift")[cell.final("shipped") > 0])
-    for text, value, measured in (("runs that ship", 0.300, shipped), ("their lift", 0.189, lift)):
+    for text, value, found in (("runs that ship", 0.300, shipped), ("their lift", 0.189, lift)):
         known = Known(value, "exact theory", "a sum over two binomials", rounding=_ROUNDED)
-        yield Claim(f"a small test: {text}", known, float(measured.mean), float(measured.stderr))
+        yield Claim(f"a small test: {text}", known, *measured(found))
 
 
 @check("experiment")
@@ -75,5 +65,5 @@ def equal_arms() -> Iterator[Claim]:
     level = Known(0.025, "exact theory", "half of a two-sided alpha")
     for design in ("fixed", "group_sequential", "sequential", "thompson"):
         test = {"rounds": 14, "traffic": 10_000, "arms": arms, "design": design}
-        measured = simulate("false_winner", _scenario(test, 4000))
-        yield Claim(f"false winners of {design}", level, *measured, "at most")
+        false = simulate("false_winner", {"model": "experiment", "replications": 4000, **test})
+        yield Claim(f"false winners of {design}", level, *false, "at most")

@@ -1,10 +1,9 @@
 """The secretary problem and parking, in theory and by simulation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from abm.claims.claim import Claim, Known, check, simulate
-from abm.core.setup import Setup
+from abm.claims.claim import Claim, Known, check, facts, simulate
 
 _SOURCE = "an independent computation"
 _CUTOFFS = {  # for each number of candidates, the first who may be taken and P(best)
@@ -22,43 +21,38 @@ _VALUES = {10: 0.861098, 30: 0.943372, 100: 0.981208}
 _STREETS = {(0.1, 100): (22, 22.7492), (0.25, 30): (7, 7.4038)}
 
 
-def _facts(model: str, parts: dict[str, Any]) -> Mapping[str, Any]:
-    return Setup.build({"kind": model, **parts}).prepared().facts()
-
-
-def _both(
-    text: str, value: float, digits: int, metric: str, model: str, parts: dict[str, Any]
-) -> Iterator[Claim]:
+def _both(text: str, value: float, digits: int, metric: str, scenario: Any) -> Iterator[Claim]:
     known = Known(value, "exact theory", _SOURCE, rounding=0.5 / 10**digits)
-    yield Claim(f"{text}, in theory", known, _facts(model, parts)["theory"][metric]["values"][-1])
-    yield Claim(text, known, *simulate(metric, {"model": model, "replications": 100_000, **parts}))
+    yield Claim(f"{text}, in theory", known, facts(scenario)["theory"][metric]["values"][-1])
+    yield Claim(text, known, *simulate(metric, {"replications": 100_000, **scenario}))
 
 
 @check("secretary")
 def cutoffs() -> Iterator[Claim]:
     """The optimal cutoff, and its chance of taking the best."""
     for n, (first, chance) in _CUTOFFS.items():
-        known, found = Known(first, "exact theory", _SOURCE), _facts("secretary", {"rounds": n})
-        yield Claim(f"the first of {n} who may be taken", known, found["first"])
-        yield from _both(f"taking the best of {n}", chance, 5, "best", "secretary", {"rounds": n})
+        known, scenario = Known(first, "exact theory", _SOURCE), {"model": "secretary", "rounds": n}
+        yield Claim(f"the first of {n} who may be taken", known, facts(scenario)["first"])
+        yield from _both(f"taking the best of {n}", chance, 5, "best", scenario)
 
 
 @check("secretary")
 def other_goals() -> Iterator[Claim]:
     """The least expected rank, and the best expected value of uniform candidates."""
     for n, rank in _RANKS.items():
-        parts = {"rounds": n, "searcher": "expected_rank"}
-        yield from _both(f"the least expected rank of {n}", rank, 4, "rank", "secretary", parts)
+        scenario = {"model": "secretary", "rounds": n, "searcher": "expected_rank"}
+        yield from _both(f"the least expected rank of {n}", rank, 4, "rank", scenario)
     for n, value in _VALUES.items():
-        parts = {"rounds": n, "searcher": "known_distribution"}
-        yield from _both(f"the best expected value of {n}", value, 6, "value", "secretary", parts)
+        scenario = {"model": "secretary", "rounds": n, "searcher": "known_distribution"}
+        yield from _both(f"the best expected value of {n}", value, 6, "value", scenario)
 
 
 @check("parking")
 def parking() -> Iterator[Claim]:
     """The optimal threshold among 100 spots, and its cost."""
     for (free, failure), (distance, cost) in _STREETS.items():
-        parts = {"rounds": 100, "street": {"free": free, "failure_cost": failure}}
-        street, known = f"free = {free}", Known(distance, "exact theory", _SOURCE)
-        yield Claim(f"the threshold with {street}", known, _facts("parking", parts)["threshold"])
-        yield from _both(f"the cost with {street}", cost, 4, "cost", "parking", parts)
+        street = {"free": free, "failure_cost": failure}
+        scenario = {"model": "parking", "rounds": 100, "street": street}
+        known = Known(distance, "exact theory", _SOURCE)
+        yield Claim(f"the threshold with free = {free}", known, facts(scenario)["threshold"])
+        yield from _both(f"the cost with free = {free}", cost, 4, "cost", scenario)

@@ -156,6 +156,21 @@ class Part:
         )
 
 
+def one_or_many(family: type[Part]) -> pydantic.PlainValidator:
+    """The check of a key that takes one part of this family, or a list of them."""
+
+    def build(value: Any, info: pydantic.ValidationInfo) -> Part | list[Part]:
+        if not isinstance(value, list | tuple):
+            return family.build(value, info.context)
+        parts = []
+        for index, table in enumerate(value):
+            with placed(index):
+                parts.append(family.build(table, info.context))
+        return parts
+
+    return pydantic.PlainValidator(build, family | list[family])  # type: ignore[valid-type]
+
+
 def as_table(value: Any) -> dict[str, Any]:
     """A new table for a part in any of its spellings: table, kind's name, class or instance."""
     if isinstance(value, Mapping):

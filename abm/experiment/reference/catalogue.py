@@ -69,9 +69,8 @@ def _entry(model: str, part: str, kind: type[Part]) -> Entry:
 
 def _families(kind: type[Part], seen: list[type[Part]]) -> Iterator[tuple[str, type[Part]]]:
     for name, field in kind.parameters().items():
-        if (family := family_in(field.annotation)) and all(
-            family.kinds is not s.kinds for s in seen
-        ):
+        family = family_in(field.annotation)
+        if family and all(family.kinds is not other.kinds for other in seen):
             seen.append(family)
             yield name, family
             for inner in family.kinds.values():

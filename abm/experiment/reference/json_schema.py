@@ -34,18 +34,15 @@ def _name(family: type[Part]) -> str:
 
 def properties(kind: type[Part]) -> dict[str, Any]:
     """The schema of each of a kind's parameters."""
-    return dict(
-        _standard(kind.checker().model_json_schema(schema_generator=_Generator)["properties"])
-    )
+    schema = kind.checker().model_json_schema(schema_generator=_Generator)
+    return dict(_standard(schema["properties"]))
 
 
 def _define(kind: type[Part], definitions: dict[str, Any]) -> None:
     """Add the families that a kind's parameters take, and theirs in turn."""
     for field in kind.parameters().values():
         if (family := family_in(field.annotation)) and _name(family) not in definitions:
-            kinds = {
-                key: each for key, each in sorted(family.kinds.items()) if issubclass(each, family)
-            }
+            kinds = {k: c for k, c in sorted(family.kinds.items()) if issubclass(c, family)}
             names = {"anyOf": [{"enum": list(kinds)}] * bool(kinds) + [_USERS_CLASS]}
             cases = [_case("kind", key, each, properties(each)) for key, each in kinds.items()]
             table = {"type": "object", "properties": {"kind": names}, "allOf": cases or [{}]}

@@ -92,11 +92,8 @@ class _Scenario:
         """Sweep both rivals over the algorithms."""
         named = isinstance(algorithms, Mapping)
         listed = list(algorithms.values()) if named else algorithms
-        if (
-            not isinstance(listed, list | tuple)
-            or len(listed) < 2
-            or (named and "kind" in algorithms)
-        ):
+        is_one_table = named and "kind" in algorithms
+        if is_one_table or not isinstance(listed, list | tuple) or len(listed) < 2:
             raise InputError("should list two or more, or be a table of them by name", "algorithms")
         parts, keys = self.model.rivals(self.shared | {"algorithms": listed})
         if clash := self.swept.keys() & keys:
@@ -156,9 +153,8 @@ class _Scenario:
             self.outline.labels = {k: v for k, v in self.outline.labels.items() if k != key}
         for swept in (each.removeprefix("points.") for each in self.swept):
             if f"{dotted}.".startswith(f"{swept}."):
-                raise InputError(
-                    f"cannot set {key}: sweeping {swept} would undo it; set sweep.{swept}"
-                )
+                cause = f"sweeping {swept} would undo it"
+                raise InputError(f"cannot set {key}: {cause}; set sweep.{swept}")
 
     def _assign(self, variant: str, table: dict[str, Any], path: list[str], value: Any) -> Any:
         if path == ["kind"]:
@@ -228,9 +224,8 @@ class _Scenario:
         self._check_replaced_parts()
         longest = max(cell.setup.rounds for cell in cells)
         if isinstance(record, list) and record and record[-1] > longest:
-            raise InputError(
-                f"round {record[-1]} is after the last, {longest}; remove it", "record"
-            )
+            cause = f"round {record[-1]} is after the last, {longest}"
+            raise InputError(f"{cause}; remove it", "record")
         asked = {
             "model": self.model.kind,
             "title": self.outline.title,
@@ -254,11 +249,8 @@ class _Scenario:
         """A mistake is an error even in a top-level part that every variant replaces."""
         for name, value in self.shared.items():
             family = family_in(self.model.parameters()[name].annotation)
-            if (
-                family
-                and isinstance(value, Mapping)
-                and all(name in v for v in self.variants.values())
-            ):
+            is_replaced = all(name in parts for parts in self.variants.values())
+            if family and is_replaced and isinstance(value, Mapping):
                 with placed(name):
                     family.build(value, self.folder)
 

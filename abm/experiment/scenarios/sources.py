@@ -32,11 +32,9 @@ def locate(source: str | os.PathLike[str]) -> Path:
     names = shipped()
     if str(source) in names:
         return names[str(source)]
-    nearby = [str(each) for each in path.parent.glob("*.toml")]
-    beside = f"{source}.toml"
-    fix = (
-        suggest(beside, [beside]) if Path(beside).is_file() else suggest(source, [*nearby, *names])
-    )
+    nearby, beside = map(str, path.parent.glob("*.toml")), f"{source}.toml"
+    known = [*nearby, *names]
+    fix = f"did you mean {beside!r}?" if Path(beside).is_file() else suggest(source, known)
     raise InputError(f"{source} is neither a file nor a shipped scenario; {fix}")
 
 

@@ -34,7 +34,7 @@ class Study:
     record: Record
     swept: list[str]
     cells: list[Cell]
-    saltelli: list[dict[str, Any]]
+    saltelli: dict[str, list[Any]]
 
     @property
     def metrics(self) -> list[Metric]:

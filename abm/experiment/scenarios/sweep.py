@@ -104,18 +104,17 @@ class Sweep:
     """The points of a sweep, each a value for every key."""
 
     def __init__(self, table: dict[str, Any], choices: Callable[[str], list[Any]]) -> None:
-        self.table = table
         paired = {k.removeprefix("points."): v for k, v in table.items() if k.startswith("points.")}
         crossed = [key for key in table if key != "sample" and not key.startswith("points.")]
         self.keys = [*paired, *crossed]
         self._axes: list[list[dict[str, Any]]] = []
-        #: The points of any Saltelli design, in order and with repeats, as its analysis needs them.
-        self.saltelli: list[dict[str, Any]] = []
+        #: Each key's values in any Saltelli design, in order and with repeats, for its analysis.
+        self.saltelli: dict[str, list[Any]] = {}
         sampled = {}
         if paired:
             self._axes.append(_rows(paired, crossed))
         for key in crossed:
-            values = self.table[key]
+            values = table[key]
             if isinstance(values, str) and values == "all":
                 values = choices(key)
             elif isinstance(values, Mapping):
@@ -126,25 +125,24 @@ class Sweep:
                     continue
                 values = span.grid()
             self._axes.append([{key: value} for value in _listed(key, values)])
-        if sampled or "sample" in self.table:
-            self._axes.append(self._sample(sampled))
+        if sampled or "sample" in table:
+            self._axes.append(self._sample(sampled, table.get("sample")))
         self.size = math.prod(map(len, self._axes))
 
-    def _sample(self, ranges: dict[str, Range]) -> list[dict[str, Any]]:
+    def _sample(self, ranges: dict[str, Range], design: Any) -> list[dict[str, Any]]:
         if not ranges:
-            raise InputError(
-                "has nothing to draw from; add a range with no count", "sweep", "sample"
-            )
-        if "sample" not in self.table:
+            fix = "add a range with no count"
+            raise InputError(f"has nothing to draw from; {fix}", "sweep", "sample")
+        if design is None:
             fix = 'add a count, or sample = { kind = "sobol", points = 64 } to the sweep'
             raise InputError(f"this range has no points; {fix}", "sweep", next(iter(ranges)))
         with placed("sweep", "sample"):
-            sample = Sample.build(self.table["sample"])
+            sample = Sample.build(design)
         levels = sample.levels(len(ranges))
         columns = [span.sampled(each) for span, each in zip(ranges.values(), levels.T, strict=True)]
-        points = [dict(zip(ranges, point, strict=True)) for point in zip(*columns, strict=True)]
-        self.saltelli = points if isinstance(sample, Saltelli) else []
-        return points
+        if isinstance(sample, Saltelli):
+            self.saltelli = dict(zip(ranges, columns, strict=True))
+        return [dict(zip(ranges, point, strict=True)) for point in zip(*columns, strict=True)]
 
     def points(self) -> Iterator[dict[str, Any]]:
         """Every combination, with the last key changing fastest."""
@@ -173,13 +171,10 @@ def _rows(columns: dict[str, Any], crossed: list[str]) -> list[dict[str, Any]]:
     """The sweep's `points`, from a list for each key."""
     for key in columns.keys() & set(crossed):
         raise InputError("is among the points too; sweep it in one way", "sweep", key)
-    lists = [
-        plain(values) if isinstance(values, np.ndarray) else values for values in columns.values()
-    ]
+    lists = [plain(each) if isinstance(each, np.ndarray) else each for each in columns.values()]
     if not all(isinstance(x, list | tuple | range) and len(x) == len(lists[0]) > 0 for x in lists):
-        raise InputError(
-            "should be a table's path, or equally long lists by key", "sweep", "points"
-        )
+        forms = "a table's path, or equally long lists by key"
+        raise InputError(f"should be {forms}", "sweep", "points")
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 

@@ -41,13 +41,9 @@ def describe(study: Study) -> dict[str, Any]:
         "earlier_versions": [],
         "swept": study.swept_types,
         "metrics": [dataclasses.asdict(metric) for metric in study.metrics],
-        **({"saltelli": _by_key(study.saltelli)} if study.saltelli else {}),
+        **({"saltelli": study.saltelli} if study.saltelli else {}),
         "cells": cells,
     }
-
-
-def _by_key(points: list[dict[str, Any]]) -> dict[str, list[Any]]:
-    return {key: [point[key] for point in points] for key in points[0]}
 
 
 def version_changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -24,10 +24,7 @@ def adopt(folder: Folder, manifest: dict[str, Any]) -> dict[str, Any] | None:
     root = folder.root
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file; give a new folder as --out")
-    others = (
-        sorted(p.name for p in root.iterdir() if p.name not in _HARMLESS) if root.exists() else []
-    )
-    if not others:
+    if not root.exists() or not (others := sorted({p.name for p in root.iterdir()} - _HARMLESS)):
         return None
     try:
         old = folder.read_manifest(or_spare=True)

@@ -29,13 +29,11 @@ def _numbers(group: Path, *files: str) -> list[int]:
 def usable_cores() -> int:
     """The cores that this process may run on, and has the quota to keep busy."""
     process = psutil.Process()
-    cores = [
-        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
-    ]
+    has_affinity = hasattr(process, "cpu_affinity")
+    cores = [len(process.cpu_affinity()) if has_affinity else psutil.cpu_count()]
     for group in _groups():
-        limit = _numbers(group, "cpu.max") or _numbers(
-            group, "cpu.cfs_quota_us", "cpu.cfs_period_us"
-        )
+        limit = _numbers(group, "cpu.max")
+        limit = limit or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
         if limit and limit[0] > 0:
             cores.append(math.floor(limit[0] / limit[1]))
     return max(1, min(count or 1 for count in cores))
@@ -45,9 +43,8 @@ def free_memory() -> int:
     """The bytes that can still be taken. A group's cache of files counts as free."""
     free = [psutil.virtual_memory().available]
     for group in _groups():
-        limit = _numbers(group, "memory.max", "memory.current") or _numbers(
-            group, "memory.limit_in_bytes", "memory.usage_in_bytes"
-        )
+        limit = _numbers(group, "memory.max", "memory.current")
+        limit = limit or _numbers(group, "memory.limit_in_bytes", "memory.usage_in_bytes")
         if limit:
             stat = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
             cache = int(stat.get("total_cache") or stat.get("file", "0"))

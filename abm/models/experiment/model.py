@@ -37,10 +37,8 @@ def _report(trial: Trial, out: Report) -> None:
         out.arm[r], out.lift[r] = v + 1, mean / control - 1 if control > 0 else math.nan
         variances = found.variance[v, r], found.control_variance[v, r], found.pooled[v, r]
         out.low[r], out.high[r] = lift_interval(mean, control, *variances, found.bound[v, r])
-        out.naive[r], out.naive_stderr[r] = (
-            found.naive[v, r],
-            abs(found.naive_variance[v, r]) ** 0.5,
-        )
+        out.naive[r] = found.naive[v, r]
+        out.naive_stderr[r] = abs(found.naive_variance[v, r]) ** 0.5
 
 
 class Experimenter(BatchAgent):
@@ -103,6 +101,7 @@ class ExperimentModel(BatchModel[Experiment]):
         loss, before = gap * decided, self.exposure[trial.decided]
         end = setup.problem.calendar.exposure(setup.rounds + setup.lifetime)
         naive_error, margin = report.naive - true_lift, (report.high - report.low) / 2
+        naive_margin = critical_value(setup.design.alpha) * report.naive_stderr
         return {
             **setup.design.measure(),
             "shipped": trial.shipped > 0,
@@ -117,8 +116,7 @@ class ExperimentModel(BatchModel[Experiment]):
             "lift_covered": (report.low <= true_lift) & (true_lift <= report.high),
             "lift_margin": np.where(np.isfinite(margin), margin, np.nan),
             "naive_error": naive_error,
-            "naive_covered": abs(naive_error)
-            <= critical_value(setup.design.alpha) * report.naive_stderr,
+            "naive_covered": abs(naive_error) <= naive_margin,
         }
 
 

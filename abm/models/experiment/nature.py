@@ -102,10 +102,8 @@ class Nature(BatchAgent):
     def _collect(self, day: int, late: int) -> None:
         """Draw the orders that arrive so many days after a day's visits."""
         position, orders, rates = day * self.recent + late, self.orders, self.truth.rates
-        waiting, (_, _, totals, squares) = (
-            self.waiting[day % self.recent],
-            self.cohorts[day % self.recent],
-        )
+        waiting = self.waiting[day % self.recent]
+        _, _, totals, squares = self.cohorts[day % self.recent]
         factor = self.calendar.factor(day)
         chances = np.multiply(rates, factor * self.calendar.delay[late], self.chances)
         if late:  # among those who have not ordered yet

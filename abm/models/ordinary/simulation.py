@@ -22,27 +22,6 @@ SEEDS = ("rng", "seed")
 _SCALARS = {kind.__name__: kind for kind in (int, float, bool, str)}
 
 
-class Simulation(Part, family="simulation"):
-    """A Mesa model's class, and the arguments to make it with."""
-
-    user: ClassVar[type]
-
-    @classmethod
-    def build(cls, value: Any, folder: Path | None = None) -> Self:
-        table = as_table(value)
-        chosen = cls.named_in(table, folder)
-        return chosen.from_table({key: item for key, item in table.items() if key != "kind"})
-
-    @classmethod
-    def from_table(cls, table: Mapping[str, Any]) -> Self:
-        """Check the model's arguments."""
-        raise NotImplementedError
-
-    def arguments(self, seed: int) -> tuple[list[Any], dict[str, Any]]:
-        """What one replication's model is called with, by position and by name."""
-        raise NotImplementedError
-
-
 class _AnyName(dict[str, FieldInfo]):
     """The parameters of a model that takes ``**kwargs``."""
 
@@ -53,13 +32,14 @@ class _AnyName(dict[str, FieldInfo]):
         return FieldInfo(default=None)
 
 
-class MesaClass(Simulation, adapter=True):
-    """Wraps a subclass of `mesa.Model`.
+class Simulation(Part, family="simulation", adapter=True):
+    """A Mesa model's class, and the arguments to make it with.
 
     Its arguments are kept in a dict, so that they may have any names. The one name that a table
     cannot hold, ``kind``, is written ``kind_``.
     """
 
+    user: ClassVar[type]
     methods: ClassVar[tuple[str, ...]] = ("step",)
 
     def __post_init__(self) -> None:
@@ -67,11 +47,11 @@ class MesaClass(Simulation, adapter=True):
 
     @classmethod
     @functools.cache
-    def lift(cls, user: type) -> type["MesaClass"]:
+    def lift(cls, user: type) -> type["Simulation"]:
         """The kind that wraps this class."""
         if not callable(getattr(user, "step", None)):
             raise InputError(f"{user.__name__} has no method step; give a subclass of mesa.Model")
-        lifted: type[MesaClass] = type(user.__name__, (cls,), {"user": user})
+        lifted: type[Simulation] = type(user.__name__, (cls,), {"user": user})
         lifted.kind, lifted.__module__ = name_of(user), __name__
         return lifted
 
@@ -92,15 +72,18 @@ class MesaClass(Simulation, adapter=True):
         return _AnyName(fields) if open_ended else fields
 
     @classmethod
-    def from_table(cls, table: Mapping[str, Any]) -> Self:
+    def build(cls, value: Any, folder: Path | None = None) -> Self:
         """Check the arguments' names, and the types of those that are annotated as scalars."""
-        fields, part = cls.parameters(), cls()
+        chosen = cls.named_in(table := as_table(value), folder)
+        table.pop("kind", None)
+        fields, part, defaults = chosen.parameters(), chosen(), chosen._defaults()
         for name, value in table.items():
             if name in SEEDS:
                 raise InputError("each replication gets its own; set the scenario's seed", name)
             if name not in fields:
-                raise InputError(f"{cls.kind} has no such key; {suggest(name, fields)}", str(name))
-            if name not in (defaults := cls._defaults()) or not _same(value, defaults[name]):
+                fix = suggest(name, fields)
+                raise InputError(f"{chosen.kind} has no such key; {fix}", str(name))
+            if name not in defaults or not _same(value, defaults[name]):
                 part.values[name] = _converted(value, fields[name].annotation, name)
         for name, field in fields.items():
             if field.is_required() and name not in table:
@@ -121,6 +104,7 @@ class MesaClass(Simulation, adapter=True):
         return [self.user, *self.values.values()]
 
     def arguments(self, seed: int) -> tuple[list[Any], dict[str, Any]]:
+        """What one replication's model is called with, by position and by name."""
         taken = _signature(self.user)
         keys = {"kind" if n == "kind_" else n: v for n, v in copy.deepcopy(self.values).items()}
         if scenario := _scenario_class(self.user):
@@ -138,8 +122,8 @@ class MesaClass(Simulation, adapter=True):
         return _blank, (self.user,), vars(self)  # its own class has no name to import
 
 
-def _blank(user: type) -> MesaClass:
-    return MesaClass.lift(user)()
+def _blank(user: type) -> Simulation:
+    return Simulation.lift(user)()
 
 
 @functools.cache
@@ -180,9 +164,8 @@ def _scenario_class(model: type) -> type | None:
     hinted = [argument.annotation, *typing.get_args(argument.annotation), type(argument.default)]
     beside = list(getattr(sys.modules.get(model.__module__), "__dict__", {}).values())
     for candidates in (hinted, beside if argument.default in (None, argument.empty) else []):
-        found = {
-            c for c in candidates if isinstance(c, type) and getattr(c, "_scenario_defaults", None)
-        }
+        classes = (each for each in candidates if isinstance(each, type))
+        found = {each for each in classes if getattr(each, "_scenario_defaults", None)}
         if len(found) == 1:
             return found.pop()
         if found:

@@ -46,13 +46,7 @@ class Scoring(CrowdTable, family="scoring", kind="score"):
                 payments = mechanism.pay_crowd(crowd, self.joint)
             self.needed[name] = max(self.least_items, payments.least)
             paid = _means(crowd, payments, self.needed[name])
-            columns = {
-                "mechanism": name,
-                "rater": crowd.rater_names,
-                **paid,
-                **_ranks(paid),
-                **known,
-            }
+            columns = {"mechanism": name, "rater": crowd.rater_names} | paid | _ranks(paid) | known
             frames.append(pd.DataFrame(columns).sort_values("rank", kind="stable"))
         return pd.concat(frames, ignore_index=True)
 

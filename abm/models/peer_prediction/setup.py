@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import field
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
-from pydantic import PlainValidator, ValidationInfo
 
 from abm.core.errors import InputError, placed
 from abm.core.fields import NonNegative
+from abm.core.parts import one_or_many
 from abm.core.setup import Metric, Setup
 from abm.facts.peer_prediction import PeerPredictionFacts
 from abm.models.peer_prediction.game import Game
@@ -40,16 +40,6 @@ OPTIONAL = (
 )
 
 
-def _one_or_many(value: Any, info: ValidationInfo) -> RaterRule | list[RaterRule]:
-    if not isinstance(value, list | tuple):
-        return RaterRule.build(value, info.context)
-    rules = []
-    for index, table in enumerate(value):
-        with placed(index):
-            rules.append(RaterRule.build(table, info.context))
-    return rules
-
-
 class PeerPrediction(Setup, kind="peer_prediction"):
     """Raters see correlated signals, are paid by comparing their reports, and learn what pays.
 
@@ -59,17 +49,15 @@ class PeerPrediction(Setup, kind="peer_prediction"):
 
     signals: Signals
     mechanism: Mechanism = field(default_factory=CorrelatedAgreement)
-    raters: Annotated[
-        RaterRule | list[RaterRule], PlainValidator(_one_or_many, RaterRule | list[RaterRule])
-    ]
+    raters: Annotated[RaterRule | list[RaterRule], one_or_many(RaterRule)]
     effort_cost: NonNegative = 0.0
 
     world = ("signals",)
     played_by = "abm.models.peer_prediction.model:PeerPredictionModel"
 
     def __post_init__(self) -> None:
-        listed = isinstance(self.raters, list)
         self.tables = self.raters if isinstance(self.raters, list) else [self.raters]
+        listed = self.tables is self.raters
         counts = [rule.count or (1 if listed else self.signals.raters()) for rule in self.tables]
         self.rules = [rule for rule, n in zip(self.tables, counts, strict=True) for _ in range(n)]
         if not 2 <= (count := len(self.rules)) <= MOST_RATERS:

@@ -50,9 +50,7 @@ def mechanism_for(
 
 def _matrices(mechanism: Mechanism, profile: Any) -> Floats:
     identity, strategies = np.eye(mechanism.labels), [np.asarray(each) for each in profile]
-    matrices = [
-        each[:, None] == np.arange(len(identity)) if each.ndim == 1 else each for each in strategies
-    ]
+    matrices = [x[:, None] == np.arange(len(identity)) if x.ndim == 1 else x for x in strategies]
     if len(matrices) != mechanism.raters or not all(
         each.shape == identity.shape and each.min() >= 0 and np.allclose(each.sum(axis=1), 1)
         for each in matrices
@@ -192,10 +190,8 @@ def least_payment(mechanism: Mechanism, effort_cost: float) -> Price:
         raise InputError("should be greater than 0", "effort_cost")
     if not (highest := highest_effort_cost(mechanism)) > 0:
         return Price(math.inf, math.inf, math.inf)
-    scale, honest = (
-        effort_cost / highest,
-        float(expected_payment(mechanism, truth(mechanism)).mean()),
-    )
+    scale = effort_cost / highest
+    honest = float(expected_payment(mechanism, truth(mechanism)).mean())
     return Price(scale, scale * honest, scale * (honest - mechanism.low))
 
 

@@ -31,9 +31,7 @@ def verdict(mechanism: Mechanism, effort_cost: float = 0, quick: bool = False) -
 
     Cells that differ only in their raters' rules share one search.
     """
-    against_truth = theory.fixed_reports(
-        mechanism, theory.truth(mechanism)
-    )  # any true labels' part
+    against_truth = theory.fixed_reports(mechanism, theory.truth(mechanism))  # shows any spot check
     game = mechanism.joints.shape, mechanism.joints.tobytes(), against_truth.tobytes()
     identity = *map(type, mechanism.walk()), repr(mechanism.describe()), game
     most = _QUICK if quick else theory.MOST_PROFILES
@@ -87,6 +85,5 @@ def _search(
     if labels**labels <= most:
         return "alike", *theory.pure_equilibria(mechanism, True, cost)
     simple = np.vstack([np.arange(labels), np.indices((labels, labels))[0]])
-    return "simple", *theory.equilibria_among(
-        mechanism, simple[:, None].repeat(raters, axis=1), cost
-    )
+    profiles = simple[:, None].repeat(raters, axis=1)
+    return "simple", *theory.equilibria_among(mechanism, profiles, cost)

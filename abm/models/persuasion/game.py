@@ -35,11 +35,8 @@ class Game(Part, family="game", kind="table"):
         if (columns := len(self.sender_payoff[0])) != actions:
             fix = f"give an entry for each of the {actions} actions in receiver_payoff"
             raise InputError(f"has rows of length {columns}; {fix}", "sender_payoff")
-        for key, names, count in (
-            ("states", self.states, states),
-            ("actions", self.actions, actions),
-        ):
-            if names is not None and len(names) != count:
+        for key, count in ("states", states), ("actions", actions):
+            if (names := getattr(self, key)) is not None and len(names) != count:
                 raise InputError(f"give one name for each of the {count} {key}", key)
 
     def check_rows(self, table: list[list[float]], key: str) -> None:

@@ -52,12 +52,8 @@ def respond(game: Tables, scheme: Floats) -> Outcome:
     """Update on each signal by Bayes' rule, and best-respond. One never sent leaves the prior."""
     joint = game.prior[:, None] * scheme
     chances = joint.sum(axis=0)
-    posteriors = np.array(
-        [
-            column / total if total else game.prior
-            for column, total in zip(joint.T, chances, strict=True)
-        ]
-    )
+    posteriors = np.tile(game.prior * 1.0, (len(chances), 1))
+    np.divide(joint.T, chances[:, None], out=posteriors, where=chances[:, None] > 0)
     actions = np.array([best_response(game, belief) for belief in posteriors])
     sender, receiver = (float(np.sum(joint * t[:, actions])) for t in (game.sender, game.receiver))
     return Outcome(chances, posteriors, actions, sender, receiver)

@@ -55,7 +55,6 @@ def chernoff_rate(draws: Distribution, margin: float) -> float:
     near = tilts[max(0, best - 1) : best + 2][np.isfinite(losses[max(0, best - 1) : best + 2])]
     if len(near) < 2:
         return max(0.0, -float(losses[best]))
-    found = optimize.minimize_scalar(
-        loss, bounds=(near[0], near[-1]), options={"xatol": 1e-9 * near[0]}
-    )
+    close = {"xatol": 1e-9 * near[0]}
+    found = optimize.minimize_scalar(loss, bounds=(near[0], near[-1]), options=close)
     return max(0.0, -float(min(found.fun, losses[best])))

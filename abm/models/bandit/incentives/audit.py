@@ -77,9 +77,8 @@ class Audit(Reporting, family="audit", kind="audit"):
             raise InputError(error.message) from None
         if self.start > problem.rounds:
             raise InputError(f"is after the last round; give at most {problem.rounds:,}", "start")
-        self.comparisons = (
-            (problem.rounds - self.start + 1) * len(self.messages) * (problem.arms - 1)
-        )
+        audited = problem.rounds - self.start + 1
+        self.comparisons = audited * len(self.messages) * (problem.arms - 1)
         if self.comparisons > MOST_COMPARISONS:
             limit = f"{self.comparisons:,} comparisons are above the limit of {MOST_COMPARISONS:,}"
             raise InputError(f"{limit}; audit fewer rounds or arms")
@@ -166,9 +165,8 @@ class Audit(Reporting, family="audit", kind="audit"):
         verdict = np.select(list(shown.values()), list(shown), "inconclusive")
         variance = np.maximum(squares - total**2 / count, 0) / np.maximum(count - 1, 1)
         stderr = np.where(count > 1, np.sqrt(variance / count), np.nan)
-        return self._rows(
-            places, first, count / self.worlds, total / count + liking, stderr, verdict
-        )
+        chance, gain = count / self.worlds, total / count + liking
+        return self._rows(places, first, chance, gain, stderr, verdict)
 
     def _comparisons(self, heard: Array) -> tuple[Array, ...]:
         """Each (round, message, alternative), given which messages are `heard` in each round."""

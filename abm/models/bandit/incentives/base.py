@@ -17,8 +17,9 @@ from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
 from abm.learners.tallies import BayesianPolicy, tally
 from abm.learners.thompson import Thompson
+from abm.models.bandit.incentives.beliefs.means import prior_means
 from abm.models.bandit.incentives.theory import require
-from abm.models.bandit.incentives.theory.reach import blockers, priors_of, reasons
+from abm.models.bandit.incentives.theory.reach import blockers, reasons
 
 MOST_ARMS = 50  # under a wrapper
 
@@ -60,6 +61,12 @@ class IncentivePolicy(BayesianPolicy):
         self.beliefs = Beliefs(self.held.priors, problem)
         self.estimates = zeros(self.totals.shape)
         self.beliefs.means(self.pulls, self.totals, self.estimates)
+
+    def posterior_means(self, pulls: Floats, totals: Floats) -> Floats:
+        """Those of any records, as (arm, record)."""
+        means = np.empty(pulls.shape)
+        self.beliefs.means(pulls, totals, means)
+        return means
 
     @kernel
     def exploit(self, round: int) -> Ints:
@@ -105,13 +112,21 @@ class Wrapper(IncentivePolicy):
         with placed("inner"):
             require_fit(self.inner, self.held)
 
+    def inner_problem(self) -> Problem:
+        """What the inner planner is told."""
+        return self.held
+
+    def prepare(self, problem: Problem, streams: Streams) -> None:
+        super().prepare(problem, streams)
+        self.inner.prepare(self.inner_problem(), streams.role("inner"))
+
     def start(self, problem: Problem, streams: Streams) -> None:
-        """A subclass then starts the inner planner."""
         super().start(problem, streams)
+        self.inner.start(self.inner_problem(), streams.role("inner"))
         self.coins, self.decoys = streams.role("coins").keys(), streams.role("decoys").keys()
         self.blocked = np.isin(np.arange(problem.arms), self.barred())
         self.any_blocked, self.flips = bool(self.blocked.any()), problem.law == "bernoulli"
-        self.prior_means = np.array([float(p.expectation()) for p in priors_of(self.held)])
+        self.prior_means = prior_means(self.held)
         self.proposal, self.told_arm = (zeros((len(streams),), np.int32) for _ in range(2))
         self.told_reward, self.heard = zeros((len(streams),)), 0
         self.offsets = np.array(problem.tastes.offsets if problem.tastes else [[0.0]])
@@ -193,13 +208,13 @@ class Wrapper(IncentivePolicy):
 
 @kernel
 def copy_checked(target: Ints, arm: Ints, arms: int) -> None:
-    """Copy another planner's recommendations, if they are safe to use as indices in a kernel."""
+    """Copy another rule's choice of arms, if they are safe to use as indices in a kernel."""
     copy_into(target, arm)
     highest = np.uint32(0)
     for r in range(len(target)):
         highest = max(highest, np.uint32(target[r]))
     if highest >= arms:
-        raise IndexError("a planner must give each replication one of the arms, from 0 on")
+        raise IndexError("a rule must give each replication one of the arms, from 0 on")
 
 
 def same_priors(one: Sequence[Distribution] | None, other: Sequence[Distribution] | None) -> bool:

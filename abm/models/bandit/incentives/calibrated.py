@@ -17,6 +17,7 @@ from abm.learners import Policy, Thompson
 from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import Obedient, Taste
+from abm.models.bandit.incentives import calibration
 from abm.models.bandit.incentives.base import Wrapper
 from abm.models.bandit.incentives.beliefs.means import (
     negligible,
@@ -27,15 +28,7 @@ from abm.models.bandit.incentives.beliefs.means import (
 from abm.models.bandit.incentives.beliefs.messages import Messages
 from abm.models.bandit.incentives.beliefs.records import declared_chances, records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, check_size
-from abm.models.bandit.incentives.calibration import (
-    Gaps,
-    Grades,
-    add_records,
-    add_samples,
-    allowed_chances,
-    grade,
-    recommended,
-)
+from abm.models.bandit.incentives.calibration import Gaps, Grades, grade, recommended
 from abm.models.bandit.incentives.finite_horizon import FiniteHorizon
 
 FITS = 10  # independent ones, where the chances depend on the samples
@@ -65,9 +58,8 @@ class Calibrated(Wrapper, kind="calibrated"):
             atoms = any(isinstance(prior, Discrete) for prior in self.believed(problem) or ())
             self.inner = Thompson() if atoms and problem.law != "deterministic" else FiniteHorizon()
         super().check(problem)
-        check_size(
-            problem, self.worlds, max(problem.arms, _KINDS) * len(self._crowd().tastes or [0])
-        )
+        tastes = len(self._crowd().tastes or [0])
+        check_size(problem, self.worlds, max(problem.arms, _KINDS) * tastes)
 
     def is_proved(self) -> bool:
         """The fit shows every gain to be at least 0: exactly, or by three standard errors."""
@@ -76,7 +68,6 @@ class Calibrated(Wrapper, kind="calibrated"):
     def prepare(self, problem: Problem, streams: Streams) -> None:
         """Fill in `chances`, as (round, fit, taste, arm, grade). The last row holds for ever."""
         super().prepare(problem, streams)
-        cast(Policy, self.inner).prepare(self.held, streams.role("inner"))
         rounds, worlds = problem.rounds, streams.over(range(self.worlds))
         spread = float(np.ptp(problem.tastes.offsets)) if problem.tastes else 0.0
         self.tie, self.width = negligible(self.held), float(np.ptp(ranges(self.held))) + spread
@@ -100,7 +91,7 @@ class Calibrated(Wrapper, kind="calibrated"):
 
     def _allow(self, gaps: Gaps, round: int, exact: bool, shown: bool) -> tuple[Array, Array]:
         """One round's chances, and which arms have some proposals turned down."""
-        chances = allowed_chances(gaps, self.reserve, self.tie, self.width, exact)
+        chances = calibration.allowed_chances(gaps, self.reserve, self.tie, self.width, exact)
         if shown:
             weights = gaps.wanted + 1e-300
             self.followed[round - 1] = (chances * weights).sum(axis=1) / weights.sum(axis=1)
@@ -124,13 +115,12 @@ class Calibrated(Wrapper, kind="calibrated"):
             if len(records) > most or (proposed := records.recommendations()) is None:
                 break
             best, gaps = share_ties(records.means), Gaps.empty(arms, self.grades)
-            add_records(gaps, records.means, records.weights, best, proposed)
+            calibration.add_records(gaps, records.means, records.weights, best, proposed)
             chances, limited = self._allow(gaps, round, exact=True, shown=True)
             self.chances[round - 1] = chances
             told = recommended(chances, self.grades, records.means, best, proposed)
-            rare = bool(
-                (self.worlds * (told * records.weights).sum(axis=1) < _AMPLE)[limited].any()
-            )
+            heard = self.worlds * (told * records.weights).sum(axis=1)
+            rare = bool((heard < _AMPLE)[limited].any())
             records.advance(told)
         return records.round - 1
 
@@ -149,7 +139,7 @@ class Calibrated(Wrapper, kind="calibrated"):
             for taste, offsets in enumerate(samples.consumer.offsets if round > rows.start else ()):
                 gaps = Gaps.empty(self.held.arms, self.grades)
                 among = samples.consumer.taste, taste, offsets
-                add_samples(gaps, twin.estimates, twin.choice, twin.proposal, *among)
+                calibration.add_samples(gaps, twin.estimates, twin.choice, twin.proposal, *among)
                 chances, limited = self._allow(gaps, round, False, shown=not (fits.start or taste))
                 twin.chances[round - 1, :, taste] = whole[round - 1, fits, taste] = chances
                 bound = round if limited.any() else bound
@@ -158,7 +148,6 @@ class Calibrated(Wrapper, kind="calibrated"):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        cast(Policy, self.inner).start(self.held, streams.role("inner"))
         self.always = (self.chances == 1).all(axis=(1, 2, 3, 4))
         numbers = np.arange(streams.replications.start, streams.replications.stop)
         self.fit = (numbers % self.chances.shape[1]).astype(np.uint32)
@@ -188,8 +177,7 @@ class Calibrated(Wrapper, kind="calibrated"):
             return None
         if (proposed := declared_chances(cast(Policy, self.inner), pulls, totals, round)) is None:
             return None
-        means = np.empty(pulls.shape)
-        self.beliefs.means(pulls, totals, means)
+        means = self.posterior_means(pulls, totals)
         return recommended(chances[0], self.grades, means, share_ties(means), proposed)
 
     def facts(self) -> dict[str, Any]:

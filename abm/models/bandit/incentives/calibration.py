@@ -128,9 +128,8 @@ def allowed_chances(gaps: Gaps, reserve: float, tie: float, width: float, exact:
     trusted, rounding = np.maximum(trusted, 0), tie * wanted[..., None]
     added = gaps.added - caution * np.sqrt(gaps.added_squares)
     added[abs(added) <= rounding] = 0
-    costs = np.append(
-        gaps.grades.scale * np.linspace(0, 1, gaps.grades.number + 1)[1:-1] ** 2, width
-    )
+    edges = gaps.grades.scale * np.linspace(0, 1, gaps.grades.number + 1)[1:-1] ** 2
+    costs = np.append(edges, width)
     unseen = (wanted == 0) * np.maximum(caution * costs, tie)
     added -= unseen[..., None] * (arms[:, None, None] != arms)
     changes = -trusted * np.where(gaps.lost > rounding[..., None], gaps.lost, 0)

@@ -54,11 +54,7 @@ class Disclosure(IncentivePolicy):
         return self.pick_best(self.estimates, round)
 
     def choice_probabilities(self, pulls: Floats, totals: Floats, round: int) -> Floats | None:
-        if self.lags:
-            return None
-        means = np.empty(pulls.shape)
-        self.beliefs.means(pulls, totals, means)
-        return share_ties(means)
+        return None if self.lags else share_ties(self.posterior_means(pulls, totals))
 
     def facts(self) -> dict[str, Any]:
         """On two deterministic arms without ties, this is a threshold policy with one threshold."""

@@ -36,12 +36,6 @@ class FiniteHorizon(IncentivePolicy, kind="finite_horizon"):
         self.last = problem.rounds - problem.lag
 
     @kernel
-    def rate(self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix) -> None:
-        """Write each arm's index."""
-        self.beliefs.means(pulls, totals, out)
-        self.add_bonus(pulls, round, out)
-
-    @kernel
     def add_bonus(self, pulls: FloatMatrix, round: int, out: FloatMatrix) -> None:
         """Turn posterior means into indices."""
         left, coins, noise = max(self.last - round, 0) / _PATIENCE, self.coins, self.noise
@@ -55,12 +49,12 @@ class FiniteHorizon(IncentivePolicy, kind="finite_horizon"):
 
     @kernel
     def recommend(self, round: int) -> Ints:
-        self.rate(self.pulls, self.totals, round, self.estimates)
+        self.beliefs.means(self.pulls, self.totals, self.estimates)
+        self.add_bonus(self.pulls, round, self.estimates)
         return self.pick_best(self.estimates, round)
 
     def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats:
-        indices = np.empty(pulls.shape)
-        self.rate(pulls, totals, round, indices)
+        self.add_bonus(pulls, round, indices := self.posterior_means(pulls, totals))
         return share_ties(indices)
 
     def notes(self) -> list[str]:

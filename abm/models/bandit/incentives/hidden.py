@@ -72,30 +72,24 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
             start += plan.warmup * stages[-1].length
         return stages
 
-    def prepare(self, problem: Problem, streams: Streams) -> None:
-        super().prepare(problem, streams)
-        self.stages = self._schedule()
-        last = self.stages[-1]
-        turns = max(1, math.ceil((problem.rounds - last.start) / last.length))
-        self.inner_problem = dataclasses.replace(self.held, rounds=turns)
-        self.inner.prepare(self.inner_problem, streams.role("inner"))
+    def inner_problem(self) -> Problem:
+        last = self._schedule()[-1]
+        turns = max(1, math.ceil((self.held.rounds - last.start) / last.length))
+        return dataclasses.replace(self.held, rounds=turns)
 
     def is_proved(self) -> bool:
         return len(self.plan.order) == 1 or (self.epsilon or 0) <= self.plan.safe * (1 + 1e-9)
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.inner.start(self.inner_problem, streams.role("inner"))
+        stages, self.stage = self._schedule(), -1
         self.exploring, self.kept_arm = np.zeros((2, len(streams)), np.int32)
         self.clock, self.kept_reward = np.zeros((2, len(streams)))
         self.sample_pulls, self.sample_totals = np.zeros((2, *self.pulls.shape))
-        rows = [(s.start, -1 if s.arm is None else s.arm, s.length) for s in self.stages]
+        rows = [(s.start, -1 if s.arm is None else s.arm, s.length) for s in stages]
         self.schedule = np.array([*rows, (problem.rounds, -1, 1)]).clip(max=problem.rounds + 1)
-        self.rates, self.order = (
-            np.array([float(s.rate) for s in self.stages]),
-            np.array(self.plan.order),
-        )
-        self.stage = -1
+        self.rates = np.array([stage.rate for stage in stages], float)
+        self.order = np.array(self.plan.order)
 
     @kernel
     def recommend(self, round: int) -> Ints:
@@ -157,7 +151,7 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
 
     def facts(self) -> dict[str, Any]:
         bounds = [1.0, *self.plan.entries, self.plan.last]
-        stages = [{**vars(s), "safe": safe} for s, safe in zip(self.stages, bounds, strict=False)]
+        stages = [vars(s) | {"safe": x} for s, x in zip(self._schedule(), bounds, strict=False)]
         return {"hidden": {"warmup": self.plan.warmup, "stages": stages}}
 
     def notes(self) -> Sequence[str]:
@@ -169,13 +163,12 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
                 f"{plan.safe:.6g}, so consumers may have reason to refuse it."
             )
         elif self.epsilon is None and len(plan.order) > 1 and not plan.safe:
-            cause = (
-                f"in {counted(rounds, 'round')}" if self.warmup is None else "after that warm-up"
-            )
+            when, more = f"in {counted(rounds, 'round')}", "more rounds"
+            if self.warmup is not None:
+                when, more = "after that warm-up", "a longer warmup"
             found.append(
                 f"{self.kind if self.warmup is None else name} cannot explore: on these priors no "
-                f"epsilon above 0 is safe {cause}, so it is plain greedy. Use calibrated, or "
-                f"{'more rounds' if self.warmup is None else 'a longer warmup'}."
+                f"epsilon above 0 is safe {when}, so it is plain greedy. Use calibrated, or {more}."
             )
         elif last.start >= rounds:
             found.append(

@@ -14,13 +14,7 @@ from abm.facts.incentives import Least
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import ConsumerRule
 from abm.models.bandit.incentives.base import IncentivePolicy
-from abm.models.bandit.incentives.theory import check_solvable, require
-from abm.models.bandit.incentives.theory.optimum import (
-    Plan,
-    best_plan,
-    lower_bound,
-    solvable_rounds,
-)
+from abm.models.bandit.incentives.theory import check_solvable, optimum, require
 from abm.models.bandit.incentives.theory.programme import Programme, Solution, supports
 
 
@@ -39,7 +33,7 @@ class _Table:
 
 
 class _BernoulliTable(_Table):
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: optimum.Plan) -> None:
         self.favourite, self.warm, self.starts, self.moves, self.split, self.chance = plan
 
     @kernel
@@ -99,7 +93,7 @@ class OptimalLp(IncentivePolicy, kind="optimal_lp"):
         super().prepare(problem, streams)
         self.table: _Table
         if problem.law == "bernoulli":
-            best = best_plan(self.held)
+            best = optimum.best_plan(self.held)
             self.table, states = _BernoulliTable(best.plan), int(best.plan.starts[-1, 0])
             regret = best.regret
         else:
@@ -140,7 +134,8 @@ def check_least(problem: Problem, consumer: ConsumerRule) -> None:
 def least_regret_of(problem: Problem) -> Least:
     """The least regret of any incentive-compatible planner or, beyond reach, a lower bound."""
     if problem.law == "bernoulli":
-        regret, solved = lower_bound(problem), problem.rounds <= solvable_rounds(problem)
+        regret = optimum.lower_bound(problem)
+        solved = problem.rounds <= optimum.solvable_rounds(problem)
     else:
         regret, solved = float(Programme(problem).solve().regret(problem.rounds)), True
     return {"regret": regret, "attained": solved and not problem.lag}  # a delay cannot help

@@ -39,13 +39,8 @@ class Paying(Wrapper, kind="paying"):
     def barred(self) -> list[int]:
         return []
 
-    def prepare(self, problem: Problem, streams: Streams) -> None:
-        super().prepare(problem, streams)
-        self.inner.prepare(self.held, streams.role("inner"))
-
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.inner.start(self.held, streams.role("inner"))
         self.payment, self.paid = zeros((len(streams),)), zeros((len(streams),))
         self.public = Outcomes(self.pulls, self.totals, self.payment)
         self.limit = math.inf if self.budget is None else float(self.budget)

@@ -40,10 +40,10 @@ def publishes_outcomes(setup: "Bandit") -> bool:
     """Whether the published outcomes hold all that a consumer can learn."""
     planner = setup.planner
     if planner.publishes == "a group's outcomes" and setup.consumer.sees:
-        cause = (
-            f"under {planner.kind}, another group's pulls would hint at outcomes that are hidden"
+        cause = "another group's pulls would hint at outcomes that are hidden"
+        raise InputError(
+            f"under {planner.kind}, {cause}, which is not modelled; remove this", "sees"
         )
-        raise InputError(f"{cause}, which is not modelled; remove this", "sees")
     return planner.publishes in ("outcomes", "a group's outcomes")
 
 

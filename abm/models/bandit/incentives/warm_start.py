@@ -29,11 +29,8 @@ def least(problem: Problem, planner: Any) -> int:
         records = records_for(warm, warm, policy, messages, _AT_ONCE)
         for round in range(1, problem.rounds + 1):
             told = None if records is None or len(records) > _AT_ONCE else records.recommendations()
-            if (
-                records is None
-                or told is None
-                or (listed := listed + len(records) + 1000) > MOST_RECORDS
-            ):
+            listed += len(records or ()) + 1000
+            if records is None or told is None or listed > MOST_RECORDS:
                 raise _beyond_reach(count, round)
             heard, values = records.given(told)
             if (values.diagonal() < values.max(axis=1) - tie)[heard > 1e-12].any():

@@ -80,9 +80,8 @@ class Arms(WithFractions, family="arms"):
             arms = {name: control} | {f"variant {n + 1}": control for n in range(count)}
             arms[f"variant {count}"] = control.raised(self.lift)
         elif self.variants:
-            raise InputError(
-                "makes copies of the control, and needs lift; add that, or remove this", "variants"
-            )
+            cause = "makes copies of the control, and needs lift"
+            raise InputError(f"{cause}; add that, or remove this", "variants")
         if not 2 <= len(arms) <= MOST_VARIANTS + 1:
             fix = f"give a control and 1 to {MOST_VARIANTS} variants, or add lift"
             raise InputError(fix, self.main_key)

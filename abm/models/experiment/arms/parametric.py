@@ -58,10 +58,7 @@ class Revenue(Arms, kind="revenue"):
         rates, values = self.rates, self.order_value
         count = max(len(rates), len(values))
         if {len(rates), len(values)} - {1, count}:
-            raise InputError(
-                f"give one value, or one for each of {len(rates)} rates", "order_value"
-            )
+            fix = f"give one value, or one for each of {len(rates)} rates"
+            raise InputError(fix, "order_value")
         pairs = zip(rates * (count // len(rates)), values * (count // len(values)), strict=True)
-        return _named(
-            [Outcome(p, LogNormalValues(mean, self.sigma, self.cap)) for p, mean in pairs]
-        )
+        return _named([Outcome(p, LogNormalValues(x, self.sigma, self.cap)) for p, x in pairs])

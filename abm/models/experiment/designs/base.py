@@ -55,11 +55,8 @@ def _test(found: Comparisons, futile: float, least: float, verdicts: Floats) -> 
         mean, control, bounds, out = found.mean[v], found.control[v], found.bound[v], verdicts[v]
         own, controls, pooled = found.variance[v], found.control_variance[v], found.pooled[v]
         for r in range(len(out)):
-            means, variances, bound = (
-                (mean[r], control[r]),
-                (own[r], controls[r], pooled[r]),
-                bounds[r],
-            )
+            means, bound = (mean[r], control[r]), bounds[r]
+            variances = own[r], controls[r], pooled[r]
             z = z_score(*means, *variances, 0.0)
             dropped = (z < futile) | (z_score(*means, *variances, least) <= -bound)
             out[r] = WINS if z >= bound else DROPPED if dropped else 0

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
 from abm.core.fields import Count
@@ -28,11 +29,8 @@ class GroupSequential(Scheduled, kind="group_sequential"):
         looks, fractions = [days], [1.0]
         for look in range(self.looks - 1, 0, -1):  # a look with next to nothing new is left out
             day = -(-days * look // self.looks)
-            if (
-                CLOSEST
-                <= (fraction := information(day) / information(days))
-                <= fractions[0] - CLOSEST
-            ):
+            fraction = information(day) / information(days)
+            if CLOSEST <= fraction <= fractions[0] - CLOSEST:
                 looks, fractions = [day, *looks], [fraction, *fractions]
         if len(looks) == 1:
             efficacy = [critical_value(self.alpha, self.problem.variants)]
@@ -40,7 +38,5 @@ class GroupSequential(Scheduled, kind="group_sequential"):
             alpha = self.alpha / self.problem.variants
             efficacy = efficacy_bounds(self.boundary, alpha, tuple(fractions))
         hopeless = futility_bounds(fractions, efficacy[-1], self.power, self.futility)
-        futility = [
-            min(max(low, -high), high) for low, high in zip(hopeless, efficacy, strict=True)
-        ]
+        futility = np.clip(hopeless, np.negative(efficacy), efficacy).tolist()
         return Schedule(looks, fractions, futility, efficacy)

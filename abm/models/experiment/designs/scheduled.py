@@ -103,9 +103,7 @@ class Scheduled(Design):
         return day in self.schedule.days
 
     def set_bounds(self, day: int) -> None:
-        bound = self.schedule.efficacy[
-            bisect.bisect_left(self.schedule.days, day)
-        ]  # the next look's
+        bound = self.schedule.efficacy[bisect.bisect_left(self.schedule.days, day)]  # the next look
         np.copyto(self.trial.comparisons.bound, bound, where=self.trial.testing > 0)
 
     def judge(self, day: int) -> None:

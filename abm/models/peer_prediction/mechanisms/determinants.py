@@ -67,9 +67,8 @@ def _pay(
                 place[peer], end = end, end + shared[peer]
         for peer in peers[:count]:
             if shared[peer] >= 2 * size:
-                _pay_pair(
-                    pairs[place[peer] - shared[peer] : place[peer]], labels, room, sums, weights
-                )
+                both = pairs[place[peer] - shared[peer] : place[peer]]
+                _pay_pair(both, labels, room, sums, weights)
             shared[peer] = 0
 
 

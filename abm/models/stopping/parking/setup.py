@@ -69,10 +69,8 @@ class Parking(Setup, kind="parking"):
             raise InputError(f"is above the limit of {MOST_SPOTS:,} spots; use fewer", "rounds")
 
     def prepare(self, streams: Streams) -> None:
-        street = self.street
-        self.costs = threshold_costs(
-            self.rounds, street.free, street.failure_cost, self.driver.lookahead
-        )
+        street, lookahead = self.street, self.driver.lookahead
+        self.costs = threshold_costs(self.rounds, street.free, street.failure_cost, lookahead)
         self.threshold = self.driver.threshold(street, self.costs)
 
     def metrics(self) -> Sequence[Metric]:

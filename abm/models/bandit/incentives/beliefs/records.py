@@ -174,9 +174,8 @@ class Records:
                 for change, chance in self._outcomes(arm)
             )
         else:
-            first = self._waiting(
-                math.ceil((self.round + cast(int, problem.delay)) / problem.batch)
-            )
+            arrival = self.round + cast(int, problem.delay)
+            first = self._waiting(math.ceil(arrival / problem.batch))
             self._move(({first + arm: 1, -1: arm * seen}, pulled[arm]) for arm in arms)
             if self.round % problem.batch == 0:
                 self._deliver(self._waiting(self.round // problem.batch))

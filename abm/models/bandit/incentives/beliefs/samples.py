@@ -8,7 +8,7 @@ from pydantic import Field
 
 from abm.arms.rewards import BernoulliRewards, NormalRewards, Rewards
 from abm.arms.timing import Timing
-from abm.core.arrays import Array, FloatMatrix, Floats, Ints, copy_into, zeros
+from abm.core.arrays import FloatMatrix, Floats, Ints, copy_into, zeros
 from abm.core.compiled import kernel
 from abm.core.distributions import Uniform
 from abm.core.errors import InputError
@@ -41,10 +41,8 @@ def check_size(problem: Problem, worlds: int, columns: int) -> None:
         limit = f"the Monte Carlo samples may take at most {MOST_BYTES / 1e9:g} GB"
         raise InputError(f"{limit}; lower this to {MOST_BYTES // each:,} or less", "worlds")
     if problem.rounds * columns > MOST_ENTRIES:
-        limit = (
-            f"beliefs need {columns:,} numbers a round, and the limit is {MOST_ENTRIES:,} in all"
-        )
-        raise InputError(f"{limit}; use fewer rounds or arms", "kind")
+        cause = f"beliefs need {columns:,} numbers a round, and the limit is {MOST_ENTRIES:,}"
+        raise InputError(f"{cause} in all; use fewer rounds or arms", "kind")
 
 
 class _TrueMeans:
@@ -83,11 +81,8 @@ class Samples:
         consumer: ConsumerRule,
         streams: Streams,
     ) -> None:
-        self.planner, self.consumer, size = (
-            copy.deepcopy(planner),
-            copy.deepcopy(consumer),
-            len(streams),
-        )
+        self.planner, self.consumer = copy.deepcopy(planner), copy.deepcopy(consumer)
+        size = len(streams)
         self.planner.start(told, streams.role("planner"))
         self.public = getattr(self.planner, "public", None)
         self.consumer.start(told, streams.role("consumer"), self.public)
@@ -100,7 +95,8 @@ class Samples:
         if _are_quick(believed):
             self.posteriors = Beliefs(believed.priors, believed)
         self.pulls, self.totals, self.estimates = (zeros(self.true.shape) for _ in range(3))
-        self.reward, self.recommended = zeros((size,)), zeros((size,), np.int32)
+        self.reward = zeros((size,))
+        self.recommended, self.taken = zeros((size,), np.int32), zeros((size,), np.int32)
         self.everyone, self.delayed = np.arange(size, dtype=np.int32), told.lag > 0
         timing = Timing(delay=told.delay, batch=told.batch)
         self.queue = queue_for(timing, told.rounds, streams.role("delays"))
@@ -147,18 +143,9 @@ class Samples:
     def pay(self, round: int, arm: Ints) -> None:
         """Draw and count the rewards. Counting those on their way too keeps the means unbiased."""
         reward, tried = self.reward, self.tried
-        if len(arm) != len(reward) or _outside(arm, len(tried)):
-            raise IndexError("a consumer must take one of the arms in each replication")
+        copy_checked(self.taken, arm, len(tried))
         for r in range(len(arm)):
             reward[r], tried[np.uint32(arm[r])] = self.true[np.uint32(arm[r]), r], True
         for r in range(len(arm)):
             reward[r] = self.rewards.draw(reward[r], arm[r], self.keys[r], round)
         tally(self.pulls, self.totals, self.everyone, arm, reward)
-
-
-@kernel
-def _outside(arm: Array, arms: int) -> bool:
-    highest = np.uint32(0)
-    for r in range(len(arm)):
-        highest = max(highest, np.uint32(arm[r]))
-    return bool(highest >= arms)

@@ -95,9 +95,8 @@ def exploring_agents(arms: Any) -> float:
 
 def thresholds(arms: Any, rounds: int) -> Partition:
     """The optimal policy for two deterministic arms, with its `values` and its `regret`."""
-    return optimal_partition(
-        _problem(arms, "thresholds", rounds, two=True, deterministic=True, cold=True)
-    )
+    problem = _problem(arms, "thresholds", rounds, two=True, deterministic=True, cold=True)
+    return optimal_partition(problem)
 
 
 def least_regret(arms: Any, rounds: int) -> float:

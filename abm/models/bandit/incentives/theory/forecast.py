@@ -55,9 +55,8 @@ def successes(prior: Distribution, pulls: int) -> Floats:
         return np.exp(ways + betaln(prior.a + wins, prior.b + losses) - betaln(prior.a, prior.b))  # type: ignore[no-any-return]
     if isinstance(prior, Discrete):
         atoms = zip(*prior.atoms(), strict=True)
-        return np.asarray(
-            sum(p * np.exp(ways + xlogy(wins, v) + xlog1py(losses, -v)) for v, p in atoms)
-        )
+        each = (p * np.exp(ways + xlogy(wins, v) + xlog1py(losses, -v)) for v, p in atoms)
+        return np.asarray(sum(each))
     low, high = prior.support()
     upper = betainc(wins + 1, losses + 1, high) - betainc(wins + 1, losses + 1, low)
     lower = betainc(losses + 1, wins + 1, 1 - low) - betainc(losses + 1, wins + 1, 1 - high)
@@ -70,9 +69,8 @@ def _average_below(prior: Distribution, noise: float, x: Floats) -> Floats:
     from scipy.special import ndtr
 
     if isinstance(prior, Discrete):
-        return np.asarray(
-            sum(p * ndtr((x - v) / noise) for v, p in zip(*prior.atoms(), strict=True))
-        )
+        atoms = zip(*prior.atoms(), strict=True)
+        return np.asarray(sum(p * ndtr((x - v) / noise) for v, p in atoms))
     low, high = prior.support()
     z = (x - np.array([[low], [high]])) / noise
     integral = z * ndtr(z) + np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)

@@ -181,15 +181,13 @@ class _Solver:
 
 def _highest(one: Piecewise, other: Piecewise) -> float:
     """E max(X, Y)."""
-    return one.mean + float((one.mass * other.excess(one.values)).sum())
+    return one.mean + other.excess_over(one)
 
 
 def best_plan(problem: Problem, rounds: int | None = None) -> Optimum:
     """Solve the problem, or its first `rounds`."""
-    solver, priors = (
-        _Solver(problem, rounds or problem.rounds, problem.warm_start),
-        priors_of(problem),
-    )
+    solver = _Solver(problem, rounds or problem.rounds, problem.warm_start)
+    priors = priors_of(problem)
     loss = _highest(*map(Piecewise.of, priors)) - max(prior.expectation() for prior in priors)
     ceiling, (plan, gains) = solver.backward(), solver.forward()
     for _ in tracked("Solving for the optimum", range(_PASSES)):

@@ -56,10 +56,8 @@ class Duel:
         priors = priors_of(problem)[first], priors_of(problem)[1 - first]
         self.first, self.block, self.blocked = first, block, bool(blockers(problem))
         self.x, self.y = x, y = [forecast(prior, problem, block) for prior in priors]
-        true = (
-            (x, y) if problem.law == "deterministic" else [Piecewise.of(prior) for prior in priors]
-        )
-        self.stake = float(running(true[0].mass * true[1].excess(true[0].values))[-1])
+        true_x, true_y = (x, y) if problem.law == "deterministic" else map(Piecewise.of, priors)
+        self.stake = float(running(true_x.mass * true_y.excess(true_x.values))[-1])  # as `_gain`
         self._tie = TIE * np.abs([x.left[0], x.right[-1], y.left[0], y.right[-1]]).max()
         self._costs = np.where(abs(x.values - y.mean) > self._tie, x.values - y.mean, 0.0)
         self._hopes = y.excess(x.values)
@@ -100,18 +98,15 @@ class Duel:
         low, high = self.y.mean - self._tie, self.y.right[-1]
         if self.y.excess(self.y.mean) <= self._tie:
             return self.willing()
-        edge = brentq(
-            lambda x: left * self.y.excess(x) - x + self.y.mean, low, high, xtol=self._tie
-        )
+        y = self.y
+        edge = brentq(lambda x: left * y.excess(x) - x + y.mean, low, high, xtol=self._tie)
         return self.x.level(edge + 2 * self._tie)
 
     def partition(self, levels: Floats) -> Partition:
         """The policy with the given levels."""
-        sums = [np.interp(levels, self.x.edges, each) for each in (self._loss, self._gain)]
+        losses, gains = (np.interp(levels, self.x.edges, each) for each in (self._loss, self._gain))
         values, chances = self.x.cut(levels)
-        return Partition(
-            self.first, self.block, levels, values, chances, sums[0], sums[1], self.stake
-        )
+        return Partition(self.first, self.block, levels, values, chances, losses, gains, self.stake)
 
 
 def optimal_partition(problem: Problem, block: int = 1, most: int | None = None) -> Partition:

@@ -49,6 +49,10 @@ class Piecewise:
         mass, moment = self._above[:, np.searchsorted(self.values, x, "right")]
         return np.maximum(moment - x * mass, 0)  # type: ignore[no-any-return]
 
+    def excess_over(self, other: "Piecewise") -> float:
+        """E max(X − Y, 0), for an independent Y."""
+        return float((other.mass * self.excess(other.values)).sum())
+
     def level(self, x: float) -> float:
         """P(X ≤ x)."""
         count = int(np.searchsorted(self.right, x, "right"))

@@ -109,11 +109,8 @@ class Safety:
     @functools.cached_property
     def _losses(self) -> list[float]:
         """D for each arm: the most that it is expected to fall short of one rival."""
-        rivals = [[other for other in self.pieces if other is not law] for law in self.pieces]
-        return [
-            max(float((law.mass * other.excess(law.values)).sum()) for other in others)
-            for law, others in zip(self.pieces, rivals, strict=True)
-        ]
+        laws = self.pieces
+        return [max(rival.excess_over(law) for rival in laws if rival is not law) for law in laws]
 
     def _for_many(self, warmup: int) -> float:
         """With more arms F can fall as outcomes come in, but by Jensen's inequality it stays above
