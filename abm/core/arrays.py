@@ -19,6 +19,7 @@ IntMatrix = Annotated[NDArray[np.int32], np.int32, 2]
 KeyMatrix = Annotated[NDArray[np.uint64], np.uint64, 2]
 
 BLOCK = 256  # replications that a kernel settles together, in the fastest cache
+LANES = 16  # floats that `two_highest` reads at once
 _LINE = 64  # bytes in a cache line
 
 
@@ -38,6 +39,16 @@ def scratch(size: int, dtype: DTypeLike) -> Array:
     It costs nothing to make, is known to overlap no other array, and must not be returned.
     """
     return np.empty(size, dtype)
+
+
+def prefetch(array: Array, index: np.uint64) -> None:
+    """For kernels: begin to bring an entry of a flat array into the cache, and do not wait."""
+
+
+def two_highest(array: Floats, start: np.uint64, count: int) -> tuple[float, float, int]:
+    """For kernels: the two highest of `count` floats from `start` on, and the first place of the
+    highest among them. None may be NaN, and the array must have `LANES` entries from `start` on."""
+    raise NotImplementedError("only a kernel can call this")
 
 
 @kernel

@@ -4,14 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Ints, Keys
+from abm.core.arrays import LANES, FloatMatrix, Ints, Keys, prefetch, two_highest, zeros
 from abm.core.compiled import formula
 from abm.core.streams import uniform
 
 Index = int | np.uint32
 Target = Callable[[np.uint32, float], float]
 _U = np.uint64  # an index of this type needs no check for a sign
-_BOUND, _GREEDY, _Q = _U(1), _U(2), _U(3)  # places in a state's row, after the highest value
 
 
 @formula
@@ -25,9 +24,9 @@ class QTable:
     """Each replication's values `q`, as (replication, state, action), which start at `initial`.
 
     Its methods are inlined into the holder's kernels, and act in the replications `who`. Each
-    state's greedy action and its value are kept, with a bound on the other actions' values, so a
-    state's actions are searched only when the lead may have changed. `changed` has the last round
-    in which some greedy action did.
+    state's `greedy` action is kept, as its complement in a tie. `leads` has that action's value
+    and a bound on the others', so they are searched only when the lead may have changed.
+    `changed` has the last round in which some greedy action did.
 
     >>> from abm.core.compiled import kernel
     >>> class Walker:
@@ -48,35 +47,41 @@ class QTable:
         self.rate, (self.states, self.actions) = float(rate), initial.shape
         ordered = np.sort(np.column_stack([np.full(self.states, -np.inf), initial]))
         top, second, best = ordered[:, -1], ordered[:, -2], initial.argmax(axis=1)
-        rows = np.column_stack([top, second, np.where(second < top, best, ~best), initial])
-        self.flat, self.width = np.tile(rows.ravel(), replications), rows.shape[1]
-        self.cells = self.flat.reshape(replications, *rows.shape)
-        self.q = self.cells[..., _Q:]
+        self.greedy = np.tile(np.where(second < top, best, ~best).astype(np.int32), replications)
+        self.leads = np.tile(np.column_stack([top, second]).ravel(), replications)
+        self.width = self.actions + (-self.actions % 8 if self.actions > 8 else 0)  # cache lines
+        self.flat = zeros((len(self.greedy) * self.width + LANES,))
+        self.q = self.flat[:-LANES].reshape(replications, self.states, -1)[..., : self.actions]
+        self.q[:] = initial
+        self.stretches = tuple(range(0, self.actions, LANES))  # a tuple's loop is unrolled
         self.changed, self.pending, self.best = np.zeros((3, replications), np.int32)
         self.rows, self.pending_rows = np.zeros((2, replications), np.uint64)
 
     def strategy(self, r: int) -> Ints:
-        """The first of the best actions in each state. Its row has the complement in a tie."""
-        own = self.cells[r, :, _GREEDY].astype(np.int32)
+        """The first of the best actions in each state."""
+        own = self.greedy.reshape(-1, self.states)[r]
         return np.asarray(np.maximum(own, ~own))
 
     @formula
-    def row(self, r: Index, state: int) -> np.uint64:
-        """Where a state's row begins."""
-        return _U(np.uint32(r) * _U(self.states * self.width) + np.uint32(state) * _U(self.width))
+    def _row(self, r: Index, state: int) -> np.uint64:
+        return _U(np.uint32(r) * _U(self.states) + np.uint32(state))
+
+    @formula
+    def _place(self, row: np.uint64, action: int) -> np.uint64:
+        return _U(row * _U(self.width) + np.uint32(action))
 
     @formula
     def q_value(self, r: Index, action: int) -> float:
         """An action's Q in the state last entered, which for a target is the next state."""
-        return float(self.flat[self.rows[r] + _Q + np.uint32(action)])
+        return float(self.flat[self._place(self.rows[r], action)])
 
     @formula
     def enter(self, who: Ints, state: Ints) -> None:
         """Move to the states in which `choose` and `learn` will act."""
         for i in range(len(who)):
             r = np.uint32(who[i])
-            self.rows[r] = row = self.row(r, state[r])
-            self.best[r] = self.flat[row + _GREEDY]
+            self.rows[r] = row = self._row(r, state[r])
+            self.best[r] = self.greedy[row]
 
     @formula
     def choose(self, who: Ints, epsilon: float, keys: Keys, position: int, out: Ints) -> None:
@@ -101,7 +106,7 @@ class QTable:
 
     @formula
     def _one_of_the_best(self, row: np.uint64, luck: float) -> int:
-        first, top = row + _Q, self.flat[row]
+        first, top = self._place(row, 0), self.leads[row + row]
         ties = chosen = 0
         for action in range(_U(self.actions)):
             ties += int(self.flat[first + action] == top)
@@ -118,31 +123,37 @@ class QTable:
         ``target(r, ahead)`` is the holder's formula, and is given the next state's highest Q. For
         Q-learning it is reward + discount × ahead.
         """
-        q, doubts = self.flat, _U(0)
+        q, leads, doubts = self.flat, self.leads, _U(0)
+        for i in range(len(who)):  # a large table is far away, so ask for all its rows at once
+            self.pending_rows[i] = after = self._row(who[i], following[np.uint32(who[i])])
+            prefetch(leads, after + after)
+            prefetch(self.greedy, after)
+            prefetch(q, self._place(after, 0))
+            prefetch(q, self._place(after, self.actions - 1))
         for i in range(len(who)):
             r = np.uint32(who[i])
-            row, after, led = self.rows[r], self.row(r, following[r]), self.best[r] == action[r]
-            cell = row + _Q + np.uint32(action[r])
-            self.rows[r], self.best[r] = after, q[after + _GREEDY]
-            q[cell] = new = q[cell] + self.rate * (target(r, q[after]) - q[cell])
-            q[row] = top = _either(led, new, q[row])
-            q[row + _BOUND] = bound = max(q[row + _BOUND], _either(led, -np.inf, new))
+            row, after, led = self.rows[r], self.pending_rows[i], self.best[r] == action[r]
+            cell, lead = self._place(row, action[r]), row + row
+            self.rows[r], self.best[r] = after, self.greedy[after]
+            q[cell] = new = q[cell] + self.rate * (target(r, leads[after + after]) - q[cell])
+            leads[lead] = top = _either(led, new, leads[lead])
+            leads[lead + _U(1)] = bound = max(leads[lead + _U(1)], _either(led, -np.inf, new))
             self.pending[doubts], self.pending_rows[doubts] = r, row
             doubts += _U(bound >= top)
         for i in range(doubts):
             r = np.uint32(self.pending[i])
             self.changed[r] = max(self.changed[r], round * self._rank(self.pending_rows[i]))
-            self.best[r] = q[self.rows[r] + _GREEDY]
+            self.best[r] = self.greedy[self.rows[r]]
 
     @formula
     def _rank(self, row: np.uint64) -> bool:
         """Search a state's actions, and say whether the first of the best is now another."""
-        first, before = row + _Q, int(self.flat[row + _GREEDY])
-        best, top, second = 0, self.flat[first], -np.inf
-        for action in range(1, self.actions):
-            value = self.flat[first + _U(action)]
-            best = action if value > top else best
-            second, top = max(second, min(top, value)), max(top, value)
-        self.flat[row], self.flat[row + _BOUND] = top, second
-        self.flat[row + _GREEDY] = best if second < top else ~best
+        best, top, second, before = 0, -np.inf, -np.inf, self.greedy[row]
+        for low in self.stretches:
+            count = min(self.actions - low, LANES)
+            one, two, at = two_highest(self.flat, self._place(row, low), count)
+            best = low + at if one > top else best
+            second, top = max(second, two, min(top, one)), max(top, one)
+        self.leads[row + row], self.leads[row + row + _U(1)] = top, second
+        self.greedy[row] = best if second < top else ~best
         return bool(best != max(before, ~before))

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = f"{Path(__file__).parents[2]}{os.sep}"
+_COMPILER = ("instructions.py", "lowering.py", "views.py")
 listeners: list[Callable[[], None]] = []
 
 
@@ -70,7 +71,7 @@ class Kernel:
         if not self.is_ours:
             return uuid.uuid4().hex
         files = [each.function.__code__.co_filename for each in self.family]
-        files += [str(Path(__file__).with_name(name)) for name in ("lowering.py", "views.py")]
+        files += [str(Path(__file__).with_name(name)) for name in _COMPILER]
         values = [value for each in self.family for value in each.uses]
         return digest(
             [each.function.__qualname__ for each in self.family],

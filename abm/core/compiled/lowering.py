@@ -14,10 +14,10 @@ from numba import extending, types
 from numba.core import cgutils, event, imputils
 from numba.core.typing import templates
 
-from abm.core.arrays import scratch
+from abm.core.compiled import instructions
 from abm.core.compiled.kernels import Kernel, digest, listeners
 
-__all__ = ["numba"]
+__all__ = ["instructions", "numba"]
 
 _WORD = ir.IntType(64)
 formulas: dict[str, Kernel] = {}  # by identity, since the types are pickled in numba's cache
@@ -188,22 +188,3 @@ def _call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     with cgutils.if_unlikely(builder, status.is_error):
         context.call_conv.return_status_propagate(builder, status)
     return imputils.impl_ret_new_ref(context, builder, result, value)
-
-
-@extending.type_callable(scratch)
-def _type_scratch(context: Any) -> Any:
-    def result(size: Any, dtype: Any) -> Any:
-        return types.Array(dtype.dtype, 1, "C") if isinstance(size, types.IntegerLiteral) else None
-
-    return result
-
-
-@extending.lower_builtin(scratch, types.IntegerLiteral, types.NumberClass)
-def _on_stack(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kind, count = signature.return_type, signature.args[0].literal_value
-    item, array = context.get_data_type(kind.dtype), context.make_array(kind)(context, builder)
-    data, step = cgutils.alloca_once(builder, item, count), context.get_abi_sizeof(item)
-    data.align = 64
-    layout = {"shape": [_WORD(count)], "strides": [_WORD(step)], "itemsize": step}
-    context.populate_array(array, data=data, meminfo=None, **layout)
-    return array._getvalue()

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from abm.models.oligopoly.model import OligopolyModel
 
 MOST_Q_VALUES = 2**26  # in one replication, at 8 bytes each
-_CACHED_Q_VALUES = 3 * 2**16
+_CACHED_Q_VALUES = 2**19
 _RIVALS = ["sellers.0", "sellers.1"]
 
 METRICS = (
@@ -134,7 +134,7 @@ class Oligopoly(Setup, kind="oligopoly"):
         return int(min(self.rounds, self.patience + 8 / max(min(decays, default=math.inf), 1e-12)))
 
     def largest_batch(self) -> int | None:
-        return max(4, _CACHED_Q_VALUES // self.q_values // 8 * 8) if self.q_values else None
+        return max(16, _CACHED_Q_VALUES // self.q_values // 16 * 16) if self.q_values else None
 
     def facts(self) -> OligopolyFacts:
         def stored(outcome: Outcome) -> Benchmark:
