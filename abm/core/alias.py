@@ -16,6 +16,18 @@ _PLACES = 42
 _FRACTION = np.uint64(2**_PLACES - 1)
 
 
+@formula
+def _point(span: np.uint64, key: np.uint64, position: int) -> np.uint64:
+    luck = bits(key, position) >> np.uint64(64 - _PLACES)
+    return luck * (span & _FRACTION) + (span & ~_FRACTION)
+
+
+@formula
+def _value(cuts: Array, values: Ints, point: np.uint64) -> int:
+    slot = point >> np.uint64(_PLACES)
+    return int(values[slot + slot + np.uint64(point >= cuts[slot])])
+
+
 @kernel
 def _draw(
     spans: Array,
@@ -30,11 +42,9 @@ def _draw(
     for r in range(len(out)):
         points[r] = spans[0] if which is None else spans[np.uint32(which[r])]
     for r in range(len(out)):  # apart from the look-ups, so that it vectorises
-        luck = bits(keys[r], position) >> np.uint64(64 - _PLACES)
-        points[r] = luck * (points[r] & _FRACTION) + (points[r] & ~_FRACTION)
+        points[r] = _point(points[r], keys[r], position)
     for r in range(len(out)):
-        slot = points[r] >> np.uint64(_PLACES)
-        out[r] = values[slot + slot + np.uint64(points[r] >= cuts[slot])]
+        out[r] = _value(cuts, values, points[r])
 
 
 def _pair_up(weights: Sequence[float]) -> tuple[list[float], list[int]]:
@@ -87,10 +97,7 @@ class AliasTable:
     @formula
     def sample(self, which: int, key: np.uint64, position: int) -> int:
         """One draw from distribution `which`."""
-        span, luck = self._spans[which], bits(key, position) >> np.uint64(64 - _PLACES)
-        point = luck * (span & _FRACTION) + (span & ~_FRACTION)
-        slot = point >> np.uint64(_PLACES)
-        return int(self._values[slot + slot + np.uint64(point >= self._cuts[slot])])
+        return _value(self._cuts, self._values, _point(self._spans[which], key, position))
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # nothing changes it, so batches share it

@@ -19,6 +19,7 @@ IntMatrix = Annotated[NDArray[np.int32], np.int32, 2]
 KeyMatrix = Annotated[NDArray[np.uint64], np.uint64, 2]
 
 BLOCK = 256  # replications that a kernel settles together, in the fastest cache
+FEW = 3  # rows, among which a vector pass over each is quicker than looking one entry up
 LANES = 16  # floats that `two_highest` reads at once
 _LINE = 64  # bytes in a cache line
 

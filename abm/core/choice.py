@@ -8,7 +8,7 @@ import numpy as np
 
 from abm.core.arrays import BLOCK, Array, FloatMatrix, Ints, Keys, scratch
 from abm.core.compiled import formula, kernel
-from abm.core.streams import bits, uniform
+from abm.core.streams import uniform
 
 _U = np.uint64
 _WIDTH = 64  # options whose ties one word can mark
@@ -37,16 +37,24 @@ def _break_ties(marks: Keys, options: int, keys: Keys, position: int) -> None:
         marks[i] = below[i] + _U(1)
 
 
-def argmax(score: Callable[[Any, int, Any], float]) -> Callable[[Any, int, Keys, int, Ints], None]:
+@formula
+def _mark(value: float, top: float, place: int) -> np.uint64:
+    return _U(1) << _U(place) if value == top else _U(0)
+
+
+def argmax(score: Callable[[Any, int, Any], float]) -> Callable[..., None]:
     """Make the loop that picks the option with the highest score, ties broken uniformly.
 
-    ``pick(self, options, keys, position, out)`` scores option a of replication r by the formula
-    ``score(self, a, r)``. Each score is worked out once: the leaders are marked as bits of a word.
-    With more options than a word has bits, one word is kept by reservoir sampling.
+    ``pick(self, options, keys, position, out, stride)`` scores option a of replication r by the
+    formula ``score(self, a, r)``. The leaders are marked as bits of a word. With more options than
+    a word has bits, one word is kept by reservoir sampling.
+
+    The first pass over the replications scores two options, and each later one `stride` more. That
+    is a constant, 1 or 4. Four is quicker unless there are just three options.
     """
 
     @formula
-    def pick(self: Any, options: int, keys: Keys, position: int, out: Ints) -> None:
+    def pick(self: Any, options: int, keys: Keys, position: int, out: Ints, stride: int) -> None:
         tops, marks = scratch(BLOCK, np.float64), scratch(BLOCK, np.uint64)
         best, kept = scratch(BLOCK, np.float64), scratch(BLOCK, np.uint64)
         ties, undefined, many = scratch(BLOCK, np.int64), False, options > _WIDTH
@@ -55,21 +63,29 @@ def argmax(score: Callable[[Any, int, Any], float]) -> Callable[[Any, int, Keys,
             for i in range(size if many else _U(0)):
                 best[i], ties[i] = -math.inf, 0
             for low in range(0, options, _WIDTH):
+                last = min(_WIDTH, options - low) - 1
                 for i in range(size):
-                    tops[i], marks[i] = score(self, low, first + i), 1
-                    undefined |= tops[i] != tops[i]
-                for a in range(low + 1, min(low + _WIDTH, options)):
-                    bit = _U(1) << _U(a - low)
+                    w, x = score(self, low, first + i), score(self, low + min(1, last), first + i)
+                    tops[i] = top = w if w > x else x
+                    marks[i] = _mark(w, top, 0) | _mark(x, top, min(1, last))
+                    undefined |= (w != w) | (x != x)
+                for a in range(2, last + 1, stride):
+                    step = int(stride > 1)
+                    b, c, d = min(a + step, last), min(a + 2 * step, last), min(a + 3 * step, last)
+                    b, c, d = (b, c, d) if step else (a, a, a)
                     for i in range(size):
-                        value, top, mark = score(self, a, first + i), tops[i], marks[i]
-                        marks[i] = bit if value > top else (mark | bit if value == top else mark)
-                        tops[i] = value if value > top else top
-                        undefined |= value != value
+                        w, x = score(self, low + a, first + i), score(self, low + b, first + i)
+                        y, z = score(self, low + c, first + i), score(self, low + d, first + i)
+                        old, mark = tops[i], marks[i]
+                        tops[i] = top = max(max(max(old, w), x), max(y, z))
+                        mark = (mark if old == top else _U(0)) | _mark(w, top, a)
+                        marks[i] = mark | _mark(x, top, b) | _mark(y, top, c) | _mark(z, top, d)
+                        undefined |= ((w != w) | (x != x)) | ((y != y) | (z != z))
                 for i in range(size if many else _U(0)):
                     top, mark, held, offset = tops[i], marks[i], kept[i], out[first + i]
                     count = _count(mark) if top >= best[i] else 0
                     ties[i] = count + (0 if top > best[i] else ties[i])
-                    luck = uniform(bits(keys[first + i], position), low + 1)
+                    luck = uniform(keys[first + i], position + ((low + 1) << 40))
                     take = luck * np.int32(ties[i]) < np.int32(count)
                     marks[i] = kept[i] = mark if take else held
                     out[first + i], best[i] = low if take else offset, max(top, best[i])
@@ -98,7 +114,7 @@ _highest_entry = argmax(_entry)
 @kernel
 def pick_highest(values: Array, keys: Keys, position: int, out: Ints) -> None:
     """Pick the option with the highest value, ties broken uniformly."""
-    _highest_entry(values, len(values), keys, position, out)
+    _highest_entry(values, len(values), keys, position, out, 4)
 
 
 @kernel

@@ -54,13 +54,3 @@ def exp(x: float) -> float:
 def sine(x: float) -> float:
     """sin x for x in [-pi/2, pi/2]."""
     return x * _series(_SINE, x * x)
-
-
-@formula
-def inverse_root(x: float) -> np.float32:
-    """1 / √x to six digits, by Newton's method from a guess at the exponent. It divides nothing."""
-    half = np.float32(0.5) * np.float32(x)
-    y = np.int32(0x5F375A86 - (np.float32(x).view(np.int32) >> 1)).view(np.float32)
-    for _ in range(3):
-        y *= np.float32(1.5) - half * y * y
-    return y

@@ -58,11 +58,12 @@ class BatchModel(mesa.Model, Generic[S]):  # type: ignore[misc]
 
     @kernel
     def _play_until(self, until: int) -> None:
-        while self.running and self.round < until:
-            self.round += 1
+        for round in range(self.round + 1, min(until, self.setup.rounds) + 1):
+            if not self.running:
+                break
+            self.round = round
             self.play()
-            if self.round == self.setup.rounds:
-                self.running = False
+        self.running = self.running and self.round < self.setup.rounds
 
     @property
     def is_compiled(self) -> bool:

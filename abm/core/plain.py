@@ -29,6 +29,7 @@ from abm.core.streams import Streams
 from abm.core.usercode import name_of
 
 _GENERATORS = {"rng": np.random.default_rng, "random": random.Random}
+_INT32 = np.dtype(np.int32)
 _PREFIX = "argument_"  # before a field's name, so that it hides no attribute of the adapter
 
 
@@ -111,10 +112,11 @@ class Lifted(Part):
 
     def indices(self, moves: Sequence[Any], count: int, round: int, method: str) -> Ints:
         """The copies' moves, if each is a whole number below `count`."""
-        with contextlib.suppress(TypeError, OverflowError):
-            packed = array.array("i", moves)
-            if min(packed) >= 0 and max(packed) < count:
-                return np.frombuffer(packed, np.int32)
+        try:  # quicker than `suppress`, in a round of one replication
+            if max(packed := array.array("I", moves)) < count:
+                return np.frombuffer(packed, _INT32)
+        except (TypeError, OverflowError):
+            pass
         legal = [isinstance(move, int | np.integer) and 0 <= move < count for move in moves]
         raise self.illegal(moves, legal, round, method, f"a whole number from 0 to {count - 1}")
 

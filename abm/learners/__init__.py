@@ -3,11 +3,12 @@
 from abm.learners.base import Policy, require_fit
 from abm.learners.borrowed import Mabwiser, River
 from abm.learners.discounted import DiscountedThompson
+from abm.learners.estimates import Arm
 from abm.learners.exp3 import Exp3
 from abm.learners.fixed import Fixed
 from abm.learners.greedy import EpsilonGreedy, Greedy
 from abm.learners.imed import Imed
-from abm.learners.index import Arm, IndexPolicy
+from abm.learners.index import IndexPolicy
 from abm.learners.kl_ucb import KlUcb
 from abm.learners.linear import LinearThompson, LinUcb
 from abm.learners.moss import Moss

@@ -1,22 +1,17 @@
 """Taking the arm that looks best, always or nearly always (Sutton and Barto, "Reinforcement
 learning: an introduction", chapter 2)."""
 
-from abm.core.arrays import Array, FloatMatrix, Floats, Ints
-from abm.core.compiled import Variable, formula, kernel
+from abm.core.arrays import Array, Floats, Ints
+from abm.core.compiled import Variable, kernel
 from abm.core.fields import Probability
 from abm.core.streams import Streams
 from abm.learners.base import CONTEXT_FREE
+from abm.learners.estimates import Arm, PosteriorMeans
 from abm.learners.highest import share_ties
-from abm.learners.index import Arm, IndexPolicy
+from abm.learners.index import IndexPolicy
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
 from abm.learners.tallies import BayesianPolicy
-
-
-class _NoPriors:
-    @kernel
-    def means(self, pulls: FloatMatrix, totals: FloatMatrix, out: FloatMatrix) -> None:
-        """Leave the average rewards that are there."""
 
 
 class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
@@ -30,9 +25,8 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        priors = self.believed(problem)
-        self.beliefs = Beliefs(priors, problem) if priors else _NoPriors()
-        self.has_priors = bool(priors)
+        if priors := self.believed(problem):
+            self.estimates = PosteriorMeans(self.pulls, self.totals, Beliefs(priors, problem))
 
     def stops_exploring(self) -> bool:
         return True
@@ -43,20 +37,10 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
     def index(self, arm: Arm, t: float) -> float:
         return arm.mean
 
-    @formula
-    def exploit(self, round: int) -> Ints:
-        """The arm with the highest estimate."""
-        if self.has_priors:
-            self.beliefs.means(self.pulls, self.totals, self.means)
-        return self.pick_by_index(round)
-
-    @kernel
-    def recommend(self, round: int) -> Ints:
-        return self.exploit(round)
-
     def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats:
         estimates = self.indices(pulls, totals, round)
-        self.beliefs.means(pulls, totals, estimates)
+        if isinstance(self.estimates, PosteriorMeans):
+            self.estimates.beliefs.means(pulls, totals, estimates)
         return share_ties(estimates)
 
 
@@ -73,7 +57,7 @@ class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.opening = 0 if self.has_priors else problem.arms
+        self.opening = 0 if self.believed(problem) else problem.arms
 
     def stops_exploring(self) -> bool:
         return not self.epsilon
@@ -82,7 +66,7 @@ class EpsilonGreedy(Greedy, kind="epsilon_greedy"):
     def recommend(self, round: int) -> Ints:
         if not self.observed:
             self.opening = min(self.opening, self.arms_offered)
-        self.exploit(round)
+        self.pick_by_index(round)
         return self.explore(self.epsilon, self.opening, self.keys, round)
 
     def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats:

@@ -1,47 +1,26 @@
 """Policies that take the arm with the highest index."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import BLOCK, Array, FloatMatrix, Floats, Ints, scratch, zeros
+from abm.core.arrays import FEW, Array, FloatMatrix, Floats, Ints, zeros
 from abm.core.choice import argmax
 from abm.core.compiled import Kernel, formula, kernel
-from abm.core.elementary import inverse_root
 from abm.core.streams import Streams
 from abm.learners.base import CONTEXT_FREE, require_tails, time_of
+from abm.learners.estimates import Arm, Averages, KeptAverages, seen
 from abm.learners.feedback import Feedback
 from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
 from abm.learners.tallies import TallyPolicy
 
 
-class Arm(NamedTuple):
-    """What a policy has seen of one arm. `inverse_root` is 1 / √pulls, to six digits.
-
-    It is kept up to date as rewards arrive, and so is quicker than a root in the formula.
-    """
-
-    mean: float
-    pulls: float
-    total: float
-    inverse_root: float
-
-
-@formula
-def _arm(pulls: float, total: float) -> Arm:
-    return Arm(
-        total / pulls if pulls > 0 else math.inf, pulls, total, np.float64(inverse_root(pulls))
-    )
-
-
 @formula
 def _score(self: "IndexPolicy", a: int, r: int) -> float:
-    root = np.float64(self.roots[a, r])
-    arm = Arm(self.means[a, r], self.pulls[a, r], self.totals[a, r], root)
-    t, tried = max(float(time_of(self.times, r)), 1.0), arm.mean < math.inf
-    index = np.float64(self.index(arm, t))
+    arm, tried = self.estimates.of(a, r)
+    index = np.float64(self.index(arm, max(float(time_of(self.times, r)), 1.0)))
     return self.mask.apply(index if tried else math.inf, tried, a, r)
 
 
@@ -117,10 +96,9 @@ class IndexPolicy(TallyPolicy):
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.scale = 2 * problem.noise
-        self.means, self.roots = zeros(self.pulls.shape), zeros(self.pulls.shape, np.float32)
-        self.means[:] = math.inf  # of an untried arm
-        # Among few arms, a vector pass over all of them is quicker than finding the pulled one.
-        self.sweeps = problem.arms <= 3 and not (problem.lag or problem.idle)
+        self.estimates = (Averages if problem.arms <= FEW else KeptAverages)(
+            self.pulls, self.totals
+        )
 
     @formula
     def index(self, arm: Arm, t: float) -> float:
@@ -128,44 +106,20 @@ class IndexPolicy(TallyPolicy):
         raise NotImplementedError
 
     @kernel
-    def recommend(self, round: int) -> Ints:
-        return self.pick_by_index(round)
-
-    @kernel
     def pick_by_index(self, round: int) -> Ints:
         """An untried arm, or else the one with the highest index."""
         self.mask.turn(self.offer_list[: self.arms_offered], round)
-        _highest(self, len(self.means), self.tie_keys, round, self.choice)
+        self.estimates.turn()
+        _highest(
+            self, len(self.pulls), self.tie_keys, round, self.choice, len(self.estimates.stride)
+        )
         return self.choice
+
+    recommend = pick_by_index
 
     @kernel
     def receive(self, feedback: Feedback) -> None:
-        self.count(feedback.who, feedback.arm, feedback.reward, 1.0)
-
-    @formula
-    def count(self, who: Ints, arm: Ints, reward: Floats, weight: float) -> None:
-        """Add rewards, or with a weight of −1 remove them. Divisions are apart, to vectorise."""
-        pulls, totals, means, roots = self.pulls, self.totals, self.means, self.roots
-        if self.sweeps and len(who) == pulls.shape[1]:
-            for a in range(len(pulls)):
-                for r in range(len(who)):
-                    hit, paid = arm[r] == np.int32(a), weight * reward[r]
-                    pulls[a, r] = count = pulls[a, r] + (weight if hit else 0.0)
-                    totals[a, r] = total = totals[a, r] + (paid if hit else 0.0)
-                    means[a, r], _, _, roots[a, r] = _arm(count, total)
-            return
-        counts, sums = scratch(BLOCK, np.float64), scratch(BLOCK, np.float64)
-        for start in range(0, len(who), BLOCK):
-            first, size = np.uint64(start), np.uint64(min(BLOCK, len(who) - start))
-            for i in range(size):
-                at = np.uint32(arm[first + i]), np.uint32(who[first + i])
-                pulls[at] = counts[i] = pulls[at] + weight
-                totals[at] = sums[i] = totals[at] + weight * reward[first + i]
-            for i in range(size):
-                sums[i], _, _, counts[i] = _arm(counts[i], sums[i])
-            for i in range(size):
-                at = np.uint32(arm[first + i]), np.uint32(who[first + i])
-                means[at], roots[at] = sums[i], counts[i]
+        self.estimates.count(feedback.who, feedback.arm, feedback.reward, 1)
 
     @kernel
     def indices(self, pulls: FloatMatrix, totals: FloatMatrix, t: float) -> FloatMatrix:
@@ -173,7 +127,7 @@ class IndexPolicy(TallyPolicy):
         out = np.empty(pulls.shape)
         for a in range(len(pulls)):
             for r in range(pulls.shape[1]):
-                index = self.index(_arm(pulls[a, r], totals[a, r]), max(t, 1.0))
+                index = self.index(seen(pulls[a, r], totals[a, r]), max(t, 1.0))
                 out[a, r] = index if pulls[a, r] > 0 else math.inf
         return out
 

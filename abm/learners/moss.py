@@ -5,7 +5,8 @@ import math
 
 from abm.core.elementary import log
 from abm.learners.base import require_tails
-from abm.learners.index import Arm, IndexPolicy
+from abm.learners.estimates import Arm
+from abm.learners.index import IndexPolicy
 from abm.learners.problem import Problem
 
 

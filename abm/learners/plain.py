@@ -72,8 +72,9 @@ class PlainPolicy(Lifted, Policy, adapter=True):
         return self.indices(moves, self.problem.arms, round, "recommend")
 
     def observe(self, arm: Ints, reward: Floats) -> None:
-        for each, pulled, paid in zip(self.copies, arm.tolist(), reward.tolist(), strict=True):
-            each.observe(pulled, paid)
+        pulled, paid = arm.tolist(), reward.tolist()
+        for r, each in enumerate(self.copies):
+            each.observe(pulled[r], paid[r])
 
     def receive(self, feedback: Feedback) -> None:
         for who, pulled, paid in zip(*(column.tolist() for column in feedback[:3]), strict=True):

@@ -12,8 +12,9 @@ from abm.core.errors import InputError
 from abm.core.fields import Count, Positive
 from abm.core.streams import Streams
 from abm.learners.base import require_tails
+from abm.learners.estimates import Arm
 from abm.learners.feedback import Feedback
-from abm.learners.index import Arm, IndexPolicy
+from abm.learners.index import IndexPolicy
 from abm.learners.problem import Problem
 
 MOST_WINDOW = 10_000_000
@@ -52,7 +53,7 @@ class SlidingWindowUcb(IndexPolicy, kind="sliding_window_ucb"):
     @kernel
     def receive(self, feedback: Feedback) -> None:
         """Put each reward in the place of its replication's oldest, and take that out."""
-        self.count(feedback.who, feedback.arm, feedback.reward, 1.0)
+        self.estimates.count(feedback.who, feedback.arm, feedback.reward, 1)
         who, arms = scratch(BLOCK, np.int32), scratch(BLOCK, np.int32)
         rewards, gone = scratch(BLOCK, np.float64), 0
         for i in range(len(feedback.who)):
@@ -63,5 +64,5 @@ class SlidingWindowUcb(IndexPolicy, kind="sliding_window_ucb"):
             self.past_arms[row, r], self.past_rewards[row, r] = feedback.arm[i], feedback.reward[i]
             self.oldest[r] = row + 1 if row + 1 < self.span else 0
             if gone == BLOCK or i + 1 == len(feedback.who):
-                self.count(who[:gone], arms, rewards, -1.0)
+                self.estimates.count(who[:gone], arms, rewards, -1)
                 gone = 0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from abm.core.arrays import Array, FloatMatrix, Floats, Ints, zeros
+from abm.core.arrays import FEW, Array, FloatMatrix, Floats, Ints, zeros
 from abm.core.choice import argmax
 from abm.core.compiled import formula, kernel
 from abm.core.distributions import Distribution
@@ -18,12 +18,22 @@ from abm.learners.problem import Problem
 
 
 @kernel
-def tally(pulls: Array, totals: FloatMatrix, who: Ints, arm: Ints, reward: Floats) -> None:
-    """Count a pull and its reward in each of the replications `who`."""
-    for i in range(len(who)):
-        a, r = np.uint32(arm[i]), np.uint32(who[i])
-        pulls[a, r] += 1
-        totals[a, r] += reward[i]
+def tally(
+    pulls: Array, totals: FloatMatrix, who: Ints, arm: Ints, reward: Floats, weight: int = 1
+) -> None:
+    """Count a pull and its reward in each of the replications `who`, or with −1 take them back."""
+    in_order = len(pulls) <= FEW and len(who) == pulls.shape[1]
+    for i in range(len(who) if in_order else 0):
+        in_order &= who[i] == np.int32(i)
+    for a in range(len(pulls) if in_order else 0):  # whole rows take vector instructions
+        for r in range(len(who)):
+            hit, paid = arm[r] == np.int32(a), weight * reward[r]
+            pulls[a, r] += weight if hit else 0.0
+            totals[a, r] += paid if hit else 0.0
+    for i in range(0 if in_order else len(who)):
+        at = np.uint32(arm[i]), np.uint32(who[i])
+        pulls[at] += weight
+        totals[at] += weight * reward[i]
 
 
 @formula
@@ -64,7 +74,7 @@ class TallyPolicy(Policy):
         if scores.shape != self.pulls.shape:
             raise IndexError("give a score for each arm in each replication, as (arm, replication)")
         self.mask.turn(self.offer_list[: self.arms_offered], round)
-        _highest((self, scores), len(scores), self.tie_keys, round, self.choice)
+        _highest((self, scores), len(scores), self.tie_keys, round, self.choice, 4)
         return self.choice
 
     @kernel

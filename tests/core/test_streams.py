@@ -139,8 +139,3 @@ def test_ties_and_weights_are_followed():
     pick_weighted(np.repeat([[0.0], [1], [0], [2], [0]], len(out), axis=1), keys(len(out)), 1, out)
     assert set(out) == {1, 3}
     assert stats.binomtest(int((out == 1).sum()), len(out), 1 / 3).pvalue > RARE
-
-
-@given(st.integers(1, 10**9))
-def test_the_inverse_root_has_six_digits(count):
-    assert elementary.inverse_root(float(count)) == pytest.approx(count**-0.5, rel=3e-7)

@@ -55,7 +55,7 @@ class Variable:
 
     def cell(self, owner: Any) -> Any:
         """The array in which an object keeps the number."""
-        if (cell := vars(owner).get(self.name)) is None:
+        if (cell := owner.__dict__.get(self.name)) is None:
             cell = vars(owner)[self.name] = np.zeros((), self.dtype)
         return cell
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from abm.core.arrays import Array, Floats, Ints, copy_into, zeros
-from abm.core.compiled import kernel
+from abm.core.compiled import formula, kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.learners.problem import Problem
 from abm.models.bandit.agents.nature import Nature
@@ -36,7 +36,7 @@ class Consumer(BatchAgent):
         """Take on a taste, and tell the planner if it may know."""
         copy_into(self.shown_taste, self.rule.arrive(self.model.round))
 
-    @kernel
+    @formula
     def step(self) -> None:
         self.planner.observe(self.arm, self.pull())
 

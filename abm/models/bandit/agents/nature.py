@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from abm.arms import Arms
-from abm.core.arrays import BLOCK, Array, Floats, Ints, copy_into, scratch, zeros
+from abm.core.arrays import BLOCK, FEW, Array, Floats, Ints, scratch, zeros
 from abm.core.compiled import formula, kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.learners.problem import Problem
@@ -43,20 +43,20 @@ class Nature(BatchAgent):
     def pull(self, arm: Ints) -> Floats:
         """What each replication's pull pays. The array is reused in the next round."""
         reward, round, highest = self.reward, self.model.round, np.uint32(0)
-        for r in range(len(arm)):
-            highest = max(highest, np.uint32(arm[r]))
+        for r in range(min(len(arm), len(reward))):
+            self.arm[r], highest = arm[r], max(highest, np.uint32(arm[r]))
         if highest >= len(self.lookup) or len(arm) != len(reward):
             raise IndexError("a planner must give each replication one of the arms, from 0 on")
         for r in range(len(arm) if self.rotating else 0):
             if not self.available[arm[r]]:
                 raise IndexError("an arm was pulled that is not on offer")
-        means, few = scratch(BLOCK, np.float64), len(self.lookup) <= 4  # selects beat look-ups
+        means, few = scratch(BLOCK, np.float64), len(self.lookup) <= FEW
         for start in range(0, len(arm), BLOCK):
             first, size = np.uint64(start), np.uint64(min(BLOCK, len(arm) - start))
             for a in range(len(self.lookup) if few else 0):
                 for i in range(size):
-                    mean, kept = _mean_of(self.lookup, a, first + i), means[i]
-                    means[i] = mean if arm[first + i] == np.int32(a) else kept
+                    mean, kept = _mean_of(self.lookup, a, first + i), means[i] if a else 0.0
+                    means[i] = kept + (mean if arm[first + i] == np.int32(a) else 0.0)
             for i in range(np.uint64(0) if few else size):
                 means[i] = _mean_of(self.lookup, arm[first + i], first + i)
             for i in range(size):
@@ -67,7 +67,6 @@ class Nature(BatchAgent):
                 gap = self.best[first + i] - means[i]
                 self.regret[first + i] += gap
                 self.worse[first + i] += np.int32(gap > 0)
-        copy_into(self.arm, arm)
         for r in range(self.traced_pulls.shape[1]):
             self.traced_pulls[arm[r], r] += 1
             self.traced_totals[arm[r], r] += reward[r]

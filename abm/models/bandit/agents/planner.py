@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from abm.core.arrays import Floats, Ints, copy_into, zeros
-from abm.core.compiled import kernel
+from abm.core.compiled import formula
 from abm.core.model import BatchAgent, BatchModel
 from abm.learners import Policy
 from abm.learners.problem import Problem
@@ -20,12 +20,12 @@ class Planner(BatchAgent):
         self.policy, self.recommended = policy, zeros((len(self.streams),), np.int32)
         policy.start(problem, self.streams)
 
-    @kernel
+    @formula
     def step(self) -> None:
         """Choose the arms that are `recommended` in this round."""
         copy_into(self.recommended, self.policy.recommend(self.model.round))
 
-    @kernel
+    @formula
     def observe(self, arm: Ints, reward: Floats) -> None:
         """Hear what the consumer pulled, and what it paid."""
         self.policy.observe(arm, reward)
@@ -40,7 +40,7 @@ class DelayedPlanner(Planner):
             model.setup.arms, problem.rounds, model.nature.streams.role("delays")
         )
 
-    @kernel
+    @formula
     def observe(self, arm: Ints, reward: Floats) -> None:
         self.policy.pulled(arm)
         due = self.queue.pass_on(self.model.round, arm, reward)

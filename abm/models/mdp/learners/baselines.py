@@ -38,5 +38,5 @@ class Optimal(LearnerRule, kind="optimal"):
 
     @kernel
     def act(self, round: int, step: int, state: Ints) -> Ints:
-        _best((self.plan.gaps[step], state), self.problem.actions, self.keys, round, self.choice)
+        _best((self.plan.gaps[step], state), self.problem.actions, self.keys, round, self.choice, 4)
         return self.choice
