@@ -57,7 +57,8 @@ def argmax(score: Callable[[Any, int, Any], float]) -> Callable[..., None]:
     def pick(self: Any, options: int, keys: Keys, position: int, out: Ints, stride: int) -> None:
         tops, marks = scratch(BLOCK, np.float64), scratch(BLOCK, np.uint64)
         best, kept = scratch(BLOCK, np.float64), scratch(BLOCK, np.uint64)
-        ties, undefined, many = scratch(BLOCK, np.int64), False, options > _WIDTH
+        ties, final = scratch(BLOCK, np.int64), scratch(BLOCK, np.uint64)
+        undefined, many = False, options > _WIDTH
         for start in range(0, len(out), BLOCK):
             first, size = _U(start), _U(min(BLOCK, len(out) - start))
             for i in range(size if many else _U(0)):
@@ -92,11 +93,12 @@ def argmax(score: Callable[[Any, int, Any], float]) -> Callable[..., None]:
             tied = _U(0)
             for i in range(size):
                 tied |= marks[i] & (marks[i] - _U(1))
+                final[i] = marks[i]  # an array that is passed on could overlap any other
             if tied:
-                _break_ties(marks[:size], options, keys[start:], position)
+                _break_ties(final[:size], options, keys[start:], position)
             for i in range(size):
                 offset = out[first + i]
-                out[first + i] = (offset if many else 0) + _count(marks[i] - _U(1))
+                out[first + i] = (offset if many else 0) + _count(final[i] - _U(1))
         if undefined:
             raise ValueError("a score is NaN, as 0 / 0 is, so the options cannot be ranked")
 

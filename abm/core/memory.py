@@ -9,13 +9,13 @@ _AMPLE = 2**24  # bytes that a measurement may take, unless two replications nee
 def bytes_each(make: Callable[[int], object], most: int = 256) -> int:
     """The memory that ``make(replications)`` holds for each replication, arrays included.
 
-    It is called with 1, and with a count up to `most` that is sure to fit in memory.
+    It is called with 1, and with a count up to `most` that is sure to fit in memory. Whatever
+    it imports or compiles must be loaded by then.
 
     >>> import numpy as np
     >>> round(bytes_each(lambda count: (np.zeros(10**5), np.zeros((100, count)))), -1)
     800
     """
-    make(1)  # the first call may import and compile
     was_tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     try:

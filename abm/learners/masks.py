@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from abm.core.arrays import FloatMatrix, Ints
-from abm.core.compiled import Variable, formula
+from abm.core.compiled import formula
 from abm.core.streams import Streams, uniforms
 
 
@@ -30,23 +30,24 @@ class ArmMask(NoMask):
     that has no reward yet is chosen in its turn only: it gets an even share of the pulls.
     """
 
-    length = Variable(float)  # of the queue
-
     def __init__(self, arms: int, streams: Streams, ration: bool) -> None:
-        self.starts, self.ration = uniforms(streams.keys(), 0), ration
+        self.luck, self.ration = uniforms(streams.keys(), 0), ration
         self.places = np.zeros(arms)  # in the queue for a turn, or -1 if not on offer
+        self.due = np.zeros(len(streams))  # the place whose turn it is
 
     @formula
     def turn(self, on_offer: Ints, round: int) -> None:
-        self.places[:], self.length, count = -1, len(on_offer), len(on_offer)
+        self.places[:], count = -1, len(on_offer)
         for place in range(count):
             self.places[on_offer[place]] = (place - round) % count
+        for r in range(len(self.due)):
+            self.due[r] = np.floor(self.luck[r] * count)
 
     @formula
     def apply(self, score: float, tried: bool, arm: int, r: int) -> float:
-        place, start = self.places[arm], np.floor(self.starts[r] * self.length)
-        waiting = math.inf if start == place else -math.inf
-        return (score if tried | (not self.ration) else waiting) if place >= 0 else -math.inf
+        place = self.places[arm]
+        allowed = (place >= 0) & (tried | (not self.ration) | (self.due[r] == place))
+        return (score if tried | (not self.ration) else math.inf) if allowed else -math.inf
 
 
 class TasteMask(NoMask):

@@ -72,14 +72,13 @@ class Cost:
         return max(1, min(fitting, math.ceil(min(wanted, best))))
 
 
-def state_bytes(setup: Setup, most: int = 256) -> int:
+def _state_bytes(setup: Setup, most: int, compiled: bool) -> int:
     """The memory that each replication of a prepared setup holds after its first round."""
     with contextlib.ExitStack() as stack:
-        grows = not stack.enter_context(short_lived(setup, range(1))).is_compiled
 
         def make(count: int) -> Any:
             model = stack.enter_context(short_lived(setup, range(count)))
-            if grows:  # a compiled round keeps nothing that it makes
+            if not compiled:  # a compiled round keeps nothing that it makes
                 model.step()
             return model
 
@@ -94,15 +93,17 @@ def measure(setup: Setup, largest: int, total: int, preparation: float = 0.0) ->
     """
     if isinstance(setup, Ordinary):  # which has been timed, and has one model alive at a time
         return Cost(preparation, setup.reporters.step_seconds, 1, _KEPT_BYTES if setup.keep else 1)
-    cost = Cost(preparation, state_bytes=state_bytes(setup, min(largest, 256)))
-    largest = min(largest, max(1, MOST_STATE_BYTES // cost.state_bytes))
-    largest = min(largest, setup.largest_batch() or largest)
-    size = min(largest, FEWEST)
+    with short_lived(setup, range(1)) as model:
+        model.step()
+        compiled = model.is_compiled
+    state = _state_bytes(setup, min(largest, 256), compiled)
+    cost = Cost(preparation, state_bytes=state, compiled=compiled)
+    fitting = max(1, MOST_STATE_BYTES // state)
+    largest = min(largest, fitting, setup.largest_batch() or largest, cost.quickest)
+    size = largest if compiled else min(largest, FEWEST)
     while True:
         with short_lived(setup, range(size)) as model:
             model.step()
-            cost = replace(cost, compiled=model.is_compiled)
-            largest = min(largest, cost.quickest)
             step, spent, steps = math.inf, 0.0, 1
             while model.running:
                 began, first = time.perf_counter(), model.round
