@@ -32,7 +32,8 @@ class Nature(BatchAgent):
             self.streams.role("moves").keys(),
         )
         self.means = arms.true_means(self.streams.role("means"))
-        self.lookup = self.means.ravel() if self.means.shape[1] == 1 else self.means
+        shared = self.means.shape[1] == 1 and not problem.priors  # one type, whatever the batch
+        self.lookup = self.means.ravel() if shared else self.means
         self.keys, self.arm = self.streams.role("rewards").keys(), zeros((size,), np.int32)
         self.reward, self.best, self.regret, self.earned = (zeros((size,)) for _ in range(4))
         self.worse, self.best[:] = zeros((size,), np.int32), self.means.max(axis=0)
