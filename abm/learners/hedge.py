@@ -6,7 +6,7 @@ import numpy as np
 
 from abm.core.arrays import Array, Keys
 from abm.core.compiled import formula, kernel
-from abm.core.streams import bits
+from abm.core.streams import uniform
 
 _F = np.float32
 _POWERS = tuple(_F(math.log(2) ** n / math.factorial(n)) for n in range(8))
@@ -39,9 +39,11 @@ def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: Ar
     """
     rows, options, size = scores.shape
     exact, steepness = scores.dtype.type, _F(min(rate / math.log(2), 1e30))
+    none = out.dtype.type(0)
     top, total, luck = np.empty(size, scores.dtype), np.empty(size, _F), np.empty(size, _F)
     for row in range(rows):
         choice, leading = out[row], scores[row, 0]
+        choice[:] = 0
         for option in range(1, options):
             score, label, first = scores[row, option], out.dtype.type(option), option == 1
             position = (round * rows + row) * options + option
@@ -52,18 +54,17 @@ def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: Ar
                     close |= bool(steepness * abs(_F(exact(score[r] - leading[r]))) < _HOPELESS)
                 if close:
                     for r in block:
-                        luck[r] = _F(np.int64(bits(keys[r], position) >> np.uint64(1)))
+                        luck[r] = uniform(keys[r], position)
                     for r in block:
                         gap = _F(exact(score[r] - leading[r]))
-                        weight, kept = _F(1) if first else total[r], 0 if first else choice[r]
+                        weight = _F(1) if first else total[r]
                         lower = _halved(steepness * abs(gap)) * (weight if gap > 0 else _F(1))
                         total[r] = weight = lower + (_F(1) if gap > 0 else weight)
-                        upset = luck[r] * weight < lower * _F(2.0**63)
-                        choice[r] = label if upset != (gap > 0) else kept
+                        upset = luck[r] * weight < lower
+                        choice[r] = max(choice[r], label if upset != (gap > 0) else none)
                     continue
                 for r in block:
-                    kept = out.dtype.type(0) if first else choice[r]
-                    choice[r] = label if score[r] > leading[r] else kept
+                    choice[r] = max(choice[r], label if score[r] > leading[r] else none)
                 if option + 1 < options:
                     for r in block:
                         total[r] = _F(1) if first or score[r] > leading[r] else total[r]
