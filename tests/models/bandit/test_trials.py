@@ -11,6 +11,7 @@ from scipy import stats
 import abm
 from abm import InputError
 from abm.experiment.running.batch import play
+from abm.inference.unconditional import corrected
 from abm.results.overview import final_table
 from tests.support import assert_mean, bandit, finals, setup_of
 
@@ -26,11 +27,12 @@ def assert_at_most(values, level):
     assert values.mean() <= level + 3 * math.sqrt(level * (1 - level) / len(values))
 
 
-def test_the_sample_size_is_the_textbook_one():
+def test_the_sample_size_is_the_textbook_one_with_a_correction_for_continuity():
     z, pooled, own = stats.norm.ppf([0.995, 0.9]), 2 * 0.11 * 0.89, 0.1 * 0.9 + 0.12 * 0.88
-    size = math.ceil((z @ np.sqrt([pooled, own]) / 0.02) ** 2)
+    textbook = math.ceil((z @ np.sqrt([pooled, own]) / 0.02) ** 2)
     planner = {"kind": "ab_test", "alpha": 0.01, "power": 0.9, "baseline": 0.1, "effect": 0.02}
-    notes = trial([0.1, 0.1], planner, 100).notes()
+    notes = (setup := trial([0.1, 0.1], planner, 100)).notes()
+    assert textbook <= (size := setup.planner.sizing.size) < 1.005 * textbook
     assert f"{size:,} rewards from each arm" in notes[0]
     assert "cannot finish in 100 rounds" in notes[0]
     assert len(notes) == 1
@@ -39,9 +41,9 @@ def test_the_sample_size_is_the_textbook_one():
 @pytest.mark.parametrize(
     ("means", "keys", "effect", "size"),
     [
-        ([0.5, 0.6], {"baseline": 0.03}, 0.003, 53_211),
-        ([0.03, 0.033], {}, 0.003, 53_211),
-        ([0.6, 0.8], {}, 0.05, 1569),
+        ([0.5, 0.6], {"baseline": 0.03}, 0.003, 53_331),
+        ([0.03, 0.033], {}, 0.003, 53_331),
+        ([0.6, 0.8], {}, 0.05, 1589),
     ],
 )
 def test_the_default_effect_is_a_plausible_lift(means, keys, effect, size):
@@ -50,10 +52,25 @@ def test_the_default_effect_is_a_plausible_lift(means, keys, effect, size):
     assert f"a difference of {effect} " in sized
 
 
+@pytest.mark.parametrize(("price", "timing"), [(1, {}), (1, LATE), (49, {})])
+def test_a_small_test_keeps_its_level(price, timing):
+    """The plain z-test has a level of 0.076 here."""
+    frame = pd.DataFrame({"arm": list("AABB"), "paid": [100, 100 + price] * 2})
+    arms = {"kind": "table", "path": frame, "arm": "arm", "reward": "paid", "truth": "observed"}
+    arms = {"kind": "bernoulli", "means": [0.5, 0.5]} if price == 1 else arms
+    setup = setup_of(
+        "bandit", rounds=80, arms=arms | timing, planner={"kind": "ab_test", "size": 13}
+    )
+    wrong = finals(setup, 20_000)["false_winner"]
+    assert wrong.mean() > 0.02
+    assert_at_most(wrong, 0.05)
+
+
 def test_the_z_test_declares_as_often_as_enumeration_says():
     a, b = np.ogrid[:21, :21]
     rate = (a + b) / 40
-    clear = np.abs(a - b) / 20 > 1.959964 * np.sqrt(rate * (1 - rate) / 10)
+    bound, correction = corrected(1.959964, 20)
+    clear = np.abs(a - b) - correction > bound * np.sqrt(40 * rate * (1 - rate))
     chance = stats.binom.pmf(a, 20, 0.3) * stats.binom.pmf(b, 20, 0.45)
     records = finals(trial([0.3, 0.45], {"kind": "ab_test", "size": 20}, 41), 40_000)
     assert_mean(records["declared"], chance[clear].sum())
@@ -175,8 +192,8 @@ def spending(buyers, largest=500):
 def test_revenue_is_sized_by_its_variance_and_its_mean():
     arms = spending(1000), spending(1300)
     size = stats.norm.ppf([0.975, 0.8]).sum() ** 2 * np.var(arms, axis=1).sum() / 0.3**2
-    (*_, taken) = orders({"kind": "ab_test", "effect": 0.3}, 100, *arms).notes()
-    assert f"takes {math.ceil(size):,} rewards" in taken
+    (setup := orders({"kind": "ab_test", "effect": 0.3}, 100, *arms)).notes()
+    assert size < setup.planner.sizing.size < 1.01 * size
     assert "a difference of 0.1 " in orders("ab_test", 100, *arms).notes()[-1]
 
 

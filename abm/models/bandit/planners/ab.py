@@ -13,6 +13,7 @@ from abm.core.setup import Rounds
 from abm.core.words import counted
 from abm.inference.dunnett import critical_value
 from abm.inference.sample_size import MOST_SIZE, Effect, sample_size
+from abm.inference.unconditional import corrected, students_bound
 from abm.learners.base import require_tails
 from abm.learners.problem import Problem
 from abm.models.bandit.planners.fixed_sample import FixedSample, Sizing
@@ -24,7 +25,8 @@ class AbTest(FixedSample, kind="ab_test"):
 
     It is declared if it beats the `control` in Dunnett's two-sided test at level `alpha`. If it is
     the control, or `control` is false, it must beat every other arm in a z-test. With `fallback` =
-    "control", a test that declares nothing keeps the control.
+    "control", a test that declares nothing keeps the control. Unless rewards are Gaussian, both
+    tests are corrected so that they keep their level in small samples.
 
     The sample size gives an arm that is better than the rest by `effect` the probability `power` of
     being declared. The default is a tenth of a standard deviation, or of the `baseline` or the
@@ -52,23 +54,38 @@ class AbTest(FixedSample, kind="ab_test"):
             raise InputError("needs a control; name one, or remove this", "fallback")
         if self.size and self.effect:
             raise InputError("give either size, or the effect that it should be planned for")
-        over_all, rivals = critical_value(self.alpha), problem.arms - 1
-        over_control = critical_value(self.alpha, rivals)
-        size = self.size
-        if not size:
-            self.planned = (
-                self._of_rates(problem) if problem.law == "bernoulli" else self._of_means(problem)
-            )
-            bound, beaten = (over_all, rivals) if control == NO_ARM else (over_control, 1)
-            size = sample_size(self.planned, bound, self.power, beaten)
-        if not size:
-            cause = f"would need over {MOST_SIZE:.0e} rewards from each arm"
-            raise InputError(f"{cause}; give a larger one", "effect")
+        sizing = self._test_of(problem, self.size) if self.size else self._planned_for(problem)
+        size = sizing.size
         if self.looks > size:
             cause = f"is more than each arm's {counted(size, 'reward')}"
             raise InputError(f"{cause}; lower it", "looks")
         fallback = control if self.fallback == "control" else NO_ARM
-        return Sizing(size, self.looks, over_all, over_control, fallback)
+        return sizing._replace(looks=self.looks, fallback=fallback, most=float(size))
+
+    def _test_of(self, problem: Problem, size: int) -> Sizing:
+        """The bounds that keep the level with so many rewards from each arm."""
+        bounds = [critical_value(self.alpha, rivals) for rivals in (1, problem.arms - 1)]
+        if problem.law in ("gaussian", "deterministic"):
+            return Sizing(size, 1, *bounds)
+        tests = [corrected(bound, size) for bound in bounds]
+        least = [students_bound(x, size) if problem.law == "bounded" else x for x in bounds]
+        over_all, over_control = map(max, least, (test.bound for test in tests))
+        return Sizing(size, 1, over_all, over_control, correction=max(x.correction for x in tests))
+
+    def _planned_for(self, problem: Problem) -> Sizing:
+        """The textbook size, raised until it has the power under the bounds for that size."""
+        binary, alone = problem.law == "bernoulli", self.control_arm == NO_ARM
+        self.planned = planned = self._of_rates(problem) if binary else self._of_means(problem)
+        rivals = problem.arms - 1
+        bound, sizing = critical_value(self.alpha, 1 if alone else rivals), Sizing(0)
+        while size := sample_size(planned, bound, self.power, rivals if alone else 1):
+            if size <= sizing.size:
+                return sizing
+            sizing = self._test_of(problem, size)
+            bound = sizing.over_all if alone else sizing.over_control
+            bound += sizing.correction / math.sqrt(2 * size * planned.pooled) if binary else 0
+        cause = f"would need over {MOST_SIZE:.0e} rewards from each arm"
+        raise InputError(f"{cause}; give a larger one", "effect")
 
     def _of_rates(self, problem: Problem) -> Effect:
         if self.sd:

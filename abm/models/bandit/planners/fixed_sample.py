@@ -22,6 +22,8 @@ class Sizing(NamedTuple):
 
     That is a z of `over_control` against the control or, if it is the control or there is none, of
     `over_all` against every other arm. If none is declared, it commits to `fallback` or the leader.
+    A lead loses `correction` times the range of the rewards seen, for continuity. Only an arm's
+    first `most` rewards count.
     """
 
     size: int
@@ -29,6 +31,8 @@ class Sizing(NamedTuple):
     over_all: float = -math.inf
     over_control: float = -math.inf
     fallback: int = NO_ARM
+    correction: float = 0.0
+    most: float = math.inf
 
 
 class FixedSample(Trial):
@@ -52,6 +56,7 @@ class FixedSample(Trial):
         self.schedule = np.array([min(n * problem.arms, _NEVER) for n in wanted], np.int32)
         self.owed = np.full(len(streams), self.schedule[0], np.int32)  # rewards until the next look
         self.looks_taken = np.zeros(len(streams), np.int32)
+        self.lowest, self.highest = np.full((2, len(streams)), [[math.inf], [-math.inf]])
         self.origin = problem.low if math.isfinite(problem.low) else 0.0
         self.known_sd = problem.noise if problem.law in ("gaussian", "deterministic") else 0.0
 
@@ -70,9 +75,13 @@ class FixedSample(Trial):
     def receive(self, feedback: Feedback) -> None:
         who, arm, reward, _ = feedback
         counts, totals, squares, owed = self.counts, self.totals, self.squares, self.owed
+        lowest, highest, most = self.lowest, self.highest, self.sizing.most
         origin, due = self.origin, False
         for i in range(len(who) if self.testing else 0):
             r, a, x = np.uint32(who[i]), np.uint32(arm[i]), reward[i] - origin
+            if counts[a, r] >= most:
+                continue
+            lowest[r], highest[r] = min(lowest[r], x), max(highest[r], x)
             counts[a, r] += 1
             totals[a, r] += x
             squares[a, r] += x * x
@@ -115,7 +124,9 @@ class FixedSample(Trial):
         ahead, behind = self.totals[leader, r], self.totals[other, r]
         pooled = (self.squares[leader, r] + self.squares[other, r]) / (n + m)
         pooled = max(pooled - ((ahead + behind) / (n + m)) ** 2, 0.0)
-        lead, variance = ahead / n - behind / m, self.known_sd**2 or pooled
+        step = (self.highest[r] - self.lowest[r]) * (1 / n + 1 / m) / 2
+        lead = ahead / n - behind / m - self.sizing.correction * step
+        variance = self.known_sd**2 or pooled
         return float(lead / math.sqrt(variance * (n + m) / (n * m))) if lead > 0 else 0.0
 
     def standings(self) -> FloatMatrix:
