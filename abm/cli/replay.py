@@ -27,6 +27,9 @@ def replay(
     uniform: Annotated[
         bool, typer.Option("--uniform", help="Arms were chosen uniformly. This is checked.")
     ] = False,
+    visitor: Annotated[
+        str | None, option("Who was served; by default a column with a name such as user_id.")
+    ] = None,
     feature: Annotated[
         list[str] | None, option("A context feature, numeric or categorical; repeatable.")
     ] = None,
@@ -76,6 +79,7 @@ def replay(
         seed=seed,
         shuffle=shuffle,
         **{
+            "visitor": None if visitor is None else column(visitor),
             "header": header,
             "sheet": sheet,
             "decimal": decimal,

@@ -16,6 +16,7 @@ def replay(
     reward: str | int = "reward",
     propensity: str | int | None = None,
     uniform: bool = False,
+    visitor: str | int | None = None,
     features: Sequence[str | int] = (),
     target: str | int | Sequence[str | int] = (),
     target_propensity: str | int | Sequence[str | int] = (),
@@ -35,6 +36,8 @@ def replay(
         reward: The column of what the arm paid.
         propensity: The column of the chance that the logging policy had of choosing that arm.
         uniform: In place of `propensity`, that all arms always had the same chance. It is checked.
+        visitor: The column that tells whose rows belong together. By default, one with a name such
+            as user_id. `False` takes each row for a different visitor.
         features: Columns of numbers or categories that contextual planners are shown.
         target: Columns that each give a policy, as the arm that it would choose in each row.
         target_propensity: Columns that each give a policy, as its chance of each row's logged arm.
@@ -58,6 +61,7 @@ def replay(
         "arm": arm,
         "reward": reward,
         "propensity": propensity,
+        "visitor": visitor,
         "features": features,
     }
     for key, given in {"target": target, "target_propensity": target_propensity}.items():

@@ -134,6 +134,7 @@ def compare(log: Log, request: Request) -> Comparison:
     values = {name: each.value for name, each in found.items()}
     if any(value.method == "replay" for value in values.values()):
         notes += _replay_note(log, rounds, capacity)
+    notes += log.visitors.notes()
     logged = weighted(log, np.ones(len(log.arms))).value
     logged = logged._replace(method="observed", ipw=math.nan, ipw_stderr=math.nan)
     summary = pd.DataFrame([logged, *values.values()])
@@ -142,7 +143,7 @@ def compare(log: Log, request: Request) -> Comparison:
     def resample(terms: Floats) -> Floats:
         from abm.evaluation.rejection import resampled_sums
 
-        return resampled_sums(terms, request.replications, request.seed)
+        return resampled_sums(log, terms, request.replications, request.seed)
 
     if log.targets:  # a target is there to be compared with what was done
         found["(the log)"] = weighted(log, np.ones(len(log.arms)))
@@ -205,7 +206,8 @@ def _coverage_note(log: Log, poor: Sequence[int]) -> list[str]:
 def _weights_note(log: Log, name: str, target: Target) -> str | None:
     """A target's weights average 1 if the log could have made all of its choices."""
     weights = target.chances / log.chances
-    mean, stderr = weights.mean(), math.sqrt(max((weights**2).mean(), 1) / len(weights))
+    mean, variance = weights.mean(), max((weights**2).mean(), 1) * log.design_effect
+    stderr = math.sqrt(variance / len(weights))
     if mean > 0 and abs(mean - 1) <= max(5 * stderr / math.sqrt(min(mean, 1)), 0.02):
         return None
     causes = "a propensity is wrong, or it chooses arms that could hardly be logged in their rows"

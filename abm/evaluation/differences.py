@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from abm.core.arrays import Floats
-from abm.evaluation.estimates import Evaluated, skew_of, typical_skew, within_arms
+from abm.evaluation.estimates import Evaluated, freedom, skew_of, typical_skew, within_arms
 from abm.evaluation.log import Log
 from abm.results.stats import reach
 
@@ -23,7 +23,7 @@ def differences(
 
     For rewards of 0 or 1, the interval joins the two planners' own by the method of variance
     estimates recovery (Newcombe, 1998). For others it is Student's, stretched for skew. `resample`
-    gives the sum of some terms, one for each row, over each of the resampled logs.
+    gives the sum of some terms, one for each row or visitor, over each of the resampled logs.
     """
     ranked = sorted(
         (name for name, each in found.items() if not math.isnan(each.value.ci_low)),
@@ -34,7 +34,8 @@ def differences(
         passes |= {n: resample(x) for n in ranked if (x := found[n].influence) is not None}
     rows = []
     for first, second in itertools.combinations(ranked, 2):
-        (a, ours, _), (b, theirs, _) = found[first], found[second]
+        (a, ours, *_), (b, theirs, *_) = found[first], found[second]
+        visitors = min(found[first].visitors, found[second].visitors)
         if ours is None or theirs is None:
             together = _correlation(passes[first], passes[second])
         else:  # errors that were raised to the log's own are not known to be shared
@@ -50,9 +51,9 @@ def differences(
                 skew = typical_skew(within_arms(log), size) * min(max(excess, -1), 1)
             else:
                 skew = skew_of(ours - theirs)
-            sides = reach(np.clip(skew, -1, 1), np.array(size - 1))
+            sides = reach(np.clip(skew, -1, 1), freedom(size, visitors))
             below, above = (float(side) * stderr for side in sides)
-        p_value = 2 * special.ndtr(-gap / stderr) if stderr else math.nan
+        p_value = 2 * special.stdtr(freedom(visitors), -gap / stderr) if stderr else math.nan
         rows.append((first, second, gap, stderr, gap - below, gap + above, p_value))
     return pd.DataFrame(rows, columns=COLUMNS)
 

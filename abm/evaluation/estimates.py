@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from abm.core.arrays import Floats
 from abm.evaluation.log import Log
-from abm.results.stats import binomial_interval, reach
+from abm.results.stats import TAIL, binomial_interval, reach
 
 
 class Value(NamedTuple):
@@ -31,13 +32,15 @@ class Value(NamedTuple):
 class Evaluated(NamedTuple):
     """An estimate with its error, which is what lets two estimates be compared.
 
-    `influence` is each row's part in the error of a weighted estimate. `resampled` is a replayed
-    planner's value on each of the resampled logs, which all planners share.
+    `influence` is each row's or visitor's part in the error of a weighted estimate. `resampled` is
+    a replayed planner's value on each of the resampled logs, which all planners share. `visitors`
+    is their effective number, if some return.
     """
 
     value: Value
     influence: Floats | None = None
     resampled: Floats | None = None
+    visitors: float = math.inf
 
 
 def with_interval(
@@ -47,6 +50,7 @@ def with_interval(
     variance: float,
     size: float,
     residuals: Floats,
+    visitors: float,
     skew: float = 0.0,
 ) -> Value:
     """The 95% interval of a mean that rests on `size` effective rows.
@@ -55,18 +59,28 @@ def with_interval(
     variance, if that is fewer (Korn and Graubard, 1998). So no clicks do not mean certainty. For
     others it is Student's, stretched for the mean's `skew`. A few rows may lack the large rewards
     that the whole log's `residuals` show, so neither variance nor skew is less than those give.
+    Where visitors return, both have the degrees of freedom of their effective number.
     """
+    if visitors < 1 + 1e-9:
+        return Value(method, mean, effective_sample_size=1.0)
     if log.binary:
-        mean = min(max(mean, 0.0), 1.0)
-        rows = min(size, mean * (1 - mean) / variance) if 0 < mean < 1 and variance else size
+        mean, rows = min(max(mean, 0.0), 1.0), min(size, visitors)
+        if 0 < mean < 1 and variance:
+            rows = min(size, mean * (1 - mean) / variance)
+            rows *= (special.ndtri(TAIL) / special.stdtrit(freedom(visitors), TAIL)) ** 2
         low, high = binomial_interval(np.array(mean * rows), np.array(rows))
         return Value(method, mean, math.sqrt(variance), float(low), float(high), size)
     stderr = math.sqrt(max(variance, float(np.var(residuals)) / size))
     if size < 2:
         return Value(method, mean, stderr, effective_sample_size=size)
     skews = np.clip([skew, typical_skew(residuals, size)], -1, 1)
-    below, above = (float(side.max()) * stderr for side in reach(skews, np.array(size - 1)))
+    below, above = (float(side.max()) * stderr for side in reach(skews, freedom(size, visitors)))
     return Value(method, mean, stderr, mean - below, mean + above, size)
+
+
+def freedom(*sizes: float) -> Floats:
+    """The degrees of freedom of the least of these effective numbers of rows or visitors."""
+    return np.array(max(min(sizes) - 1, 1.0))
 
 
 def within_arms(log: Log) -> Floats:
@@ -101,12 +115,14 @@ def weighted(
     mean, size = float(terms.sum() / total), float(total**2 / (weights**2).sum())
 
     def evaluated(method: str, mean: float, influence: Floats, residuals: Floats) -> Evaluated:
-        variance, skew = float((influence**2).sum()), skew_of(influence)
-        value = with_interval(log, method, mean, variance, size, residuals, skew)
-        return Evaluated(value, influence)
+        parts, visitors = log.visitors.errors(influence, weights)
+        variance, skew = float((parts**2).sum()), skew_of(parts)
+        value = with_interval(log, method, mean, variance, size, residuals, visitors, skew)
+        return Evaluated(value, parts, visitors=visitors)
 
     found = evaluated("weighted", mean, weights * (log.rewards - mean) / total, within_arms(log))
-    others = {"ipw": float(terms.mean()), "ipw_stderr": float(terms.std() / len(terms) ** 0.5)}
+    plain = log.visitors.errors((terms - terms.mean()) / len(terms), np.ones(len(terms))).parts
+    others = {"ipw": float(terms.mean()), "ipw_stderr": math.sqrt(plain @ plain)}
     if predicted:
         residuals = log.rewards - predicted[1]
         terms = predicted[0] + weights * residuals

@@ -1,9 +1,12 @@
 """A log of real decisions, and the checks that it is what it is said to be."""
 
+import functools
 import re
 from dataclasses import field
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BeforeValidator
 from scipy import special
 
 from abm.arms.linear import MOST_DIMENSIONS
@@ -16,14 +19,22 @@ from abm.core.observed.labels import check_count, check_gaps, check_spelling
 from abm.core.observed.money import CURRENCY, amounts
 from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, Table, TableSource
+from abm.core.tables.marks import spelling
 from abm.core.words import counted
 from abm.evaluation.targets import chosen_arms, stated_chances
+from abm.evaluation.visitors import VISITOR, Visitors
 from abm.learners.problem import Problem, RewardDistribution
 
 _LEAST_PROPENSITY = 1e-100
 _DISBELIEF = 1e-4  # the p-value below which a log is not taken to be uniformly random
-_CLUSTERING = 2  # repeat visitors make a real log's counts vary more than independent rows would
+_CLUSTERING = 2  # even unnamed, repeat visitors make a log's counts vary more
 _PERIODS = 10
+
+
+def _column_or_false(value: Any) -> Any:
+    if value is not False and not (type(value) is str or (type(value) is int and value >= 0)):
+        raise InputError(f"should be a column's name, its position from 0, or false, not {value!r}")
+    return value
 
 
 class Log(TableSource, family="log", kind="log"):
@@ -37,6 +48,7 @@ class Log(TableSource, family="log", kind="log"):
     categorical: list[Column] = field(default_factory=list)
     target: list[Column] = field(default_factory=list)
     target_propensity: list[Column] = field(default_factory=list)
+    visitor: Annotated[bool | int | str, BeforeValidator(_column_or_false)] | None = None
     shuffle: bool = False
     seed: Natural = 0
 
@@ -49,14 +61,17 @@ class Log(TableSource, family="log", kind="log"):
         stated = [] if self.propensity is None else [self.propensity]
         check_categorical(self.features, self.categorical)
         columns = [self.arm, self.reward, *stated, *self.features]
-        columns += [
-            c for c in dict.fromkeys(self.target + self.target_propensity) if c not in columns
-        ]
-        table = self.read(*columns, telling=CURRENCY)
+        named = [] if self.visitor is None or self.visitor is False else [self.visitor]
+        others = dict.fromkeys(self.target + self.target_propensity + named)
+        columns += [column for column in others if column not in columns]
+        table = self.read(*columns, telling=CURRENCY + f"|{VISITOR}" * (self.visitor is None))
         table = without_totals(table, [self.arm], [self.reward])
         self.notes = list(table.notes)
         if self.shuffle:
             table = table.where(np.random.default_rng(self.seed).permutation(len(table)))
+        if self.visitor is None:
+            named = [c for c in table.columns if re.fullmatch(VISITOR, spelling(str(c)))]
+        self.visitors = Visitors(table, [c for c in named if c not in (self.arm, self.reward)])
         self._name_arms(table)
         self.rewards = amounts(table, self.reward)
         self.binary = bool(((self.rewards == 0) | (self.rewards == 1)).all())
@@ -113,14 +128,27 @@ class Log(TableSource, family="log", kind="log"):
         rows, count = len(self.arms), len(self.names)
         fix = "give a propensity column with the chance that each row's arm really had"
         shown = np.bincount(self.arms)
-        if _unlikely(shown[None]):
+        if self._unlikely(shown[None]):
             uneven = f"its arms were chosen from {shown.min():,} to {shown.max():,} times"
             raise InputError(f"{self.path.name} is not uniformly random: {uneven}; {fix}")
         periods = max(1, min(_PERIODS, rows // (5 * count)))
         cells = np.arange(rows) * periods // rows * count + self.arms
-        if _unlikely(np.bincount(cells, minlength=periods * count).reshape(periods, count)):
+        if self._unlikely(np.bincount(cells, minlength=periods * count).reshape(periods, count)):
             cause = "is not uniformly random: its arms' shares change from one stretch to another"
             raise InputError(f"{self.path.name} {cause}; {fix}, or shuffle it if it was sorted")
+
+    def _unlikely(self, counts: Array) -> bool:
+        """Whether some row of counts is too uneven to have come from equal chances."""
+        expected = counts.mean(axis=1, keepdims=True)
+        freedom = counts.size - len(counts)
+        statistic = ((counts - expected) ** 2 / expected).sum() / _CLUSTERING
+        most = special.chdtri(freedom, _DISBELIEF) if freedom else np.inf
+        return bool(statistic > most and statistic > most * self.design_effect)
+
+    @functools.cached_property
+    def design_effect(self) -> float:
+        """By how much visitors who keep their arm multiply the variance of the arms' counts."""
+        return self.visitors.design_effect(self.arms)
 
     def _check_order(self) -> None:
         """A planner that met the rows sorted by arm or by reward would learn from a false world."""
@@ -140,6 +168,7 @@ class Log(TableSource, family="log", kind="log"):
         rows, weights = len(self.arms), 1 / self.chances
         mean = np.bincount(self.arms, weights) / rows
         variance = np.maximum(np.bincount(self.arms, weights**2) / rows, 1) / rows
+        variance *= self.design_effect
         return np.asarray(
             np.abs(mean - 1) <= np.maximum(5 * np.sqrt(variance / np.minimum(mean, 1)), 0.02)
         )
@@ -157,11 +186,3 @@ class Log(TableSource, family="log", kind="log"):
         variances = None if self.binary else [float(self.rewards.var())] * count
         told = {"names": self.names, "dimension": dimension, "usual": usual, "variances": variances}
         return Problem(count, rounds, law, low, high, **told)  # type: ignore[arg-type]
-
-
-def _unlikely(counts: Array) -> bool:
-    """Whether some row of counts is too uneven to have come from equal chances."""
-    expected = counts.mean(axis=1, keepdims=True)
-    freedom = counts.size - len(counts)
-    statistic = ((counts - expected) ** 2 / expected).sum()
-    return bool(freedom and special.chdtrc(freedom, statistic / _CLUSTERING) < _DISBELIEF)

@@ -25,19 +25,32 @@ _ANY = -1
 
 @kernel
 def _seek(
-    arms: Array, keep: Floats, wanted: Ints, keys: Keys, in_order: int, read: Array, row: Array
+    arms: Array,
+    keep: Floats,
+    visitors: Array,
+    wanted: Ints,
+    keys: Keys,
+    in_order: int,
+    read: Array,
+    row: Array,
 ) -> None:
     """Find each replication's next kept row with the wanted arm, or -1 at the end of the log.
 
-    Replications from number `in_order` on read rows that are drawn with replacement.
+    Replications from number `in_order` on read a resampled log. Its rows are drawn with replacement
+    or, if `visitors` are given, a random half of those have each of their rows twice.
     """
     rows = len(arms)
     for r in range(len(row)):
         found, n, key, arm = -1, read[r], keys[0, r], wanted[r]
-        while n < rows:
-            at = np.uint32(n if r < in_order else uniform(key, n) * rows)
+        doubled = r >= in_order and len(visitors) > 0
+        while n < rows << doubled:
+            at = np.uint32(n >> doubled if r < in_order or doubled else uniform(key, n) * rows)
             n += 1
-            if (arms[at] == arm or arm == _ANY) and uniform(keys[1, r], n - 1) < keep[at]:
+            if (
+                (arms[at] == arm or arm == _ANY)
+                and uniform(keys[1, r], n - 1) < keep[at]
+                and (not doubled or uniform(key, visitors[at]) < 0.5)
+            ):
                 found = int(at)
                 break
         read[r], row[r] = n, found
@@ -62,10 +75,11 @@ def _settle(
 
 
 @kernel
-def _add_up(terms: Floats, keys: Keys, sums: Floats) -> None:
+def _add_up(terms: Floats, keys: Keys, by_visitor: bool, sums: Floats) -> None:
     for r in range(len(keys)):
         for n in range(len(terms)):
-            sums[r] += terms[np.uint32(uniform(keys[r], n) * len(terms))]
+            draw = uniform(keys[r], n)
+            sums[r] += 2 * terms[n] * (draw < 0.5) if by_visitor else terms[int(draw * len(terms))]
 
 
 class Replay(Setup):
@@ -82,6 +96,7 @@ class Logbook(BatchAgent):
         size = len(self.streams)
         self.log, self.keep = log, log.chances.min() / log.chances
         self.arms = log.arms.astype(np.min_scalar_type(len(log.names)))  # more of it stays in cache
+        self.visitors = np.zeros(0, np.int32) if log.visitors.codes is None else log.visitors.codes
         self.keys, self.in_order = self.streams.grid(2), size // 2
         self.read, self.row = np.zeros((2, size), np.int64)
         self.score = np.zeros((2, size))  # the decisions made, and what they paid
@@ -89,7 +104,8 @@ class Logbook(BatchAgent):
 
     def seek(self, wanted: Ints) -> None:
         """Turn to the next kept row that has the wanted arm."""
-        _seek(self.arms, self.keep, wanted, self.keys, self.in_order, self.read, self.row)
+        log = self.arms, self.keep, self.visitors
+        _seek(*log, wanted, self.keys, self.in_order, self.read, self.row)
 
     def settle(self, choice: Ints, most: int) -> bool:
         """Score the choices against those rows. False once no replication can go on."""
@@ -141,7 +157,8 @@ def replayed(
     """The planner's mean reward over its first `problem.rounds` decisions.
 
     Passes over one log share its luck, so their spread is no measure of the error. The spread
-    between single passes over resampled logs is, and it errs on the wide side.
+    between single passes over resampled logs is, and it errs on the wide side. Visitors who return
+    are resampled whole, by the double-or-nothing bootstrap (Owen and Eckles, 2012).
     """
     planner.prepare(problem, Streams(seed, range(0)).role("preparation"))
     setup = Replay(rounds=len(log.arms) + 1, seed=seed, planner=planner)
@@ -153,13 +170,14 @@ def replayed(
     resampled = totals[1] / np.where(counts[1] > 0, counts[1], np.nan)
     mean, size = float(totals[0].sum() / counts[0].sum()), float(counts[0].mean())
     variance = float(np.nanvar(resampled, ddof=1))
-    value = with_interval(log, "replay", mean, variance, size, within_arms(log))
-    return Evaluated(value, resampled=resampled)
+    visitors = log.visitors.effective(model.logbook.keep[: model.logbook.read[0]])
+    value = with_interval(log, "replay", mean, variance, size, within_arms(log), visitors)
+    return Evaluated(value, resampled=resampled, visitors=visitors)
 
 
-def resampled_sums(terms: Floats, replications: int, seed: int) -> Floats:
-    """The sum of the rows' terms over each of the resampled logs that `replayed` reads."""
+def resampled_sums(log: Log, terms: Floats, replications: int, seed: int) -> Floats:
+    """The sum of the rows' or visitors' terms over each resampled log that `replayed` reads."""
     keys = Streams(seed, range(replications, 2 * replications)).role("log").grid(2)[0]
     sums = np.zeros(replications)
-    _add_up(terms, keys, sums)
+    _add_up(terms, keys, log.visitors.codes is not None, sums)
     return sums

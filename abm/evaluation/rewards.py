@@ -13,13 +13,14 @@ class RewardModel:
     """A ridge regression on the features for each arm, shrunk towards one for all the arms.
 
     Without features it predicts each arm's mean. It is cross-fitted: a row is predicted from the
-    other folds, since a model that had seen the row would hide part of its error.
+    other folds, since a model that had seen its visitor would hide part of its error.
     """
 
     def __init__(self, log: Log) -> None:
         rows, arms = len(log.arms), len(log.names)
         self._contexts = x = np.ones((rows, 1)) if log.contexts is None else log.contexts
-        self._fold = np.random.default_rng(log.seed).permutation(rows) % FOLDS
+        units = np.arange(rows) if log.visitors.codes is None else log.visitors.codes
+        self._fold = (np.random.default_rng(log.seed).permutation(units.max() + 1) % FOLDS)[units]
         groups, ridge = self._fold * arms + log.arms, _PRIOR_ROWS * np.eye(x.shape[1])
         sums = np.zeros((FOLDS * arms, x.shape[1], x.shape[1] + 1))
         order, ends = np.argsort(groups), np.cumsum(np.bincount(groups))

@@ -203,6 +203,61 @@ def test_a_bad_target_is_named(saved):
     assert "not 1" in result.notes[0]
 
 
+def returning_log(seed, rows=(80,) * 5 + (1,) * 100, sticky=False):
+    """Each visitor has rates of her own, which average 0.4 for both arms."""
+    rng = np.random.default_rng(seed)
+    who = rng.permutation(np.repeat(np.arange(len(rows)), rows))
+    arm = rng.integers(2, size=len(rows))[who] if sticky else rng.integers(2, size=len(who))
+    rates = rng.uniform(0, 0.4, (len(rows), 2)) + rng.uniform(0, 0.4, (len(rows), 1))
+    return pd.DataFrame(
+        {"userId": who, "arm": arm, "reward": rng.random(len(who)) < rates[who, arm]}
+    )
+
+
+@pytest.mark.parametrize("scale", [1, 20])
+def test_intervals_cover_where_five_visitors_have_most_rows(scale):
+    planners = {"a": {"kind": "fixed", "arm": 0}, "b": {"kind": "fixed", "arm": 1}, "c": "thompson"}
+    covered = []
+    for seed in range(40):
+        log = returning_log(seed).eval(f"reward = reward * {scale}")
+        found = replay(log, planners, uniform=True, replications=20)
+        values, pairs = found.summary, found.differences
+        inside = values.ci_low.le(0.4 * scale) & values.ci_high.ge(0.4 * scale)
+        covered.append([*inside, *pairs.ci_low.le(0)])
+    assert np.mean(covered, axis=0).min() >= 0.95 - 3 * (0.95 * 0.05 / 40) ** 0.5
+    assert "Column 'userId' has 105, of whom the most frequent has 16.0%" in found.notes[-1]
+
+
+def test_the_error_is_the_jackknife_over_visitors():
+    log = returning_log(1).rename(columns={"userId": "who"})
+    own = log[log.arm == 0]
+    moves = [own.reward[own.who != who].mean() - own.reward.mean() for who in own.who.unique()]
+    named, unnamed = (replay(log, "fixed", uniform=True, visitor=x) for x in ("who", None))
+    assert named.summary.stderr[1] == pytest.approx(np.linalg.norm(moves))
+    assert unnamed.summary.stderr[1] == pytest.approx(own.reward.std(ddof=0) / len(own) ** 0.5)
+    assert "give their column as visitor" in unnamed.notes[-1]
+
+
+def test_visitors_who_come_once_or_are_blank_change_nothing():
+    log = returning_log(1)
+    apart = replay(log, "thompson", uniform=True, visitor=False).summary
+    for ids in log.index, "", "NULL":
+        assert replay(log.assign(userId=ids), "thompson", uniform=True).summary.equals(apart)
+
+
+def test_one_visitor_gives_no_interval():
+    result = replay(returning_log(1, [500]), ["random", "fixed"], uniform=True)
+    assert result.summary.ci_low.isna().all()
+    assert "too little data" in result.verdict
+
+
+def test_visitors_who_keep_their_arm_are_still_uniformly_random():
+    log = returning_log(1, [300] * 41, sticky=True)
+    with pytest.raises(InputError, match="not uniformly random"):
+        replay(log, "fixed", uniform=True, visitor=False)
+    assert len(replay(log, "fixed", uniform=True).notes) == 1
+
+
 def test_a_thin_log_says_so(saved):
     planners = ["random", "thompson"]
     assert replay(saved(**uniform_log(3000)), planners, uniform=True).best == "thompson"

@@ -110,10 +110,11 @@ def _position(name: str, column: str | int, header: Sequence[str]) -> int:
 
 
 def _idle(columns: list[Cells], names: Sequence[str]) -> Array:
-    def is_idle(cells: Cells, name: str) -> Array:
-        return cells.holds(lambda text: text.strip() in ("", name.strip()))
-
-    return np.asarray(np.all(list(map(is_idle, columns, names)), axis=0))
+    idle = np.ones(len(columns[0].values), bool)
+    for cells, name in zip(columns, names, strict=True):
+        if idle.any():
+            idle &= cells.holds(lambda text, name=name: text.strip() in ("", name.strip()))  # type: ignore[misc]
+    return idle
 
 
 def _checked(table: Table, reading: Reading) -> Table:
