@@ -66,7 +66,7 @@ class AbTest(FixedSample, kind="ab_test"):
         """The bounds that keep the level with so many rewards from each arm."""
         bounds = [critical_value(self.alpha, rivals) for rivals in (1, problem.arms - 1)]
         if problem.law in ("gaussian", "deterministic"):
-            return Sizing(size, 1, *bounds)
+            return Sizing(size, 1, bounds[0], bounds[1])
         tests = [corrected(bound, size) for bound in bounds]
         least = [students_bound(x, size) if problem.law == "bounded" else x for x in bounds]
         over_all, over_control = map(max, least, (test.bound for test in tests))

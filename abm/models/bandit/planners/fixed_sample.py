@@ -22,8 +22,8 @@ class Sizing(NamedTuple):
 
     That is a z of `over_control` against the control or, if it is the control or there is none, of
     `over_all` against every other arm. If none is declared, it commits to `fallback` or the leader.
-    A lead loses `correction` times the range of the rewards seen, for continuity. Only an arm's
-    first `most` rewards count.
+    For continuity, a lead loses `correction` successes, or their like among other rewards. Only an
+    arm's first `most` rewards count.
     """
 
     size: int
@@ -122,9 +122,11 @@ class FixedSample(Trial):
         """The leader's lead in standard errors. The pair's variance is pooled if it is unknown."""
         n, m = self.counts[leader, r], self.counts[other, r]
         ahead, behind = self.totals[leader, r], self.totals[other, r]
-        pooled = (self.squares[leader, r] + self.squares[other, r]) / (n + m)
-        pooled = max(pooled - ((ahead + behind) / (n + m)) ** 2, 0.0)
-        step = (self.highest[r] - self.lowest[r]) * (1 / n + 1 / m) / 2
+        mean, low, high = (ahead + behind) / (n + m), self.lowest[r], self.highest[r]
+        pooled = max((self.squares[leader, r] + self.squares[other, r]) / (n + m) - mean**2, 0.0)
+        # The variance is this large only if rewards take two values, which is when z is coarsest.
+        widest = max((mean - low) * (high - mean), pooled, 1e-300)
+        step = (high - low) * pooled / widest * (1 / n + 1 / m) / 2
         lead = ahead / n - behind / m - self.sizing.correction * step
         variance = self.known_sd**2 or pooled
         return float(lead / math.sqrt(variance * (n + m) / (n * m))) if lead > 0 else 0.0
