@@ -46,15 +46,13 @@ class ScorePolicy(TallyPolicy):
         raise NotImplementedError
 
     @kernel
-    def recommend(self, round: int) -> Ints:
-        return self.pick_by_score(round)
-
-    @kernel
     def pick_by_score(self, round: int) -> Ints:
         """The arm with the highest score, ties broken uniformly."""
         _fill_times(self.times, self.t)
         self.score(self.pulls, self.totals, self.t, self.scores)
         return self.pick_best(self.scores, round)
+
+    recommend = pick_by_score
 
     def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats | None:
         scores, t = np.empty(pulls.shape), self.problem.pulls_before(round)
@@ -96,9 +94,12 @@ class IndexPolicy(TallyPolicy):
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.scale = 2 * problem.noise
-        self.estimates = (Averages if problem.arms <= FEW else KeptAverages)(
-            self.pulls, self.totals
+        moves = (
+            getattr(type(self), name) for name in ("recommend", "observe", "pulled", "receive")
         )
+        ours = all(isinstance(move, Kernel) and move.is_ours for move in moves)
+        keeps = problem.arms > FEW and ours  # a user's own move may change the counts of any arm
+        self.estimates = (KeptAverages if keeps else Averages)(self.pulls, self.totals)
 
     @formula
     def index(self, arm: Arm, t: float) -> float:

@@ -45,9 +45,12 @@ def test_ties_are_broken_evenly(options, tied):
     assert stats.chisquare(counts[tied]).pvalue > 1e-4
 
 
-def test_a_score_that_is_not_a_number_is_an_error():
+@pytest.mark.parametrize("option", [*range(7), 64, 69])
+def test_a_score_that_is_not_a_number_is_an_error(option):
+    values = np.ones((70, 40))
+    values[option, 17] = np.nan
     with pytest.raises(ValueError, match="NaN"):
-        highest(np.array([[1.0], [np.nan]]))
+        highest(values)
 
 
 class Textbook(IndexPolicy):
@@ -65,6 +68,28 @@ def test_a_users_formula_is_compiled_and_plays_as_ours_does(extra):
     )
     assert mine.model().is_compiled
     np.testing.assert_array_equal(finals(mine, 50)["regret"], finals(ours, 50)["regret"])
+
+
+class Forgetful(IndexPolicy):
+    def index(self, arm, t):
+        return arm.mean + arm.inverse_root
+
+    def observe(self, arm, reward):
+        self.pulls *= 0.9
+        self.totals *= 0.9
+        super().observe(arm, reward)
+
+
+@pytest.mark.parametrize("arms", [3, 5])
+def test_an_index_sees_the_counts_as_a_subclass_has_changed_them(arms):
+    means = {"kind": "gaussian", "means": list(range(arms)), "sd": 1}
+    model = setup_of("bandit", rounds=60, arms=means, planner=Forgetful).model(20)
+    model.advance(arms)
+    while model.running:
+        pulls, totals = model.planner.policy.pulls, model.planner.policy.totals
+        expected = (totals / pulls + pulls**-0.5).argmax(axis=0)
+        model.step()
+        np.testing.assert_array_equal(model.nature.arm, expected)
 
 
 def test_a_formula_that_cannot_be_compiled_gets_one_line():
