@@ -83,6 +83,13 @@ def _starter(name: str, trials: int) -> dict[str, Intervals]:
     return summaries({**scenario, "rounds": min(scenario["rounds"], 200)}, trials)
 
 
+_SMALL_MARKET = {
+    "model": "oligopoly",
+    "rounds": 10**5,
+    "patience": 1000,
+    "prices": {"count": 5},
+    "sellers": {"kind": "q_learning", "count": 2, "decay": 1e-3},
+}
 _AWKWARD = {
     "Greedy, means 0.2 and 0.9": bandit("greedy", [0.2, 0.9]),
     "Greedy, means 0.1 and 0.95": bandit("greedy", [0.1, 0.95]),
@@ -96,7 +103,8 @@ CASES = [
     *(
         Case(name, functools.partial(_starter, name), 1000)
         for name in sorted(shipped())
-        if name.startswith("start_") and name != "start_mesa"
+        if name.startswith("start_") and name not in ("start_mesa", "start_oligopoly")
     ),
+    Case("Q-learning sellers, to convergence", functools.partial(summaries, _SMALL_MARKET), 1000),
     Case("Analysis functions, a ratio and a curve", analyses, 1000),
 ]
