@@ -36,15 +36,13 @@ class Thompson(BayesianPolicy, kind="thompson"):
         self.draws = np.zeros_like(self.totals)
 
     @kernel
-    def recommend(self, round: int) -> Ints:
-        return self.sample(round)
-
-    @kernel
     def sample(self, round: int) -> Ints:
         """The arm whose draw is the highest."""
         who = self.who[: self.attended]
         self.beliefs.draw(self.pulls, self.totals, self.arm_keys, round, who, self.draws)
         return self.pick_best(self.draws, round)
+
+    recommend = sample
 
     @kernel
     def receive(self, feedback: Feedback) -> None:
