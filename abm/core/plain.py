@@ -76,6 +76,11 @@ class Lifted(Part):
         return lifted
 
     @classmethod
+    def suits(cls, user: type) -> bool:
+        """Whether a class looks as if it were written for this family."""
+        return all(hasattr(user, name) for name in cls.methods)
+
+    @classmethod
     def traits(cls, user: type) -> dict[str, Any]:
         """Class attributes of the kind that depend on the plain class."""
         return {}

@@ -10,6 +10,7 @@ import pytest
 import abm
 from abm import InputError, RunError
 from abm.core.setup import Metric
+from abm.experiment.running.conformance import scenario_for
 from abm.models.bandit.planners import TallyPolicy
 from tests.support import assert_conforms, assert_mean, bandit, command, finals, setup_of
 
@@ -227,6 +228,24 @@ class Shares(Idle):
     def recommend(self, round):
         self.calls.append(round)
         return len(self.calls) % 3
+
+
+class Truthful:
+    def choose(self, round):
+        return [0, 1]
+
+    def observe(self, signal, payoffs):
+        pass
+
+
+class Follower(Truthful):
+    def choose(self, round, recommended):
+        return recommended
+
+
+def test_a_class_is_checked_in_the_model_that_it_was_written_for():
+    assert scenario_for(Truthful)["raters"] is Truthful
+    assert scenario_for(Follower)["consumer"] is Follower
 
 
 def test_the_conformance_check_finds_shared_state():

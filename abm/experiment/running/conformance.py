@@ -64,4 +64,4 @@ def scenario_for(rule: type) -> dict[str, Any]:
 def _takes(family: type[Part], rule: type) -> bool:
     if issubclass(rule, Part):
         return issubclass(rule, family)
-    return any(all(hasattr(rule, name) for name in each.methods) for each in family.adapters)
+    return any(each.suits(rule) for each in family.adapters)

@@ -26,6 +26,11 @@ class PlainConsumer(Lifted, ConsumerRule, adapter=True):
     methods = ("choose",)
     offered = ("arms", "rounds", "problem")
 
+    @classmethod
+    def suits(cls, user: Any) -> bool:
+        """A rater has a ``choose`` too, which takes the round alone."""
+        return super().suits(user) and len(inspect.signature(user.choose).parameters) > 2
+
     def __post_init__(self) -> None:
         super().__post_init__()
         shared = ConsumerRule.parameters()

@@ -40,10 +40,14 @@ class Simulation(Part, family="simulation", adapter=True):
     """
 
     user: ClassVar[type]
-    methods: ClassVar[tuple[str, ...]] = ("step",)
 
     def __post_init__(self) -> None:
         self.values: dict[str, Any] = {}
+
+    @classmethod
+    def suits(cls, user: type) -> bool:
+        """Whether a class looks like a Mesa model."""
+        return hasattr(user, "step")
 
     @classmethod
     @functools.cache
