@@ -71,7 +71,7 @@ def test_bad_input_names_the_place_and_writes_nothing(tmp_path, keys, message):
 
 def test_a_batch_too_large_for_memory_is_refused(tmp_path):
     scenario = bandit(
-        arms={"kind": "bernoulli", "means": [0.5] * 100_000}, replications=10**7, record=[]
+        arms={"kind": "bernoulli", "means": [0.5] * 5000}, replications=10**7, record=[]
     )
     with pytest.raises(InputError, match=r"of memory.*lower --batch-size"):
         abm.run(scenario, tmp_path, batch_size=10**7)

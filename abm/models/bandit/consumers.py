@@ -74,6 +74,10 @@ class ConsumerRule(Rule, family="consumer", default="obedient"):
     def prepare(self, setup: "Bandit", streams: Streams) -> None:
         """Work out her beliefs, once the planner is prepared."""
 
+    def always_obeys(self) -> bool:
+        """Whether, once prepared, she is known to follow every recommendation."""
+        return self.obeys
+
     def described(self, arms: int) -> Tastes:
         """The tastes, checked against the number of arms. Without any, all share one."""
         if self.tastes_known and not self.tastes:

@@ -36,9 +36,6 @@ class PlainConsumer(Lifted, ConsumerRule, adapter=True):
         shared = ConsumerRule.parameters()
         self.settings = {name: own for name, own in self.settings.items() if name not in shared}
 
-    def facts(self) -> dict[str, Any]:
-        return {"theory": {}}  # a planner's exact curves assume that it is obeyed
-
     def start(self, problem: Problem, streams: Streams, public: Any) -> None:
         super().start(problem, streams, public)
         wanted = inspect.signature(self.user.choose).parameters  # type: ignore[attr-defined]

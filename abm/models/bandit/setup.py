@@ -103,7 +103,8 @@ class Bandit(Setup, kind="bandit"):
         own |= self.audit.facts() if self.audit else {}
         own |= {"extremes": self._extremes(own["arms"].get("means"))}
         facts = {**own, **self.least, **self.planner.facts(), **self.consumer.facts()}
-        return facts | {"theory": {}} if self.consumer.tastes else facts
+        is_exact = self.consumer.always_obeys() and not self.consumer.tastes  # as theory assumes
+        return facts if is_exact else facts | {"theory": {}}
 
     def _extremes(self, means: Sequence[float] | None) -> dict[str, list[float]]:
         """What a run comes to if it settles on the best arm, or on the worst."""

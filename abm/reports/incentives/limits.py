@@ -23,9 +23,10 @@ def optimum(cells: Sequence[Cell]) -> Iterator[Block]:
     for name, cell in named(cells, lambda cell: not cell.setup["consumer"].get("tastes")):
         if (least := known.get(cell.world)) and least["regret"] > 1e-6 and len(rows) < MOST_ROWS:
             ratios.append((name, ratio := cell.summary["regret"].scaled(1 / least["regret"])))
-            bound = "at least " * (not least["attained"]) + number(least["regret"])
+            is_least = least["attained"] and not cell.setup["consumer"].get("sees")
+            bound = "at least " * (not is_least) + number(least["regret"])
             rows.append((name, plus_minus(cell.summary["regret"]), bound, plus_minus(ratio)))
-            attained &= least["attained"]
+            attained &= is_least
     if not rows:
         return
     label = f"Regret, over {'the least' if attained else 'a lower bound on the least'} possible"

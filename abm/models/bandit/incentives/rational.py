@@ -110,11 +110,14 @@ class Rational(ConsumerRule, kind="rational"):
     def responses(self, round: int) -> tuple[Ints, float] | None:
         return self.grounds.responses(round) if type(self).choose is Rational.choose else None
 
+    def always_obeys(self) -> bool:
+        return self.obeyed and type(self).choose is Rational.choose
+
     def facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = {"beliefs": self.grounds.facts()}
         if self.grounds.sides > 1:
             facts["ensembles"] = {**self.planned, "unsettled": True, "sides": 2}
-        return facts if self.obeyed else {**facts, "theory": {}}  # a planner's assumes obedience
+        return facts
 
     def notes(self) -> Sequence[str]:
         return reasons(self.held) if self.share == 1 else []

@@ -7,6 +7,7 @@ import abm
 from abm import InputError
 from abm.core.progress import cut_short, following
 from abm.core.streams import uniforms
+from abm.models.bandit.consumers import ConsumerRule
 from abm.models.bandit.incentives import FullTransparency
 from abm.models.bandit.planners import Policy
 from tests.models.bandit.incentives.cases import (
@@ -248,3 +249,15 @@ def test_an_arm_that_does_not_exist_is_an_error(planner):
 def test_bad_input(table, keys, message):
     with pytest.raises(InputError, match=message):
         bandit(table, 10, "thompson", {"kind": "rational", **keys})
+
+
+def test_a_planners_exact_regret_is_shown_only_if_it_is_obeyed():
+    class Contrary(ConsumerRule):
+        def choose(self, round, recommended):
+            return 1 - recommended
+
+    def theory(consumer):
+        return bandit(TWO, 20, "threshold", consumer).prepared().facts()["theory"]
+
+    assert theory("obedient").keys() == theory("rational").keys() == {"regret"}
+    assert not theory(Contrary)

@@ -133,6 +133,7 @@ def test_payments_pass_the_audit_and_go_only_to_those_who_follow():
 def test_the_report_draws_the_optimum_and_the_payments(tmp_path):
     variants = {f"{b}": {"planner": {"kind": "paying", "budget": b}} for b in (0.1, 1)}
     variants["told"] = {"planner": "calibrated", "optimum": True}
+    variants["seen"] = {"planner": "full_transparency", "consumer": {"sees": 1}}
     abm.run(
         {"model": "bandit", "rounds": 16, "arms": betas((4, 2), (1, 1)), "variants": variants},
         tmp_path,
@@ -141,6 +142,7 @@ def test_the_report_draws_the_optimum_and_the_payments(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     for text in ("Regret against money spent", "Regret beside the optimum", ">0.743<"):
         assert text in page
+    assert "at least 0.743" in page  # consumers who see more may need more
 
 
 @pytest.mark.parametrize(
