@@ -83,7 +83,7 @@ def replay(
             "header": header,
             "sheet": sheet,
             "decimal": decimal,
-            **table_keys(table or [], "categorical"),
+            **table_keys(table or [], "categorical", "visitor"),
         },
     )
     _show(comparison)

@@ -323,7 +323,8 @@ def test_the_command_prints_and_saves_its_answer(saved, tmp_path):
     path = saved(**{"Shown": np.char.add("=", log["arm"]), "Clicked": log["reward"], "p": log["p"]})
     columns = "--arm", "shown", "--reward", "1", "--propensity", "p"
     planners = "--planner", '{kind = "fixed", arm = "=b"}', "--planner", "random"
-    done = command("replay", path, *columns, *planners, "--out", tmp_path / "out")
+    options = "--set", "visitor=false", "--out", tmp_path / "out"
+    done = command("replay", path, *columns, *planners, *options)
     assert done.returncode == 0, done.stderr
     assert "effective rows" in done.stdout
     assert (tmp_path / "out/replay.txt").read_text("utf-8").strip() in done.stdout
