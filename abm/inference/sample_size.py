@@ -13,13 +13,15 @@ _STEP = 0.05  # of the integral over the better arm's noise, in standard deviati
 class Effect(NamedTuple):
     """A `difference` between two means, and the variance of one observation from each arm.
 
-    Unless the variances are `known`, the test estimates them from the two samples together.
+    Unless the variances are `known`, the test estimates them from the two samples together. It
+    then also counts the variance `between` the days' means, though both arms share the days.
     """
 
     difference: float
     better: float
     other: float
     known: bool = False
+    between: float = 0.0
 
     @classmethod
     def of_rates(cls, baseline: float, difference: float) -> Self:
@@ -30,7 +32,8 @@ class Effect(NamedTuple):
     @property
     def pooled(self) -> float:
         """The variance that the test divides by."""
-        return (self.better + self.other) / 2 + (0 if self.known else self.difference**2 / 4)
+        extra = 0 if self.known else self.difference**2 / 4 + self.between
+        return (self.better + self.other) / 2 + extra
 
     def drift(self, size: float) -> float:
         """The difference in its own standard errors, with `size` observations from each arm."""

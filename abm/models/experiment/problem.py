@@ -29,6 +29,8 @@ class Calendar:
         self._factors = [factor / average for factor in factors]
         self._visitors = [0, *itertools.accumulate(self._traffic)]
         self._exposure = [0, *itertools.accumulate(each / average for each in weighted)]
+        squares = (n * factor**2 for n, factor in zip(self._traffic, self._factors, strict=True))
+        self._squares = [0, *itertools.accumulate(squares)]
         self.delay, self.peak = delay, max(self._factors)
 
     def traffic(self, day: int) -> int:
@@ -55,6 +57,18 @@ class Calendar:
         """The same, with each also counted by the chance that an order of hers has arrived."""
         return math.fsum(share * self.exposure(day - n) for n, share in enumerate(self.delay))
 
+    def moments(self, day: int | None) -> tuple[float, float]:
+        """The mean and the mean square, over the visitors up to this day, of her day's factor times
+        the share of its orders that have arrived. With no day, in the long run."""
+        if day is None:
+            return 1.0, self._squares[-1] / self._visitors[-1]
+        steps = enumerate(itertools.pairwise([0, *itertools.accumulate(self.delay)]))
+        squares = math.fsum(
+            (b * b - a * a) * self._until(self._squares, day - n) for n, (a, b) in steps
+        )
+        visitors = self.visitors(day) or 1
+        return self.information(day) / visitors, squares / visitors
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -77,13 +91,13 @@ class Problem:
 
     def effect(self, lift: float, day: int | None = None) -> Effect:
         """A lift as the test sees it on this day or, by default, once all orders have arrived."""
-        calendar, raised = self.calendar, self.baseline.raised(lift)
-        seen = 1 if day is None else calendar.information(day) / (calendar.visitors(day) or 1)
-        better, other = (
-            max(seen * arm.mean_square - (seen * arm.mean) ** 2, 0) * (1 - self.correlation**2)
+        raised, (seen, square) = self.baseline.raised(lift), self.calendar.moments(day)
+        better, other = (  # within a day, which is all that a covariate can explain
+            max(seen * arm.mean_square - square * arm.mean**2, 0) * (1 - self.correlation**2)
             for arm in (raised, self.baseline)
         )
-        return Effect(seen * (raised.mean - self.baseline.mean), better, other)
+        between = max(square - seen**2, 0) * (raised.mean**2 + self.baseline.mean**2) / 2
+        return Effect(seen * (raised.mean - self.baseline.mean), better, other, between=between)
 
     def lift_with_power(self, wanted: float, bound: float, day: int) -> float | None:
         """The least lift whose z reaches `bound` on this day with the `wanted` chance, if any."""

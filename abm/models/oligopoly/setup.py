@@ -5,11 +5,10 @@ import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Annotated, Any
-
-from pydantic import PlainValidator, ValidationInfo
+from typing import Annotated, Any
 
 from abm.core.errors import InputError, placed
+from abm.core.parts import one_or_many
 from abm.core.setup import Metric, Rounds, Setup, numbered
 from abm.core.streams import Streams
 from abm.core.words import counted
@@ -18,9 +17,6 @@ from abm.models.oligopoly.demand import Demand, Logit, Outcome
 from abm.models.oligopoly.game import Game, Prices
 from abm.models.oligopoly.sellers import QLearning, Seat, SellerRule, Strategist
 from abm.models.oligopoly.sellers.base import MOST_SELLERS
-
-if TYPE_CHECKING:
-    from abm.models.oligopoly.model import OligopolyModel
 
 MOST_Q_VALUES = 2**26  # in one replication, at 8 bytes each
 _CACHED_Q_VALUES = 2**19
@@ -44,19 +40,6 @@ TEST = (
 OWN = (Metric("price", "Price"), Metric("profit", "Profit"))
 
 
-def _one_or_a_list(value: Any, info: ValidationInfo) -> SellerRule | list[SellerRule]:
-    if not isinstance(value, list | tuple):
-        return SellerRule.build(value, info.context)
-    rules = []
-    for index, each in enumerate(value):
-        with placed(index):
-            rules.append(SellerRule.build(each, info.context))
-    return rules
-
-
-_Sellers = SellerRule | list[SellerRule]
-
-
 class Oligopoly(Setup, kind="oligopoly"):
     """Sellers set prices round after round, and may learn to keep them high.
 
@@ -65,12 +48,13 @@ class Oligopoly(Setup, kind="oligopoly"):
     greedy prices, all rounds are played, and the last `patience` of them, at most half, are scored.
     """
 
-    sellers: Annotated[_Sellers, PlainValidator(_one_or_a_list, _Sellers)]
+    sellers: Annotated[SellerRule | list[SellerRule], one_or_many(SellerRule)]
     demand: Demand = field(default_factory=Logit)
     prices: Prices = field(default_factory=Prices)
     patience: Rounds = 100_000
 
     world = ("demand", "prices")
+    played_by = "abm.models.oligopoly.model:OligopolyModel"
 
     @classmethod
     def rivals(cls, table: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -172,8 +156,3 @@ class Oligopoly(Setup, kind="oligopoly"):
                 f"({self.rounds:,}). Raise rounds."
             )
         return list(dict.fromkeys(notes))
-
-    def assemble(self, streams: Streams) -> "OligopolyModel":
-        from abm.models.oligopoly.model import OligopolyModel
-
-        return OligopolyModel(self, streams)

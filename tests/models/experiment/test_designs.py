@@ -79,6 +79,14 @@ def test_the_planned_days_are_the_fewest_that_give_the_power(kind, arms):
     assert_mean(found["best_shipped"], design.power_at(0.1, design.last_day), 0.001)
 
 
+@pytest.mark.parametrize("correlation", [0, 0.9])
+@pytest.mark.parametrize("days", [{"delay": 2}, {"weekly": [1, 2, 1, 2, 1, 2, 2]}])
+def test_planned_power_allows_for_days_that_differ(days, correlation):
+    arms = conversion(0.3, lift=0.12, correlation=correlation, **days)
+    setup = experiment(arms, {"kind": "fixed", "lift": 0.12}, rounds=30, traffic=400)
+    assert_mean(finals(setup, 20_000)["shipped"], setup.prepared().facts()["plan"]["power"], 0.001)
+
+
 def test_a_group_sequential_test_spends_its_alpha_as_planned():
     design = {"kind": "group_sequential", "boundary": "pocock_spending", "futility": 0, "looks": 2}
     found = simulated(conversion(0.1, 0.1), design, 40_000)
