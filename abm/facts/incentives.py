@@ -46,3 +46,49 @@ class Least(TypedDict):
 
 class OptimumFacts(TypedDict):
     least: Least
+
+
+class Thresholds(TypedDict):
+    """The first of a threshold policy's `values`, `chances` and `levels`; see `Partition`."""
+
+    block: int
+    values: Numbers
+    chances: Numbers
+    levels: Numbers
+
+
+class Stage(TypedDict):
+    """After round `start`, a share `rate` of the rounds explore `arm`, or the inner planner's."""
+
+    start: int
+    arm: int | None
+    rate: float
+    safe: float
+
+
+class Hidden(TypedDict):
+    warmup: int
+    stages: list[Stage]
+
+
+class Programme(TypedDict):
+    states: int
+    regret: float
+
+
+class Calibration(TypedDict):
+    """The share of proposals that is followed, as (arm, each of `rounds`). The fit was `exact` for
+    so many rounds."""
+
+    rounds: Numbers
+    chances: Numbers
+    exact: NotRequired[int]
+
+
+class PlanFacts(TypedDict, total=False):
+    """What a planner worked out beforehand."""
+
+    thresholds: Thresholds
+    hidden: Hidden
+    programme: Programme
+    calibration: Calibration

@@ -1,37 +1,38 @@
 """What incentive-aware planners worked out beforehand, and what rational consumers made of it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
+from abm.facts.incentives import PlanFacts, Thresholds
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.style import grouped_digits, new_figure, whole_ticks
-from abm.results.text import cell_names, named, number, plus_minus, wrapped
+from abm.results.text import cell_names, having, number, plus_minus, wrapped
 
 MOST_THRESHOLDS = 12
 
 
-def _having(cells: Sequence[Cell], fact: str) -> list[tuple[str, Cell, Any]]:
-    return [(name, cell, cell.facts[fact]) for name, cell in named(cells) if fact in cell.facts]
-
-
-def _thresholds(plan: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+def _thresholds(plan: Thresholds) -> Iterator[tuple[str, ...]]:
     count, block = len(plan["levels"]), plan["block"]
     for turn in [*range(min(count - 1, MOST_THRESHOLDS - 1)), count - 1][:count]:
         start, chance = (turn + 1) * block + 1, plan["chances"][turn]
         agents = f"{start:,}" + f" to {start + block - 1:,}" * (block > 1)
-        tie = f", at it with chance {chance:.4g}" * (chance < 1 - 1e-9)
+        tie = f", at it with chance {chance:.4g}" if chance < 1 - 1e-9 else ""
         yield agents, number(round(plan["values"][turn], 5)) + tie, f"{plan['levels'][turn]:.2%}"
 
 
 @section("incentives.plans")
 def plans(cells: Sequence[Cell]) -> Iterator[Block]:
     """Thresholds, stages of hidden exploration, and the optimum of a linear programme."""
-    rows: list[tuple[str, ...]]
+    found = having(cells, PlanFacts)
     header: tuple[str, ...]
-    rows = [(n, *row) for n, _, plan in _having(cells, "thresholds") for row in _thresholds(plan)]
+    rows = [
+        (name, *row)
+        for name, _, facts in found
+        if "thresholds" in facts
+        for row in _thresholds(facts["thresholds"])
+    ]
     if rows:
         caption = (
             "These agents try the second arm if nobody has and the first was worth at most their "
@@ -46,7 +47,8 @@ def plans(cells: Sequence[Cell]) -> Iterator[Block]:
             *(f"{plan['warmup']:,}", f"{stage['start'] + 1:,}"),
             *(f"{stage['rate']:.4g}", f"{stage['safe']:.4g}"),
         )
-        for name, _, plan in _having(cells, "hidden")
+        for name, _, facts in found
+        if (plan := facts.get("hidden"))
         for stage in plan["stages"][1:]
     ]
     if rows:
@@ -54,8 +56,9 @@ def plans(cells: Sequence[Cell]) -> Iterator[Block]:
         caption = "Up to the safe bound, obeying is proved best for consumers with the same priors."
         yield Table("Hidden exploration", caption, header, rows, left=2)
     rows = [
-        (name, f"{plan['states']:,}", number(plan["regret"]), plus_minus(cell.summary["regret"]))
-        for name, cell, plan in _having(cells, "programme")
+        (name, f"{best['states']:,}", number(best["regret"]), plus_minus(cell.summary["regret"]))
+        for name, cell, facts in found
+        if (best := facts.get("programme"))
     ]
     if rows:
         header = ("Variant", "States", "Least regret", "Simulated ± s.e.")
@@ -67,7 +70,11 @@ def plans(cells: Sequence[Cell]) -> Iterator[Block]:
 def calibration(cells: Sequence[Cell]) -> Iterator[Block]:
     """How often a calibrated planner can follow its inner planner."""
     # Cells that differ only in their consumers have one plan.
-    distinct = {(c.variant, repr(plan)): (c, plan) for _, c, plan in _having(cells, "calibration")}
+    distinct = {
+        (cell.variant, plan["chances"].tobytes()): (cell, plan)
+        for cell in cells
+        if (plan := cell.read(PlanFacts).get("calibration"))
+    }
     owners, found = zip(*distinct.values(), strict=True)
     heights = [0.7 + 0.17 * min(len(plan["chances"]), 16) for plan in found]
     figure = new_figure(0.7 + sum(heights))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from abm.facts.incentives import Beliefs, RationalFacts
+from abm.facts.incentives import Beliefs, PlanFacts, RationalFacts
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
@@ -10,7 +10,8 @@ from abm.results.text import having
 
 
 def _basis(cell: Cell, beliefs: Beliefs) -> str:
-    fitted = cell.facts.get("calibration", {}).get("exact", cell.rounds)
+    plan = cell.read(PlanFacts).get("calibration")
+    fitted = plan.get("exact", cell.rounds) if plan else cell.rounds
     exact = beliefs.get("exact", 0)
     return {
         "proof": "exact: obeying is proved best"

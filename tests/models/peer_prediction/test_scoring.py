@@ -41,14 +41,14 @@ def by_definition(table, kind, rater):
             weights += [len(both)]
     for item, x in grid[rater].dropna().astype(int).items() if kind != "dmi" else ():
         peers = others.loc[item].dropna().astype(int)
-        share = ((others == x).sum(axis=None).sum() + 1) / (others.count().sum() + 3)
-        usual = [score[x, others[p].drop(item).dropna().astype(int)].mean() for p in peers.index]
-        value = {
-            "output_agreement": (peers == x).mean(),
-            "peer_truth_serum": (peers == x).mean() / share,
-            "correlated_agreement": (score[x, peers] - np.array(usual)).mean(),
-        }
-        paid.append(value[kind])
+        if kind == "correlated_agreement":
+            usual = [
+                score[x, others[p].drop(item).dropna().astype(int)].mean() for p in peers.index
+            ]
+            paid.append((score[x, peers] - np.array(usual)).mean())
+        else:
+            share = ((others.to_numpy() == x).sum() + 1) / (others.notna().to_numpy().sum() + 3)
+            paid.append((peers == x).mean() / (share if kind == "peer_truth_serum" else 1))
     return np.average(paid, weights=weights)
 
 
