@@ -114,7 +114,7 @@ class PeerPrediction(Setup, kind="peer_prediction"):
         }
         if not self.mechanism.has_theory():
             return facts
-        facts["verdict"] = verdict(self.mechanism, self.effort_cost, self.signals.is_one_of_many())
+        facts["verdict"] = verdict(self.mechanism, self.effort_cost, self.signals.is_one_of_many)
         mixtures = [rule.mixture(self.game) for rule in self.rules]
         if all(each is not None for each in mixtures):
             paid = self.mechanism.expected(np.array(mixtures), np.array(mixtures))

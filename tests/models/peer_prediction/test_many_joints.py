@@ -43,6 +43,11 @@ def test_counts_and_rows_in_any_order_give_the_same_joints():
     assert cells[0].setup.signals.joint == pytest.approx(np.array(THREE))
 
 
+def test_a_sweep_parses_its_table_once():
+    cells = read_study(study(rows()), {}).cells
+    assert cells[0].setup.signals.parsed() is cells[1].setup.signals.parsed()
+
+
 @pytest.mark.parametrize(
     ("table", "keys", "message"),
     [

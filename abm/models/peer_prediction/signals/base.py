@@ -12,13 +12,12 @@ MOST_RATERS = 100
 class Signals(Reporting, family="signals"):
     """The distribution of the raters' signals, which is the same in every round."""
 
+    #: Whether a sweep may run very many signals like these, so that each must be quick.
+    is_one_of_many = False
+
     def label_names(self) -> list[str] | None:
         """The labels' names, if they have any."""
         return None
-
-    def is_one_of_many(self) -> bool:
-        """Whether a sweep may run very many signals like these, so that each must be quick."""
-        return False
 
     def luck(self, streams: Streams) -> Streams:
         """The streams of the whole model. Each of a table's many joints has its own."""

@@ -15,6 +15,7 @@ from abm.core.observed.rows import members_of
 from abm.core.observed.totals import without_totals
 from abm.core.streams import Streams
 from abm.core.tables import Column, Table, TableSource
+from abm.core.tables.cells import Cells
 from abm.core.words import counted
 from abm.models.peer_prediction.crowd import meaning
 from abm.models.peer_prediction.labels import MOST_LABELS
@@ -30,7 +31,8 @@ class _Parsed(NamedTuple):
     left_out: dict[str, str]
 
 
-_PARSED = weakref.WeakKeyDictionary[Table, _Parsed]()  # a sweep's cells share one reading
+#: A sweep's cells share one reading of the file, and here one parsing for each way to read it.
+_PARSED = weakref.WeakKeyDictionary[Cells, dict[str, _Parsed]]()
 
 
 class _JointTable(TableSource):
@@ -41,9 +43,10 @@ class _JointTable(TableSource):
 
     def parsed(self) -> _Parsed:
         table = self.read(self.question_column, self.first, self.second, self.probability)
-        if table not in _PARSED:
-            _PARSED[table] = self._parse(table)
-        return _PARSED[table]
+        known = _PARSED.setdefault(table.columns[self.probability], {})
+        if (keys := repr([self.decimal, self.blank, self.currencies, self.totals])) not in known:
+            known[keys] = self._parse(table)
+        return known[keys]
 
     def _parse(self, table: Table) -> _Parsed:
         labels = [self.question_column, self.first, self.second]
@@ -99,6 +102,8 @@ class Joints(_JointTable, Pairwise, kind="joints"):
 
     question: str | int | None = None
 
+    is_one_of_many = True
+
     def __post_init__(self) -> None:
         joints, left_out = self.parsed()
         question = next(iter(joints)) if self.question is None and len(joints) == 1 else None
@@ -127,9 +132,6 @@ class Joints(_JointTable, Pairwise, kind="joints"):
 
     def label_names(self) -> list[str]:
         return self.names
-
-    def is_one_of_many(self) -> bool:
-        return True
 
     def luck(self, streams: Streams) -> Streams:
         return streams.role(f"question {self.question}")
