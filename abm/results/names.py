@@ -128,6 +128,10 @@ class Names:
             self._values[key] = dict(zip(values, names, strict=True))
         return self._values[key][repr(value)]
 
+    def values(self, key: str) -> list[str]:
+        """The names of all of a swept key's values, in order."""
+        return [self.value(key, value) for value in self._swept[key].values()]
+
     def setting(self, key: str, value: Any) -> str:
         """A key at a value, as in "sd = 2"."""
         name = self.value(key, value)

@@ -3,17 +3,17 @@
 A study plays it by sweeping both of the keys that a model's facts name; see `abm.facts.rivals`.
 """
 
+import copy
 import itertools
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from abm.core.arrays import FloatMatrix, Floats
 from abm.facts.rivals import RivalsFacts
-from abm.results.cell import Cell, side_by_side
+from abm.results.cell import Cell, grouped, side_by_side
 from abm.results.stats import Estimate, estimate
 
 Verdict = Literal["yes", "no", "cannot tell"]
@@ -30,6 +30,7 @@ def mixed_equilibria(first: FloatMatrix, second: FloatMatrix) -> Iterator[tuple[
     >>> [[mix.tolist() for mix in each] for each in mixed_equilibria(pennies, -pennies)]
     [[[0.25, 0.75], [0.25, 0.75]]]
     """
+    first, second = (each / (np.abs(each).max() or 1) for each in (first, second))
     for size in range(2, min(first.shape) + 1):
         supports = (itertools.combinations(range(count), size) for count in first.shape)
         for rows, columns in itertools.product(*supports):
@@ -45,8 +46,7 @@ def _balancing(payoffs: FloatMatrix, rows: Sequence[int], used: Sequence[int]) -
     if np.linalg.matrix_rank(system) <= size:
         return None
     *mix[list(used)], value = np.linalg.solve(system, np.eye(size + 1)[-1])
-    slack = _ROUNDING * np.abs(payoffs).max()
-    is_best = (payoffs @ mix <= value + slack).all()
+    is_best = (payoffs @ mix <= value + _ROUNDING).all()
     return mix if is_best and mix[list(used)].min() > _ROUNDING else None
 
 
@@ -54,17 +54,16 @@ class PayoffMatrix:
     """Every pairing of one variant at one point of the rest of the sweep, as `cells[row][column]`.
 
     The first rival picks the row. `names` has each rival's algorithms, and `metrics` its payoff.
+    The cells are given row by row.
     """
 
     def __init__(self, cells: Sequence[Cell]) -> None:
-        self.rivals = rivals = cells[0].read(RivalsFacts)["rivals"]
         self.first = cells[0]
+        self.rivals = rivals = self.first.read(RivalsFacts)["rivals"]
         self.metrics = [f"{rivals['payoff']}_{seat}" for seat in (0, 1)]
-        by_names = {tuple(map(cell.shown, rivals["keys"])): cell for cell in cells}
-        self.names = [list(dict.fromkeys(names)) for names in zip(*by_names, strict=True)]
-        self.is_complete = len(by_names) == len(self.names[0]) * len(self.names[1])
-        rows, columns = self.names if self.is_complete else ([], [])
-        self.cells = [[by_names[row, column] for column in columns] for row in rows]
+        self.names = [self.first.names.values(key) for key in rivals["keys"]]
+        width = len(self.names[1])
+        self.cells = [cells[start : start + width] for start in range(0, len(cells), width)]
 
     def pairings(self) -> Iterator[tuple[int, int, Cell]]:
         """Each row and column, with its cell."""
@@ -115,14 +114,47 @@ def payoff_matrices(cells: Iterable[Cell]) -> list[PayoffMatrix]:
     cells = [cell for cell in cells if cell.replications]
     if not cells or "payoffs" not in cells[0].sections:
         return []
-    settings = defaultdict(list)
-    for cell in (cell for cell in cells if len(cell.swept) > 1):
-        rivals = cell.read(RivalsFacts)["rivals"]
-        if rivals["keys"] and cell.swept.keys() >= set(rivals["keys"]):
-            rest = [(key, value) for key, value in cell.swept.items() if key not in rivals["keys"]]
-            settings[cell.variant, repr(rest)].append(cell)
-    matrices = (PayoffMatrix(group) for group in settings.values())
-    return [matrix for matrix in matrices if matrix.is_complete]
+    paired = [cell for cell in cells if _keys(cell) and cell.swept.keys() >= set(_keys(cell))]
+    variants = grouped(paired, lambda cell: cell.variant).values()
+    return [PayoffMatrix(setting) for each in variants for setting in _settings(each)]
+
+
+def _keys(cell: Cell) -> list[str]:
+    return cell.read(RivalsFacts)["rivals"]["keys"] if len(cell.swept) > 1 else []
+
+
+def _settings(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """Every way to take one cell from each pairing, so that they agree on the other swept keys.
+
+    A key that only some algorithms have, such as `epsilon`, is missing from the other pairings'
+    cells. Those serve at each of its values.
+    """
+    keys = _keys(cells[0])
+    pairings = grouped(cells, lambda cell: tuple(map(cell.shown, keys)))
+    settings: list[tuple[dict[str, Any], list[Cell]]] = [({}, [])]
+    known: set[str] = set()
+    for names in itertools.product(*map(cells[0].names.values, keys)):
+        played = pairings.get(names, [])
+        own = {key for cell in played for key in cell.swept if key not in keys}
+        shared, known = list(own & known), own | known
+        alike = grouped(played, lambda cell: repr([*map(cell.swept.get, shared)]))  # noqa: B023
+        settings = [
+            (point | cell.swept, [*chosen, cell])
+            for point, chosen in settings
+            for cell in alike.get(repr([*map(point.get, shared)]), [])
+        ]
+    return [[_at(point, cell, chosen) for cell in chosen] for point, chosen in settings]
+
+
+def _at(point: dict[str, Any], cell: Cell, others: Sequence[Cell]) -> Cell:
+    """A cell under all the swept keys of a point, with the labels that others have for them."""
+    if cell.swept.keys() == point.keys():
+        return cell
+    placed = copy.copy(cell)
+    placed.swept = point | cell.swept
+    labels = {key: each.labels[key] for each in [*others, cell] for key in each.swept}
+    placed.labels = cell.labels | labels
+    return placed
 
 
 def payoff_frame(cells: Iterable[Cell]) -> pd.DataFrame:

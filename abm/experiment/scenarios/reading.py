@@ -95,8 +95,15 @@ class _Scenario:
         is_one_table = named and "kind" in algorithms
         if is_one_table or not isinstance(listed, list | tuple) or len(listed) < 2:
             raise InputError("should list two or more, or be a table of them by name", "algorithms")
+        for index, each in enumerate(written := plain(listed)):
+            if each in written[:index]:
+                raise InputError(f"lists {each!r} twice; remove one", "algorithms")
         parts, keys = self.model.rivals(self.shared | {"algorithms": listed})
-        if clash := self.swept.keys() & keys:
+        for name, own in self.variants.items():
+            with placed("variants", name):
+                self.model.rivals(self.shared | own | {"algorithms": listed})
+        setting = {key + end for key in keys for end in ("", ".kind")}
+        if clash := {key.removeprefix("points.") for key in self.swept} & setting:
             raise InputError("is set by algorithms; remove one of them", "sweep", clash.pop())
         self.shared |= parts
         self.swept |= {key: list(listed) for key in keys}

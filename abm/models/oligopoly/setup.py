@@ -8,7 +8,7 @@ from dataclasses import field
 from typing import Annotated, Any
 
 from abm.core.errors import InputError, placed
-from abm.core.parts import one_or_many
+from abm.core.parts import one_or_many, plain
 from abm.core.setup import Metric, Rounds, Setup, numbered
 from abm.core.streams import Streams
 from abm.core.words import counted
@@ -40,6 +40,10 @@ TEST = (
 OWN = (Metric("price", "Price"), Metric("profit", "Profit"))
 
 
+def _count_in(seller: Any) -> Any:
+    return table.get("count") if isinstance(table := plain(seller), Mapping) else None
+
+
 class Oligopoly(Setup, kind="oligopoly"):
     """Sellers set prices round after round, and may learn to keep them high.
 
@@ -60,9 +64,11 @@ class Oligopoly(Setup, kind="oligopoly"):
     def rivals(cls, table: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         if not isinstance(sellers := table.get("sellers", ["q_learning"] * 2), list | tuple):
             raise InputError("beside algorithms, give a list or leave it out", "sellers")
-        if any(isinstance(each, Mapping) and "count" in each for each in table["algorithms"]):
-            fix = "list any further sellers in sellers, after the first two"
-            raise InputError(f"each stands for one seller, so remove count; {fix}", "algorithms")
+        fix = "list any further sellers in sellers, after the first two"
+        for key, entries in ("algorithms", table["algorithms"]), ("sellers", sellers[:2]):
+            if any(_count_in(each) not in (None, 1) for each in entries):
+                cause = "each algorithm is one of the first two sellers"
+                raise InputError(f"{cause}, so remove count; {fix}", key)
         return {"sellers": sellers}, _RIVALS
 
     def __post_init__(self) -> None:
@@ -114,8 +120,11 @@ class Oligopoly(Setup, kind="oligopoly"):
         """Q-learners settle once about one round in a thousand explores."""
         if not self.can_converge:
             return self.rounds
-        decays = [rule.decay for rule in self.rules if isinstance(rule, QLearning)]
-        return int(min(self.rounds, self.patience + 8 / max(min(decays, default=math.inf), 1e-12)))
+        return int(min(self.rounds, self.patience + 8 / max(self._slowest_decay(), 1e-12)))
+
+    def _slowest_decay(self) -> float:
+        decays = (rule.decay for rule in self.rules if isinstance(rule, QLearning))
+        return min(decays, default=math.inf)
 
     def largest_batch(self) -> int | None:
         return max(16, _CACHED_Q_VALUES // self.q_values // 16 * 16) if self.q_values else None
@@ -150,6 +159,11 @@ class Oligopoly(Setup, kind="oligopoly"):
                 "collusion; prices and profits are means over the last "
                 f"{counted(self.window, 'round')}."
             )
+            if (random := math.exp(-self._slowest_decay() * (self.rounds - self.window))) > 0.01:
+                notes.append(
+                    f"When the scored rounds begin, a Q-learner still posts {random:.0%} of its "
+                    "prices at random. To score what it has learned, raise rounds or its decay."
+                )
         elif self.patience > self.rounds:
             notes.append(
                 f"No run can converge, since patience ({self.patience:,}) is above rounds "
