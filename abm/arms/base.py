@@ -53,6 +53,16 @@ class Arms(Timing, Availability, Reporting, family="arms"):
         """The average of the arms' means where one would know it before a test, or else 0."""
         return 0.0
 
+    def extremes(self, problem: Problem) -> dict[str, list[float]]:
+        """What a run's metrics come to if bad luck settles it on the worst arm, or if it keeps to
+        the best. There are none unless the means are fixed, and rewards noisy."""
+        means, rounds = self.facts().get("means"), problem.rounds
+        if means is None or problem.law == "deterministic" or problem.moving or len({*means}) == 1:
+            return {}
+        least, most, even = (rounds * x for x in (min(means), max(means), sum(means) / len(means)))
+        ends = {"regret": [0, most - least], "reward": [least, most]}
+        return {**ends, "worse_pulls": [0, rounds], "saved": [least - even, most - even]}
+
     def luck(self, streams: Streams) -> Streams:
         """The streams of the whole model. Each of a table's many tests has its own."""
         return streams

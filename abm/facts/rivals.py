@@ -15,3 +15,9 @@ class Rivals(TypedDict):
 
 class RivalsFacts(TypedDict):
     rivals: Rivals
+
+
+class CompetitionFacts(RivalsFacts):
+    """`extremes` are the ends that a rare run may reach; see `abm.results.sampling`."""
+
+    extremes: dict[str, list[float]]

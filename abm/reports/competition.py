@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from abm.results import plots
-from abm.results.answers import compared, setting, varied
+from abm.results.answers import compared, listed, setting, stated, varied
 from abm.results.blocks import Block, Opening, Picture, goals, opening, section
 from abm.results.cell import Cell, varying_keys
 from abm.results.payoffs import payoff_matrices
 from abm.results.style import GREY, line, new_figure, whole_ticks
 from abm.results.sweep import against, figure_name
-from abm.results.text import cell_names
+from abm.results.text import cell_names, shorten
 
 goals("competition", lowest=["regret"], highest=["reward"])
 
@@ -24,15 +24,32 @@ def _platforms(cell: Cell) -> int:
     return len(cell.setup["platforms"])
 
 
+def _ranked(cells: Sequence[Cell]) -> list[int]:
+    """The platforms' numbers, from the one with the largest mean share in any cell."""
+    found = [(-float(c.summary[f"share_{n}"].mean), n) for c in cells for n in range(_platforms(c))]
+    return list(dict.fromkeys(number for _, number in sorted(found)))
+
+
+def _standing(cell: Cell) -> str:
+    """The largest mean shares."""
+    words = []
+    for number in _ranked([cell])[:3]:
+        planner = cell.setup["platforms"][number]["planner"]["kind"].rpartition(":")[2]
+        share = stated(cell.summary[f"share_{number}"], percent=True)
+        words.append(f"{share} for platform {number} ({shorten(planner)})")
+    return f"The {'largest ' * (_platforms(cell) > 3)}market shares are {listed(words)}."
+
+
 @opening("competition")
 def begin(cells: Sequence[Cell]) -> Opening:
     """Who wins the market."""
+    several = len(cells) > 1
     return Opening(
         "Who wins when platforms must learn from customers who can go elsewhere?",
         f"{varied([_platforms(cell) for cell in cells])} platforms learn about the same arms, and "
         f"{setting(cells, 'rounds')} customers in turn choose among them by the mean of their last "
         f"{setting(cells, 'customers.window')} rewards.",
-        compared(cells, "share_0", "market share of platform 0"),
+        compared(cells, "share_0", "market share of platform 0") if several else _standing(*cells),
         figure="shares",
     )
 
@@ -47,10 +64,12 @@ def shares(cells: Sequence[Cell]) -> Iterator[Block]:
         caption += " Platform 1 has the rest."
     else:
         figure, panels = plots.panels(cell_names(cells), 2.1, "Round", "Market share")
-        lines = {}
+        lines, ranked = {}, _ranked(cells)
+        shown = sorted(ranked[:_MOST_PLATFORMS])
+        caption += f" These are the largest {len(shown)} platforms." * (len(shown) < len(ranked))
         for ax, cell in zip(panels, cells, strict=True):
-            for number in range(min(_platforms(cell), _MOST_PLATFORMS)):
-                lines[f"platform {number}"] = plots.band(ax, *cell.curve(f"share_{number}"), number)
+            for index, number in enumerate(n for n in shown if n < _platforms(cell)):
+                lines[f"platform {number}"] = plots.band(ax, *cell.curve(f"share_{number}"), index)
             ax.set(xlim=(0, None), ylim=(-0.02, 1.02))
             whole_ticks(ax.xaxis, 3 if len(cells) > 1 else 8)
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=4)

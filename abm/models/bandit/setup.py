@@ -101,21 +101,14 @@ class Bandit(Setup, kind="bandit"):
         problem = {name: getattr(self.problem, name) for name in names}
         own = {"arms": self.arms.facts(), "problem": problem}
         own |= self.audit.facts() if self.audit else {}
-        own |= {"extremes": self._extremes(own["arms"].get("means"))}
+        own |= {"extremes": self._extremes()}
         facts = {**own, **self.least, **self.planner.facts(), **self.consumer.facts()}
         is_exact = self.consumer.always_obeys() and not self.consumer.tastes  # as theory assumes
         return facts if is_exact else facts | {"theory": {}}
 
-    def _extremes(self, means: Sequence[float] | None) -> dict[str, list[float]]:
-        """What a run comes to if it settles on the best arm, or on the worst."""
+    def _extremes(self) -> dict[str, list[float]]:
         chancy = self.planner.stops_exploring() or not self.consumer.obeys
-        chancy &= self.problem.law != "deterministic" and not self.consumer.tastes
-        if means is None or not chancy or self.problem.moving or min(means) == max(means):
-            return {}
-        least, most = self.rounds * min(means), self.rounds * max(means)
-        ends = {"regret": [0, most - least], "reward": [least, most]}
-        even = self.rounds * sum(means) / len(means)
-        return {**ends, "worse_pulls": [0, self.rounds], "saved": [least - even, most - even]}
+        return self.arms.extremes(self.problem) if chancy and not self.consumer.tastes else {}
 
     def notes(self) -> Sequence[str]:
         return [

@@ -8,7 +8,7 @@ from abm.arms import Arms
 from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup, numbered, own_metrics
 from abm.core.streams import Streams
-from abm.facts.rivals import RivalsFacts
+from abm.facts.rivals import CompetitionFacts
 from abm.models.competition.customers import CustomerRule, HardMax
 from abm.models.competition.platforms import Firm
 
@@ -84,11 +84,17 @@ class Competition(Setup, kind="competition"):
             "curve:regret",
         ]
 
-    def facts(self) -> RivalsFacts:
+    def facts(self) -> CompetitionFacts:
         keys = self.rivals({})[1]
         return {
-            "rivals": {"role": "platform", "keys": keys, "payoff": "share", "welfare": "regret"}
+            "rivals": {"role": "platform", "keys": keys, "payoff": "share", "welfare": "regret"},
+            "extremes": self.arms.extremes(self.problem) if self._can_settle() else {},
         }
+
+    def _can_settle(self) -> bool:
+        """Whether customers can be left with a worse arm, or a worse planner, for good."""
+        first, *others = (firm.planner for firm in self.platforms)
+        return first.stops_exploring() or any(x.describe() != first.describe() for x in others)
 
     def notes(self) -> Sequence[str]:
         return [*self.arms.notes(), *self.customers.notes()]

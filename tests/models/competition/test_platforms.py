@@ -7,10 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import abm
 from abm.core.errors import InputError, RunError
 from abm.learners import Policy
 from abm.models.competition.customers import CustomerRule
 from abm.models.competition.reputation import Reputation
+from abm.reports.competition import begin, shares
+from abm.results.sampling import Sampling
+from abm.results.stats import estimate
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
 ARMS = {"kind": "bernoulli", "means": [0.3, 0.6, 0.5]}
@@ -144,6 +148,27 @@ def test_a_design_whose_verdict_the_bandit_measures_can_run_a_platform():
 def test_regret_follows_means_that_change():
     arms = exact(1, 0) | {"changes": [{"round": 31, "means": [0, 1]}]}
     assert finals(market([on_arm(0)] * 2, arms), 2)["regret"].tolist() == [10, 10]
+
+
+@pytest.mark.parametrize("planners", [("greedy", "greedy"), ("thompson", "random")])
+def test_intervals_allow_for_rare_markets_that_settle_on_the_worse_arm(planners):
+    platforms = [{"planner": planner, "warm_start": 10} for planner in planners]
+    setup = market(platforms, {"kind": "bernoulli", "means": [0.1, 0.9]}, rounds=300)
+    regret = finals(setup, 10_000)["regret"]
+    bare = estimate(regret.reshape(50, -1))
+    found = Sampling.of(setup.facts()).completed(bare, "regret")
+    assert np.mean(bare.high >= regret.mean()) < 0.9
+    assert np.mean(found.high >= regret.mean()) >= 0.95
+
+
+def test_the_report_names_and_draws_the_winner_among_many():
+    study = {"model": "competition", "rounds": 5, "replications": 2, "arms": exact(0.2, 0.9)}
+    cells = abm.run(study | {"platforms": [on_arm(0)] * 8 + [on_arm(1)]}, workers=1).cells
+    assert re.match(
+        r"The largest market shares are 100% \(.*?\) for platform 8", begin(cells).answer
+    )
+    (picture,) = shares(cells)
+    assert picture.figure.legends[0].get_texts()[-1].get_text() == "platform 8"
 
 
 @pytest.mark.parametrize(
