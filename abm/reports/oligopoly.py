@@ -104,11 +104,15 @@ def prices(cells: Sequence[Cell]) -> Iterator[Block]:
     figure, ax = plots.curve_figure(cells, "price")
     _benchmarks(ax, cells)
     last = max(np.nan_to_num(c.final("converged_round"), nan=c.rounds).max() for c in cells)
-    ax.set_xlim(0, min(1.1 * last, max(cell.rounds for cell in cells)))
+    recorded = max(cells, key=lambda cell: cell.rounds).curve("price")[0]
+    if len(later := recorded[recorded >= last]) > 1:
+        ax.set_xlim(0, max(later[0], min(1.1 * last, later[-1])))
     caption = (
         "The sellers' mean price, with 95% bands. A run that has converged keeps the mean price of "
         "its limit cycle."
     )
+    if any(cell.read(OligopolyFacts)["window"] for cell in cells):
+        caption += " Where nothing can converge, the scored rounds show their mean so far."
     yield Picture("price", "Prices beside the Nash and monopoly prices", caption, figure)
 
 

@@ -10,6 +10,8 @@ from abm.core.streams import Streams
 from abm.learners.q_learning import QTable
 from tests.support import assert_mean
 
+ACTIONS = st.sampled_from([0, 1, 2, 3, 15, 16, 31, 32])  # at the ends of the stretches searched
+
 
 class Holder:
     def __init__(self, replications, initial, rate):
@@ -32,12 +34,13 @@ class Holder:
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(
-    st.lists(st.tuples(st.integers(0, 1), st.integers(0, 3), st.integers(-2, 2)), max_size=40),
+    st.lists(st.tuples(st.integers(0, 1), ACTIONS, st.integers(-2, 2)), max_size=40),
     st.sampled_from([0.5, 1.0]),
-    st.sampled_from([1, 4]),
+    st.sampled_from([1, 4, 16, 17, 33]),
 )
 def test_the_kept_greedy_actions_are_those_of_a_plain_table(steps, rate, actions):
-    q = np.array([[0, 1, 1, 0], [0, 0, 0, 0]], float)[:, :actions].copy()
+    q = np.zeros((2, actions))
+    q[0, 1:3] = q[0, 16:17] = 1
     holder, first, changed, state = Holder(2, q, rate), q.copy(), 0, 0
     holder.table.enter([1], [0, state])
     for round, (following, action, reward) in enumerate(steps, 1):

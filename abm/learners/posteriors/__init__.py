@@ -71,9 +71,8 @@ def _choose(
         return BetaRates, Beta(a=1, b=1)
     families = _FAMILIES.get(problem.law)
     if families is None:
-        raise InputError(
-            "a table's rewards have no likelihood to update these; remove them", "priors"
-        )
+        cause = "these rewards follow no known distribution, so nothing can update priors"
+        raise InputError(f"{cause}; remove them", "priors")
     if type(prior) not in families:
         kinds = ", ".join(family.kind for family in families)  # type: ignore[attr-defined]
         cause = f"arm {arm}'s prior has no exact posterior under {problem.law} rewards"

@@ -6,7 +6,8 @@ of the rounds that a seller remembers, with the latest as its last digit.
 """
 
 import functools
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -14,7 +15,7 @@ from pydantic import Field
 from abm.core.arrays import Array, FloatMatrix, Floats, IntMatrix
 from abm.core.errors import InputError, placed
 from abm.core.fields import Integer, NonNegative
-from abm.core.parts import Part
+from abm.core.parts import Part, plain
 from abm.models.oligopoly.demand import Demand
 
 MOST_PAYOFFS = 2**22  # profiles times sellers
@@ -26,6 +27,13 @@ class Prices(Part, family="prices", kind="grid"):
 
     count: Annotated[Integer, Field(ge=2)] = 15
     margin: Annotated[NonNegative, Field(le=100)] = 0.1
+
+    @classmethod
+    def build(cls, value: Any, folder: Path | None = None) -> Self:
+        if isinstance(plain(value), int | float | list):
+            cause = "prices are evenly spaced, from the Nash price to the monopoly price"
+            raise InputError(f"{cause}; give a table such as {{ count = 15, margin = 0.1 }}")
+        return super().build(value, folder)
 
 
 class Game:

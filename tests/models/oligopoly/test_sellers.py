@@ -9,6 +9,7 @@ import pytest
 import abm
 from abm.core.errors import InputError, RunError
 from abm.models.oligopoly.sellers import FixedRule, SellerRule
+from abm.reports.oligopoly import prices as price_section
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
 QUICK = {"kind": "q_learning", "decay": 0.02, "rate": 0.5, "discount": 0.6}
@@ -79,7 +80,7 @@ def test_an_ended_replication_stays_as_it_was_while_others_play():
 
 class Midway(FixedRule):
     def respond(self, seat, own, rivals):
-        return (rivals[0] + seat.game.monopoly.prices[seat.seller]) / 2 + 1e-9
+        return (rivals[0] + seat.game.monopoly.prices[seat.seller]) / 2
 
 
 @pytest.mark.parametrize(
@@ -99,6 +100,27 @@ def test_fixed_rules_reach_the_prices_worked_out_by_hand(sellers, numbers):
     assert found["price_1"] == pytest.approx(prices[1], abs=1e-6)
     assert set(found["converged_round"]) == {40}
     assert set(found["best_responses"]) == {sellers == "constant"}
+
+
+@pytest.mark.parametrize("cost", [1, 0.8, 0.7])
+def test_a_price_halfway_between_two_goes_to_the_lower(cost):
+    setup = market(Midway, prices={"count": 15, "margin": 0}, demand={"cost": cost})
+    responses = setup.model().setup.rules[0].responses
+    assert responses.tolist() == ((setup.game.numbers[1] + 14) // 2).tolist()
+
+
+def test_a_fixed_rule_cannot_have_another_memory():
+    class Forgetful(Midway):
+        memory = 0
+
+    with pytest.raises(InputError, match="responds to the last round alone"):
+        market(Forgetful).model()
+
+
+def test_a_note_says_if_a_q_learner_is_scored_while_it_explores():
+    early, late = (market([QUICK, Copycat], rounds=rounds).notes() for rounds in (90, 300))
+    assert "still posts 37% of its prices at random" in early[-1]  # exp(−0.02 × 50)
+    assert len(late) == 1
 
 
 def test_a_bandit_seller_finds_the_best_response_through_the_noise():
@@ -168,6 +190,7 @@ def test_an_illegal_price_is_refused():
         ({"sellers": [QUICK, QUICK | {"discount": 1}]}, "sellers[1].discount: should be less"),
         ({"sellers": "ucb1"}, 'write { kind = "bandit"'),
         ({"sellers": {"kind": "constant", "price": 5}}, "sellers.price: this seller's prices run"),
+        ({"prices": [1.5, 1.7]}, "prices: prices are evenly spaced"),
         ({"demand": {"kind": "linear", "substitution": 1}}, "demand.substitution: from 1 up"),
         ({"demand": {"kind": "linear", "substitution": 0}}, "demand.substitution: the Nash profit"),
         ({"demand": {"kind": "linear", "cost": [1, 1.9]}}, "demand.cost: there is no equilibrium"),
@@ -191,3 +214,10 @@ def test_runs_that_reach_the_cap_are_counted_and_left_out():
     page = results.report().read_text("utf-8")
     assert f"{(~done).sum()} of 100 runs reached the cap" in page
     assert "The response to a forced price cut" in page
+
+
+def test_the_figure_of_prices_reaches_the_first_record_after_convergence():
+    scenario = {"model": "oligopoly", "rounds": 900, "patience": 4, "sellers": "match"}
+    results = abm.run(scenario | {"replications": 2, "record": [300, 600]}, workers=1)
+    (picture,) = price_section(results.cells)
+    assert 300 <= picture.figure.axes[0].get_xlim()[1] < 600

@@ -9,8 +9,11 @@ from abm.core.arrays import FloatMatrix, Floats, Ints
 from abm.core.compiled import kernel
 from abm.core.errors import InputError, suggest
 from abm.core.fields import Count
+from abm.core.parts import plain
 from abm.core.streams import Streams
 from abm.models.oligopoly.sellers.base import Seat, Strategist
+
+_OVER_HALF = 0.5 + 1e-6  # of a step, so that rounding errors do not decide a tie
 
 
 class FixedRule(Strategist):
@@ -23,15 +26,18 @@ class FixedRule(Strategist):
 
     def respond(self, seat: Seat, own: Floats, rivals: FloatMatrix) -> Floats | float:
         """The price after each combination of its `own` last price and the rivals', which are
-        given as (rival, combination). The nearest price on the seller's grid is posted."""
+        given as (rival, combination). The nearest price on the seller's grid is posted, or the
+        lower of two that are equally near."""
         raise NotImplementedError
 
     def prepare(self, seat: Seat, streams: Streams) -> None:
+        if self.memory != 1:
+            raise InputError(f"{self.kind} responds to the last round alone; remove its memory")
         prices, grid = seat.game.prices, seat.game.grids[seat.seller]
         wanted = self.respond(seat, prices[seat.seller], np.delete(prices, seat.seller, axis=0))
         if np.shape(wanted) not in ((), prices.shape[1:]) or np.isnan(wanted).any():
             raise InputError(f"{self.kind}'s respond must give a price for each combination")
-        nearest = np.searchsorted((grid[1:] + grid[:-1]) / 2, wanted)
+        nearest = np.searchsorted(grid[:-1] + _OVER_HALF * np.diff(grid), wanted)
         self.responses = np.full(seat.game.profiles, nearest, np.int32)
 
     def strategy(self, r: int) -> Ints:
@@ -63,7 +69,7 @@ class Undercut(FixedRule, kind="undercut"):
 
 
 def _named_or_number(value: Any) -> Any:
-    if value not in ("nash", "monopoly") and type(value) not in (int, float):
+    if (value := plain(value)) not in ("nash", "monopoly") and type(value) not in (int, float):
         raise InputError(f"should be a number or a name; {suggest(value, ['nash', 'monopoly'])}")
     return value
 
