@@ -3,25 +3,26 @@
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any
 
 import solara
 
+from abm.view.session import Session
 from abm.view.settings import Control, Settings
 
 Change = Callable[[Callable[[Settings], Settings]], None]
 
 
 @solara.component
-def Sidebar(starts: dict[str, Settings], settings: Any, change: Change) -> None:
-    """The menu of the scenario's cells and the controls, which come below Mesa's."""
-    start = solara.use_reactive(next(iter(starts)), lambda name: settings.set(starts[name]))
-    with solara.Sidebar(), solara.Column(classes=["abm-sidebar"]):
-        if len(starts) > 1:
+def Sidebar(session: Session) -> None:
+    """The menu of the scenario's cells, and the controls."""
+    start, settings = session.start, session.settings.value
+    with solara.Column():
+        if len(session.starts) > 1:
             marked = {"classes": ["abm-control"], "attributes": {"data-key": "start"}}
             with solara.Card("Start from"), solara.Div(**marked):
-                solara.Select("cell", list(starts), start)
-        Controls(settings.value, change).key(start.value)  # with sliders of its own ranges
+                solara.Select("cell", list(session.starts), start, session.start_from)
+        with solara.Div(attributes={"data-start": start}).key(f"from {start}"):
+            Controls(settings, session.change)  # made anew, with its own sliders' ranges
 
 
 @solara.component
@@ -33,7 +34,8 @@ def Controls(settings: Settings, change: Change) -> None:
     for part, group in itertools.groupby(shown, lambda c: c.key[0] if len(c.key) > 1 else ""):
         with solara.Card(str(part).replace("_", " ").capitalize() or "Study").key(str(part)):
             for control in group:
-                Widget(control, change).key(control.name)
+                form = control.step is None, bool(control.options)  # events bind only once
+                Widget(control, change).key(f"{control.name} {form}")
     solara.Switch(label="Show the keys that are not set", value=every, on_value=set_every)
 
 
@@ -46,21 +48,28 @@ def Widget(control: Control, change: Change) -> None:
     if abs(number) > scale.current or not scale.current:  # the range stays put during a drag
         scale.current = _round_up(3 * abs(number) or 10 ** (control.step or 0))
 
+    # The box is not told what was typed in it, which would undo what has been typed since.
+    typed, told = solara.use_ref(control.text), solara.use_ref(control.text)
+    if solara.use_previous(control.text) != control.text != typed.current:
+        typed.current = control.text
+        told.current = control.text + " " * (control.text == told.current)  # it must differ
+
     def choose(value: object) -> None:
         if value != control.value:
             change(lambda settings: settings.changed(control, value))
 
     def enter(text: str) -> None:
-        if text != control.text:
-            change(lambda settings: settings.typed(control, text))
+        typed.current = text = text.strip()
+        change(lambda settings: settings if text == control.text else settings.typed(control, text))
 
     with solara.Div(attributes={"data-key": control.name}, classes=["abm-control"]):
+        box = slider = None
         if isinstance(control.value, bool):
             solara.Switch(label=label, value=control.value, on_value=choose)
         elif control.options:
             solara.Select(label, values=list(control.options), value=control.value, on_value=choose)
         else:
-            solara.InputText(label, value=control.text, on_value=enter)
+            box = solara.v.TextField(label=label, value=told.current)
         if control.step is not None:
             high = min(scale.current, math.inf if control.high is None else control.high)
             high = 1 if control.high == 1 and number >= 0.01 else high
@@ -68,9 +77,9 @@ def Widget(control: Control, change: Change) -> None:
             step = control.step or float(f"{_round_up((high - low) / 1000):g}")
             bounds = {"min": low, "max": high, "step": step, "hide_details": True}
             slider = solara.v.Slider(v_model=number, **bounds)
-        else:
-            slider = solara.Div(classes=["abm-nothing"])
-        solara.v.use_event(slider, "change", lambda _, __, value: choose(value))
+        for widget, act in (box, enter), (slider, choose):
+            widget = widget or solara.Div(classes=["abm-nothing"])
+            solara.v.use_event(widget, "change", lambda _, __, value, act=act: act(value))
     if control.about:
         solara.Text(control.about, classes=["abm-about"])
 

@@ -1,27 +1,28 @@
 """The page: Mesa's play, step and reset, our controls, and the figures."""
 
-import contextlib
-import threading
+from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote
 
 import abm.view.offline  # noqa: F401  (before Mesa imports Solara)
 
 # isort: split
+import ipyvuetify
 import solara
 from mesa.visualization import SolaraViz
-from mesa.visualization.utils import update_counter
 
-from abm.core.errors import InputError, RunError
 from abm.core.setup import Metric
 from abm.view import figures
 from abm.view.controls import Sidebar
 from abm.view.drawings import drawing_for
-from abm.view.recording import Cancelled, Recording, record
+from abm.view.recording import Recording
+from abm.view.session import Session
 from abm.view.settings import Settings
 
 _STYLE = """
 :has(> .abm-sidebar) { display: flex; flex-direction: column; }
 .abm-sidebar { order: 1; }
+.v-menu__content:has(.abm-sidebar) { max-height: 90vh; overflow-y: auto; } /* in a notebook */
 .abm-control { display: flex; align-items: center; gap: 12px; max-width: 340px; }
 .abm-control > * { flex: 2; min-width: 0; }
 .abm-control > .v-input__slider { flex: 3; margin-top: 14px; }
@@ -39,98 +40,68 @@ _STYLE = """
 """
 
 
-class Playback:
-    """What `SolaraViz` steps and resets: a place among the frames of the latest recording.
-
-    The place outlasts a change of the settings, so a control shows its effect on the same round.
-    """
-
-    latest: "solara.Reactive[Recording | None]"
-
-    def __init__(self) -> None:
-        self.shown = 1
-        # Mesa's playing thread takes one more step after a reset, which must not count.
-        self.earlier = set(threading.enumerate()) - {threading.current_thread()}
-
-    def step(self) -> None:
-        """Show the next frame, if it is ready."""
-        if (recording := self.latest.peek()) and threading.current_thread() not in self.earlier:
-            self.shown = max(self.shown, min(self.shown + 1, len(recording.frames)))
-
-    @property
-    def running(self) -> bool:
-        """Whether there are more frames to come."""
-        recording = self.latest.peek()
-        return not (recording and recording.filmed and self.shown >= len(recording.frames))
-
-    @property
-    def steps(self) -> int:
-        """The round that is shown."""
-        recording = self.latest.value
-        return recording.frames[: self.shown][-1].round if recording else 0
-
-    time = steps  # its name from Mesa 3.5 on
-
-
 @solara.component
 def View(starts: dict[str, Settings]) -> None:
     """The whole page, which begins at the first of these settings."""
-    settings = solara.use_reactive(next(iter(starts.values())))
-    recording: solara.Reactive[Recording | None] = solara.use_reactive(None)
-    problem, stale = solara.use_reactive(""), solara.use_reactive(True)
-    own = {"latest": recording}  # Mesa resets by calling the class, so each page has its own
-    playback = solara.use_reactive(
-        solara.use_memo(lambda: type("Playback", (Playback,), own)(), [])
-    )
-
-    def simulate(cancel: threading.Event) -> None:
-        def show(latest: Recording) -> None:
-            recording.set(latest)
-            stale.set(False)
-
-        problem.set("")
-        stale.set(True)
-        try:
-            with contextlib.suppress(Cancelled):
-                record(settings.value.setup(), settings.value.replications, show, cancel)
-        except (Exception, SystemExit) as error:
-            if not cancel.is_set():
-                problem.set(_message(error))
-
-    def change(edit: Any) -> None:
-        try:
-            settings.set(edit(settings.value))
-        except InputError as error:
-            problem.set(str(error))
-
-    solara.use_thread(simulate, [settings.value], intrusive_cancel=False)
-    title = settings.value.title or "Incentive Lab"
+    session = solara.use_memo(lambda: Session(starts), [])
+    solara.use_effect(lambda: session.close, [])
+    title = next(iter(starts.values())).title or "Incentive Lab"
     with solara.Column():
         solara.Title(title)
         solara.Style(_STYLE)
-        SolaraViz(playback, components=[], name=title)
-        Sidebar(starts, settings, change)
-        if problem.value:
+        SolaraViz(session.playback, components=[], name=title)
+        with solara.Sidebar(), solara.Column(classes=["abm-sidebar"]):
+            Apart(Sidebar, session)
+        Apart(Main, session)
+
+
+@solara.component
+def Apart(component: Callable[[Session], Any], session: Session) -> None:
+    """A component with a render loop of its own, which Mesa's threads never enter.
+
+    Nor does a change elsewhere on the page render it, which would wipe out half-typed text. A
+    notebook's layout makes the page twice, so the session may change.
+    """
+    box = solara.use_memo(lambda: ipyvuetify.Html(tag="div"), [session])
+    solara.use_effect(lambda: solara.render(component(session), box)[1].close, [session])
+    solara.Div(children=[box])
+
+
+@solara.component
+def Main(session: Session) -> None:
+    """Any error, the figures, the button that saves, and the notes."""
+    recording, shown, stale, problem = session.scene.value
+    with solara.Column():
+        if problem:
             with solara.v.Alert(type="error", text=True, dense=True, class_="abm-problem"):
-                solara.Text(problem.value)
-        if recording.value:
-            Figures(recording.value, playback.value, stale.value)
-        working = stale.value or not (recording.value and recording.value.done)
-        with solara.Row(style={"align-items": "center"}):
-            with solara.FileDownload(settings.value.scenario, "scenario.toml"):
-                solara.Button("Save as a scenario", color="primary", disabled=stale.value)
-            status = ["Simulating…" * (working and not problem.value)]
-            setup = None if working or not recording.value else recording.value.setup
+                solara.Text(problem)
+        if recording:
+            Figures(recording, shown, stale).key("figures")
+        with solara.Row(style={"align-items": "center"}).key("save"):
+            Save(session.settings.value, disabled=stale)
+            setup = recording.setup if recording and recording.done and not stale else None
+            status = ["Simulating…" * (not setup and not problem)]
             done = {"data-done": f"{setup.kind} {setup.seed}" if setup else ""}
             solara.v.Html(tag="span", children=status, class_="abm-status", attributes=done)
-        for note in recording.value.setup.notes()[:10] if recording.value else ():
+        for note in recording.setup.notes()[:10] if recording else ():
             solara.Text(note)
 
 
 @solara.component
-def Figures(recording: Recording, playback: Playback, stale: bool) -> None:
+def Save(settings: Settings, disabled: bool) -> None:
+    """A link that holds the file. Solara's `FileDownload` would render from a thread."""
+    try:
+        address = "" if disabled else f"data:application/toml,{quote(settings.scenario())}"
+    except TypeError:
+        solara.Text("These settings cannot be saved: a scenario file has no way to write None.")
+    else:
+        link = {"href": address, "attributes": {"download": "scenario.toml"}}
+        solara.Button("Save as a scenario", color="primary", disabled=disabled, **link)
+
+
+@solara.component
+def Figures(recording: Recording, shown: int, stale: bool) -> None:
     """The model's drawing, and the chosen metrics."""
-    update_counter.get()  # which Mesa moves at each step
     asked, ask = solara.use_state(list[str]())
     metrics: dict[str, Metric] = {metric.label: metric for metric in recording.metrics}
     usual = drawing_for(recording.setup).metrics(recording.setup)
@@ -140,7 +111,6 @@ def Figures(recording: Recording, playback: Playback, stale: bool) -> None:
     curves = solara.use_memo(
         lambda: [figures.Curve(recording, metrics[label]) for label in chosen], [recording, chosen]
     )
-    shown = playback.shown
     images = solara.use_memo(
         lambda: [figures.world(recording, shown), *(curve.image(shown) for curve in curves)],
         [curves, shown],
@@ -150,8 +120,3 @@ def Figures(recording: Recording, playback: Playback, stale: bool) -> None:
             for image in images:
                 solara.Image(image)
         solara.SelectMultiple("Metrics", chosen, list(metrics), on_value=ask)
-
-
-def _message(error: BaseException) -> str:
-    ours = isinstance(error, InputError | RunError)
-    return str(error) if ours else f"The model fails: {type(error).__name__}: {error}"

@@ -23,9 +23,6 @@ _MOST_SECONDS = 30  # for the mean
 _BRIEF = 0.2  # seconds before the page first shows a change, and for each batch
 _PAUSE = 1.0  # seconds between later updates
 
-# One at a time, since a Mesa model has the global generators while it runs.
-_simulating = threading.Lock()
-
 
 class Frame(NamedTuple):
     """The first replication after a round: its metrics, and what its model's drawing needs."""
@@ -78,7 +75,7 @@ def record(
             show(recording)
             due = time.monotonic() + _PAUSE
 
-    with _simulating, following(check):
+    with following(check):
         check()
         activate(setup)
         rounds = sorted({-(-setup.rounds * step // FRAMES) for step in range(1, FRAMES + 1)})

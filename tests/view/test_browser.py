@@ -44,6 +44,10 @@ abm.view.starting_points = lambda *_: {
 abm.cli.main()
 """
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+QUIET += ["--disable-gpu"]  # which would be simulated
+STILL = "*, ::before, ::after { transition: none !important; animation: none !important }"
+CLOCK = r"document.body.textContent.match(/(?:Step|Time): (\d+)/)[1]"
+PICTURES = "[...document.querySelectorAll('.abm-figures img')].map(each => each.src).join()"
 
 
 @contextlib.contextmanager
@@ -58,86 +62,95 @@ def served(models):
         server.kill()
 
 
-def idle(page):
-    page.wait_for_selector(".abm-figures:not(.abm-stale) img")
+def until(page, condition, argument=None):
+    """Playwright's own waits back off to a look a second."""
+    page.wait_for_function(f"it => {condition}", arg=argument, polling=25)
+
+
+def simulated(page, model, seed):
+    status = "document.querySelector('.abm-status')?.dataset.done"
+    until(page, f"{status} == it", f"{model} {seed}")
 
 
 def enter(page, key, text):
     box = page.locator(f'[data-key="{key}"] input').first
-    box.fill(text)
+    box.fill("")
+    box.press_sequentially(text)  # faster than the server answers
     box.press("Enter")
 
 
-def choose(page, menu, option):
-    menu.click()
-    page.get_by_role("option", name=option, exact=True).click()
+def choose(page, key, option):
+    page.locator(f'[data-key="{key}"] .v-select__slot').dispatch_event("click")
+    page.get_by_role("option", name=option, exact=True).dispatch_event("click")
+
+
+def press(page, button):
+    page.locator("button:enabled", has_text=button).dispatch_event("click")
 
 
 def saved(page, path):
     with page.expect_download() as download:
-        page.get_by_role("button", name="Save as a scenario").click()
+        page.get_by_role("link", name="Save as a scenario").click()
     download.value.save_as(path)
     return tomllib.loads(path.read_text("utf-8"))
 
 
-def picture(page):
-    return page.locator(".abm-figures img").last.get_attribute("src")
-
-
 def drive(page, model, path):
-    """Change a control, step, play, reset and save."""
-    clock = page.get_by_text(re.compile(r"^(Step|Time): \d+$"))
-    idle(page)
+    """Change a control, play, reset, save, and run what was saved."""
+    choose(page, "start", model)
+    until(page, "document.querySelector(it)", f'[data-start="{model}"] [data-key="seed"] input')
     enter(page, "seed", "77")
-    playwright.expect(page.locator(".abm-status")).to_have_attribute("data-done", f"{model} 77")
-    start, before = clock.inner_text(), picture(page)
-    page.get_by_role("button", name="▶").click()
-    playwright.expect(clock).not_to_have_text(start)
-    playwright.expect(page.locator(".abm-figures img").last).not_to_have_attribute("src", before)
-    page.get_by_role("button", name="Reset").click()
-    playwright.expect(clock).to_have_text(start)
-    if model == "bandit":  # a reset ends the playing, and stepping by hand still works
-        page.wait_for_timeout(500)
-        playwright.expect(clock).to_have_text(start, timeout=1000)
-        page.get_by_role("button", name="Step", exact=True).click()
-        playwright.expect(clock).not_to_have_text(start)
-        page.get_by_role("button", name="Reset").click()
+    simulated(page, model, 77)
+    start = page.evaluate(f"[{CLOCK}, {PICTURES}]")
+    press(page, "▶")
+    until(page, f"{CLOCK} != it[0] && {PICTURES} != it[1]", start)
+    press(page, "Reset")
+    until(page, f"{CLOCK} == it[0]", start)
     scenario = saved(page, path)
     assert (scenario["model"], scenario["seed"], scenario["replications"]) == (model, 77, 4)
     assert abm.run(path, workers=1).complete
 
 
+def hurry(page, path):
+    """Change models and controls while it plays, without waiting for any answer."""
+    press(page, "▶")
+    for model in ["oligopoly", "cascade", "mdp", "pricing", "bandit"]:
+        choose(page, "start", model)
+    enter(page, "arms.means", '[0.2, "<b>high</b>"]')
+    playwright.expect(page.locator(".abm-problem")).to_contain_text("<b>high</b>")
+    assert page.locator(".v-btn--disabled", has_text="Save as a scenario").count() == 1
+    enter(page, "arms.means", "[0.2, 0.8]")
+    choose(page, "planner.kind", "epsilon_greedy")
+    page.locator('[data-key="planner.epsilon"] .v-slider').click()
+    press(page, "Reset")
+    for seed in "1", "12", "12345":
+        enter(page, "seed", seed)
+    simulated(page, "bandit", 12345)
+    scenario = saved(page, path)
+    assert scenario["planner"]["epsilon"] == pytest.approx(0.5, abs=0.05)
+    assert scenario["arms"]["means"] == [0.2, 0.8]
+    box = page.locator('[data-key="planner.epsilon"] input').first
+    assert float(box.input_value()) == scenario["planner"]["epsilon"]
+    assert page.evaluate(CLOCK) == "20"  # the reset ended the playing
+    press(page, "Step")
+    until(page, f"{CLOCK} == '40'")
+
+
 def test_every_model_is_played_changed_and_saved_without_the_network(tmp_path):
     playwright.expect.set_options(timeout=120_000)  # the first run of a model compiles it
     with served(MODELS) as (server, url), playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=BROWSER, args=QUIET).new_page()
+        browser = driver.chromium.launch(executable_path=BROWSER, args=QUIET)
+        page = browser.new_page(viewport={"width": 1280, "height": 500})
         page.set_default_timeout(120_000)
         asked, errors = [], []
         page.on("request", lambda request: asked.append(request.url))
         page.on("websocket", lambda connection: asked.append(connection.url))
         page.on("response", lambda answer: answer.status >= 400 and errors.append(answer.url))
         page.goto(url)
+        page.add_style_tag(content=STILL)
         for model in MODELS:
-            choose(page, page.locator('[data-key="start"] .v-select'), model)
-            playwright.expect(page.locator(".abm-status")).to_have_attribute(
-                "data-done", re.compile(f"^{model} ")
-            )
             drive(page, model, tmp_path / f"{model}.toml")
-
-        choose(page, page.locator('[data-key="start"] .v-select'), "bandit")
-        enter(page, "arms.means", '[0.2, "<b>high</b>"]')
-        playwright.expect(page.locator(".abm-problem")).to_contain_text("<b>high</b>")
-        playwright.expect(page.get_by_role("button", name="Save as a scenario")).to_be_disabled()
-        enter(page, "arms.means", "[0.2, 0.8]")
-        choose(page, page.locator('[data-key="planner.kind"] .v-select'), "epsilon_greedy")
-        page.locator('[data-key="planner.epsilon"] .v-slider').click()
-        playwright.expect(
-            page.locator('[data-key="planner.epsilon"] input').first
-        ).not_to_have_value("0.1")
-        idle(page)
-        scenario = saved(page, tmp_path / "changed.toml")
-        assert scenario["planner"]["epsilon"] == pytest.approx(0.5, abs=0.05)
-        assert scenario["arms"]["means"] == [0.2, 0.8]
+        hurry(page, tmp_path / "changed.toml")
 
         home = url.removeprefix("http")
         assert [each for each in asked if not re.match(f"(http|ws){home}/|blob:|data:", each)] == []

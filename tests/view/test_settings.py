@@ -78,15 +78,18 @@ def test_what_is_shown_is_what_a_run_records():
 
 def test_a_notebook_shows_the_view_and_asks_nothing_of_the_network(tmp_path):
     cells = [
-        "import sys, time; asked = []\n"
+        "import sys; asked = []\n"
         "sys.addaudithook(lambda event, given: event == 'socket.getaddrinfo' and refuse(given))\n"
         "def refuse(given): asked.append(given); raise OSError",
         "from abm.view import view; view('start_cascade')",
-        "import gc, ipywidgets\n"
-        "def images(): return sum(isinstance(o, ipywidgets.Image) for o in gc.get_objects())\n"
-        "for _ in range(200):\n"
-        "    if not images(): time.sleep(0.5)\n"
-        "assert images() and not asked, asked",
+        "import gc, ipyvuetify, ipywidgets, abm.view.session as ours\n"
+        "def every(kind): return [o for o in gc.get_objects() if type(o) is kind]\n"
+        "(box,) = [b for b in every(ipyvuetify.TextField) if b.comm and b.label == 'seed']\n"
+        "box.fire_event('change', '7')\n"
+        "for each in every(ours.Simulation): each.join()\n"
+        "for each in every(ours.Bell): each.heard.value = 1\n"  # as a browser would
+        "done = [html.attributes.get('data-done') for html in every(ipyvuetify.Html)]\n"
+        "assert 'cascade 7' in done and every(ipywidgets.Image) and not asked, (done, asked)",
     ]
     code = (
         "import os, nbclient, nbformat.v4 as v4\n"
