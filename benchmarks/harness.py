@@ -3,17 +3,20 @@
 Times are processor seconds on one core, system time included, so other load matters little.
 """
 
+import contextlib
 import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 _ENOUGH = 1.5  # seconds, after which the work is not repeated
 
@@ -74,6 +77,32 @@ def product(scenario: Mapping[str, Any], metric: str | None = None) -> Callable[
 
     work(replications=min(scenario["replications"], 4), record=[])
     return work
+
+
+@contextlib.contextmanager
+def on_every_core() -> Iterator[None]:
+    """Processes that start in this block are not held to the benchmarks' one core."""
+    me = psutil.Process()
+    pinned = me.cpu_affinity()
+    me.cpu_affinity(range(os.cpu_count() or 1))
+    yield
+    me.cpu_affinity(pinned)
+
+
+def tree_seconds(*arguments: object) -> tuple[float, float]:
+    """The processor time of a new Python process and all that it starts, and the wall-clock time.
+
+    Ray's workers are not waited for, so their times are read while they live.
+    """
+    used: dict[int, float] = {}
+    with ThreadPoolExecutor(1) as pool:
+        earlier = {child.pid for child in psutil.Process().children()}
+        clock = pool.submit(process_seconds, *arguments)
+        while wait([clock], 0.05).not_done:
+            for each in psutil.Process().children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    used[each.pid] = sum(each.cpu_times()[:2])
+    return sum(seconds for pid, seconds in used.items() if pid not in earlier), clock.result()
 
 
 def process_seconds(*arguments: object, status: int = 0, **environment: str) -> float:

@@ -1,24 +1,19 @@
 """Every model's starting scenario, through Python, the command and Ray."""
 
-import os
+import contextlib
 import tempfile
 from collections.abc import Iterator
 
-import psutil
-
 from abm.experiment.scenarios.sources import read_toml, shipped
-from benchmarks.harness import markdown, process_seconds, product, timed
+from benchmarks.harness import markdown, on_every_core, process_seconds, product, timed
 
 
 def _command(name: str, replications: int, workers: int) -> str:
     """A whole process with its report, on as many cores as workers."""
-    me = psutil.Process()
-    pinned = me.cpu_affinity()
-    me.cpu_affinity(pinned if workers == 1 else range(os.cpu_count() or 1))
-    with tempfile.TemporaryDirectory() as out:
+    cores = on_every_core() if workers > 1 else contextlib.nullcontext()
+    with cores, tempfile.TemporaryDirectory() as out:
         options = "--out", out, "--workers", workers, "--set", f"replications={replications}"
         seconds = process_seconds("-m", "abm", "run", name, *options)
-    me.cpu_affinity(pinned)
     return f"{seconds:.1f}"
 
 
