@@ -50,6 +50,7 @@ def audit(
             notify=show_notes,
         )
     show_results(findings.results)
+    say(f"Report:  {findings.results.files.report}")
     say(f"Audit:   {findings.results.files.table('audit')}\n")
     for sentence in findings.sentences[:MOST_ROWS]:
         say(sentence)

@@ -74,7 +74,7 @@ def show_notes(notes: Sequence[str]) -> None:
 
 
 def show_results(results: "Results") -> None:
-    """The closing table, and where the files are."""
+    """The closing table, and where the summary is."""
     from abm.results.overview import final_table
     from abm.results.pooled import pooled_table
     from abm.results.text import narrowed
@@ -85,4 +85,11 @@ def show_results(results: "Results") -> None:
         show_table(*part, left=table.left)
         say("")
     say(table.caption)
-    say(f"Summary: {results.files.summary}\nReport:  {results.files.report}")
+    say(f"Summary: {results.files.summary}")
+
+
+def draw_report(results: "Results") -> None:
+    """Draw the report, which comes after the table so that nobody waits for it to read that."""
+    with Console(stderr=True).status("Drawing the report"):
+        path = results.report()
+    say(f"Report:  {path}")

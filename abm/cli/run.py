@@ -31,12 +31,15 @@ def run(
         ),
     ] = None,
     settings: Settings = None,
+    report: Annotated[
+        bool, typer.Option(help="Draw the report, which takes most of a small study's time.")
+    ] = True,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only estimate the cells, time and disk.")
     ] = False,
 ) -> None:
     """Run a study, and write its records, summary and report."""
-    from abm.cli.display import progress_bar, show_notes, show_results
+    from abm.cli.display import draw_report, progress_bar, show_notes, show_results
     from abm.experiment.scenarios.sources import parse_setting
 
     overrides = dict(map(parse_setting, settings or []))
@@ -56,10 +59,15 @@ def run(
             timeout=timeout,
             isolate=True,
             overrides=overrides,
+            report=False,
             progress=progress,
             notify=show_notes,
         )
-    show_results(results)
+    try:
+        show_results(results)
+    finally:  # even if the output goes to a pipe that has closed
+        if report:
+            draw_report(results)
 
 
 def _show_forecast(scenario: str, overrides: dict[str, Any], options: dict[str, Any]) -> None:
@@ -91,13 +99,14 @@ def check(scenario: Scenario) -> None:
 @app.command()
 def report(folder: Stored) -> None:
     """Write the summary and the report again, from the folder alone."""
-    from abm.cli.display import show_notes, show_results
+    from abm.cli.display import say, show_notes, show_results
 
     results = abm.load(folder)
     results.write_summary()
-    results.report()
+    path = results.report()
     show_notes(results.notes)
     show_results(results)
+    say(f"Report:  {path}")
 
 
 @app.command()

@@ -126,3 +126,9 @@ def test_reproduce_fails_on_a_miss_and_skips_what_it_cannot_run(monkeypatch):
     monkeypatch.setattr(claim, "CHECKS", checks(3))
     with pytest.raises(RunError, match="missed"):
         invoke("reproduce")
+
+
+def test_a_run_can_leave_out_the_report():
+    assert "Report" not in invoke("run", "s.toml", "--out", "out", "--no-report")
+    assert Path("out/summary.csv").exists()
+    assert not Path("out/report.html").exists()
