@@ -20,10 +20,14 @@ def attributed(cells: Iterable[tuple[Mapping[str, Any], Sequence[str]]]) -> list
         for note in dict.fromkeys(notes):
             holders[note].append(everyone[-1])
     choices = {key: len({cell[key] for cell in everyone}) for key in everyone[0]} if holders else {}
-    return [
-        note if len(cells) == len(everyone) else f"For {_named(cells, choices)}: {note}"
-        for note, cells in holders.items()
-    ]
+    said = []
+    for note, some in holders.items():
+        whose = _named(some, choices)
+        is_clear = len(some) == len(everyone) or (
+            len(some) == 1 and note.startswith((f"{whose} ", f"{whose},"))
+        )
+        said.append(note if is_clear else f"For {whose}: {note}")
+    return said
 
 
 def _named(cells: Sequence[Mapping[str, str]], choices: Mapping[str, int]) -> str:
@@ -34,5 +38,6 @@ def _named(cells: Sequence[Mapping[str, str]], choices: Mapping[str, int]) -> st
         if len(values) < count and values != ["None"]:
             more = len(values) - _MOST_NAMED
             shown = [value[:60] for value in values[:_MOST_NAMED]] + [f"{more:,} more"] * (more > 0)
-            parts.append(f"{key} = " * (key != "variant") + " and ".join(shown))
+            names = " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+            parts.append(f"{key} = " * (key != "variant") + names)
     return ", ".join(parts) or "some cells"

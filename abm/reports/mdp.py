@@ -111,7 +111,8 @@ def visits(cells: Sequence[Cell]) -> Iterator[Block]:
     counts = np.array([cell.traces["visits"][-1].sum(axis=-1) for cell in traced.values()])
     shares, first = counts / counts.sum(axis=1, keepdims=True), next(iter(traced.values()))
     norm = LogNorm(max(1e-6, shares[shares > 0].min() / 3), 1)
-    caption = f"From {counted(first.traces['visits'].shape[-1], 'replication')}. White is never."
+    caption = f"From {counted(first.traces['visits'].shape[-1], 'replication')}."
+    caption += " A white state was never visited."
     if grid := first.read(MdpFacts).get("grid"):
         height, width = len(grid), len(grid[0])
         columns = min(len(traced), 3 if width <= 6 else 2 if width < 2 * height else 1)

@@ -97,7 +97,7 @@ def payoffs(cells: Sequence[Cell]) -> Iterator[Block]:
         for ax, metric in zip(figure.subplots(1, 2, sharey=True), shown, strict=True):
             _heat_map(ax, matrix, metric)
         caption = "A solid frame marks an equilibrium, and a dotted one a pairing that may be one."
-        yield Picture(f"payoffs-{index}", title, caption, figure)
+        yield Picture(f"payoffs-{index}", title, caption, figure, matrix.rivals["keys"])
         yield _matrix(matrix)
     if len(named) > MOST_MATRICES:
         yield Text(f"payoffs.csv has the matrices of all {len(named):,} settings.")

@@ -130,7 +130,8 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
         return f"{spans} With these replications, none differs clearly from the {best}."
     if ties:
         others = listed([names[cell] for cell in ties], "or")
-        words += f" These replications cannot tell it from {others}."
+        allowing = ", allowing for multiple comparisons" * (len(cells) > 2)
+        words += f" These replications cannot tell it from {others}{allowing}."
     else:
         gap = rest[0].minus(first, metric) if best == "lowest" else first.minus(rest[0], metric)
         by = stated(gap, percent).replace("% (", " percentage points (").replace("% to", " to")

@@ -46,12 +46,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure, which is also saved as `name` with the endings .pdf and .png."""
+    """A figure, which is also saved as `name` with the endings .pdf and .png.
+
+    If it is drawn against `swept` keys, the report adds no general figure against those.
+    """
 
     name: str
     title: str
     caption: str
     figure: "Figure"
+    swept: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ def results_table(results: "Results", most: int) -> Table:
         values = [entry(cell, metric) for cell in cells if metric in cell.metrics]
         shown = set(values)
         if metrics and len(values) == len(cells) > 1 == len(shown) and " " not in values[0]:
-            constant.append(f"{about['label']}: {shown.pop()}")
+            constant.append(f"{about['label']} ({shown.pop()})")
         elif values:
             metrics.append(metric)
     table = means_table(cells, naming_keys(results, cells), metrics)
@@ -160,5 +160,5 @@ def results_table(results: "Results", most: int) -> Table:
     caption = _caption(results, cells)
     if bold:
         caption += f" Bold marks the best mean{' of each setting' * (len(contests(cells)) > 1)}."
-    caption += f" The same in every row: {'; '.join(constant)}." * bool(constant)
+    caption += f" These never vary, and have no column: {'; '.join(constant)}." * bool(constant)
     return Table("Results", caption, header, rows, table.left, bold)

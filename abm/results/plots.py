@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from abm.facts import Theory
 from abm.results.cell import Cell
@@ -19,6 +20,7 @@ from abm.results.style import (
     legend,
     line,
     new_figure,
+    tick_labels,
     whole_ticks,
 )
 from abm.results.text import cell_names, named, wrapped
@@ -58,11 +60,12 @@ def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
         if theory := cell.read(Theory).get("theory", {}).get(metric):
             step = max(1, len(theory["rounds"]) // 10)
             points = theory["rounds"][::-step], theory["values"][::-step]
-            (exact,) = ax.plot(*points, ms=5, **EXACT)
+            ax.plot(*points, ms=5, **EXACT | {"color": line(index)["color"]})
+            exact = Line2D([], [], ms=5, **EXACT)
     ax.set_xlabel(wrapped(cells[0].names.of("round", "Round"), 80))
     ax.set(ylabel=wrapped(about["label"], 45), xlim=(0, None))
     whole_ticks(ax.xaxis, 6)
-    ax.yaxis.set_major_formatter(grouped_digits())
+    ax.yaxis.set_major_formatter(tick_labels(about["scale"]))
     if about["scale"] != "real":
         ax.set_ylim(-0.02, 1.02)
     legend(ax, handles + [exact] * bool(exact), names + ["theory"] * bool(exact))
@@ -119,7 +122,7 @@ def interval_figure(rows: Sequence[tuple[str, Estimate]], label: str, guide: flo
 
 def name_rows(ax: Axes, names: Sequence[str]) -> Axes:
     """Label rows 0, 1, ... from the top."""
-    ax.set_yticks(range(len(names)), [wrapped(name, 44) for name in names])
+    ax.set_yticks(range(len(names)), [wrapped(name, 44) * (names != ["default"]) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.grid(False, axis="y")
     return ax
@@ -145,7 +148,8 @@ def panels(
 
 def mark(index: int) -> dict[str, Any]:
     """The colour and shape of the points of the series with this number."""
-    return {**line(index), "linestyle": "", "marker": _MARKERS[index % len(_MARKERS)]}
+    shape = (index + index // len(_MARKERS)) % len(_MARKERS)  # the colours repeat after as many
+    return {**line(index), "linestyle": "", "marker": _MARKERS[shape]}
 
 
 def ring(index: int) -> dict[str, Any]:

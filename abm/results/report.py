@@ -13,21 +13,22 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from matplotlib.figure import Figure
 
 from abm.core.folder import PRODUCT, Folder
-from abm.results import sobol
+from abm.results import phone, sobol
 from abm.results.answers import listed, opening_of
 from abm.results.blocks import Block, Opening, Picture, Text, drawn
-from abm.results.cell import Cell, by_world
+from abm.results.cell import Cell, by_world, varying_keys
 from abm.results.overview import results_table
 from abm.results.results import Results
-from abm.results.style import COLOURS, styled
+from abm.results.style import COLOURS, lean_fonts, styled
 from abm.results.sweep import sweep
-from abm.results.text import cell_names, column_groups, shorten
+from abm.results.text import column_groups, shorten
 
 MOST_ROWS = 100
 TABLE_WIDTH = 112  # characters that fit across the page
-SMALL_TABLE_WIDTH = 128  # in a wide table's smaller type
+SMALL_TABLE_WIDTH = 124  # in a wide table's smaller type
 MOST_GROUPS = 4
 MOST_TOGETHER = 12
 MOST_SCENARIO_CHARACTERS = 20_000
@@ -35,13 +36,15 @@ MOST_SCENARIO_CHARACTERS = 20_000
 
 @dataclasses.dataclass(eq=False)
 class _Entry:
-    """A block on the page. A picture has its file's `name` and its PNG, and a table has `parts`,
-    which are groups of columns that fit the page. A `wide` one has errors below the means."""
+    """A block on the page. A picture has its file's `name` and two PNGs, of which a phone shows
+    the `narrow` one. A table has `parts`, which are groups of columns that fit the page. A `wide`
+    one has errors below the means."""
 
     title: str
     block: Block
     name: str = ""
     image: str = ""
+    narrow: str = ""
     parts: Sequence[Sequence[int]] = ()
     wide: bool = False
 
@@ -84,7 +87,7 @@ def _write(
     cells: int,
 ) -> Path:
     files = results.files
-    with styled(), warnings.catch_warnings():
+    with styled(), lean_fonts(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         chapters = [
             (heading, [_entry(block, prefix, results) for block in blocks])
@@ -111,16 +114,18 @@ def _write(
 def _entry(block: Block, prefix: str, results: Results | _Standalone) -> _Entry:
     if isinstance(block, Picture):
         name = prefix + re.sub(r"[^\w-]+", "-", block.name)
-        image = _save(block, name, results)
+        image, narrow = _save(block.figure, name, results)
         block.figure.clear()  # frees its memory
-        return _Entry(block.title, block, name, image)
+        return _Entry(block.title, block, name, image, narrow)
     if isinstance(block, Text):
         return _Entry(block.title, block)
     stacked = [[max(re.split(r" (?=±|\()", text), key=len) for text in row] for row in block.rows]
     parts = column_groups(block.header, stacked, block.left, SMALL_TABLE_WIDTH, wraps_at=10)
     wide = len(column_groups(block.header, block.rows, block.left, TABLE_WIDTH, wraps_at=14)) > 1
+    empty = {j for j, cells in enumerate(zip(*block.rows, strict=True)) if not any(cells)}
     if block.left and all(row[0] == "default" for row in block.rows):
-        parts = [part[1:] for part in parts]
+        empty.add(0)
+    parts = [[j for j in part if j not in empty] for part in parts]
     return _Entry(block.title, block, parts=parts, wide=wide)
 
 
@@ -146,12 +151,11 @@ def _chapters(
     worlds = by_world(cells)
     shown = [] if "saltelli" in results.manifest else _examples(worlds)  # its points are arbitrary
     yield "", "", _overview(results, cells)
-    which = "; ".join(_heading(group, cells) for group in shown)
     for number, group in enumerate(shown, 1):
         heading, prefix = (_heading(group, cells), f"{number}-") if len(worlds) > 1 else ("", "")
         blocks = list(_details(group))
         if blocks and number == 1 and len(shown) < len(worlds):
-            yield "", "", [Text(f"Of {len(worlds):,} settings, these follow in detail: {which}.")]
+            yield "", "", [Text(f"Of the {len(worlds):,} settings, {len(shown)} follow in detail.")]
         yield heading, prefix, blocks
 
 
@@ -171,9 +175,12 @@ def _overview(results: Results, cells: Sequence[Cell]) -> Iterator[Block]:
     yield from sobol.blocks(results)
     if leads := len(cells) <= 3 * MOST_TOGETHER:  # a long table would push the rest out of sight
         yield table
-    yield from drawn(cells, overview=True)
-    if results.swept:
-        yield from sweep(cells, next(iter(cells[0].metrics)))
+    keys = varying_keys(cells) if results.swept else []
+    for block in drawn(cells, overview=True):
+        keys = [key for key in keys if key not in getattr(block, "swept", ())]
+        yield block
+    if keys:
+        yield from sweep(cells, next(iter(cells[0].metrics)), keys)
     if not leads:
         yield table
 
@@ -188,7 +195,7 @@ def _details(group: Sequence[Cell]) -> Iterator[Block]:
     each = max(1, MOST_TOGETHER // len(variants))
     shown = [cell for cells in variants.values() for cell in _evenly(cells, each)][:MOST_TOGETHER]
     share = f"{len(shown)} of the {len(group):,} cells"
-    yield Text(f"What follows shows {share}: {'; '.join(cell_names(shown))}.")
+    yield Text(f"What follows shows {share}, from all over the sweep.")
     for block in drawn(shown):
         if isinstance(block, Picture):
             block = dataclasses.replace(block, caption=f"{block.caption} It draws on only {share}.")
@@ -240,16 +247,20 @@ def _scenario_text(scenario: Mapping[str, Any]) -> str:
     return text[:MOST_SCENARIO_CHARACTERS] + "\n# ... manifest.json has the rest" * cut
 
 
-def _save(picture: Picture, name: str, results: Results | _Standalone) -> str:
-    """Write a figure's two files, and return its image for the page."""
+def _save(figure: Figure, name: str, results: Results | _Standalone) -> tuple[str, str]:
+    """Write a figure's two files, and return its images for the page and for a phone."""
     files = results.files
     if not results.complete:
-        picture.figure.text(1, 0, "Unfinished run", ha="right", va="bottom", color=COLOURS[1])
-    if engine := picture.figure.get_layout_engine():  # left in place, it doubles each drawing
-        engine.execute(picture.figure)
-        picture.figure.set_layout_engine(None)
-    for ending, metadata in (("pdf", {"CreationDate": None}), ("png", None)):
-        buffer = io.BytesIO()
-        picture.figure.savefig(buffer, format=ending, dpi="figure", metadata=metadata)
-        files.write(files.figures / f"{name}.{ending}", buffer.getvalue())
-    return base64.b64encode(buffer.getvalue()).decode()
+        figure.text(1, 0, "Unfinished run", ha="right", va="bottom", color=COLOURS[1])
+    files.write(files.figures / f"{name}.png", wide := _drawn(figure, "png"))
+    files.write(files.figures / f"{name}.pdf", _drawn(figure, "pdf", CreationDate=None))
+    phone.narrow(figure)
+    return base64.b64encode(wide).decode(), base64.b64encode(_drawn(figure, "png")).decode()
+
+
+def _drawn(figure: Figure, ending: str, **metadata: None) -> bytes:
+    if engine := figure.get_layout_engine():  # left in place, it doubles each drawing
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    figure.savefig(buffer := io.BytesIO(), format=ending, dpi="figure", metadata=metadata)
+    return buffer.getvalue()

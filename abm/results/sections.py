@@ -35,6 +35,8 @@ def curve(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
 @section("spread")
 def spread(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     """How a metric's last value varies between replications."""
+    if not any(cell.summary[metric].count for cell in cells if metric in cell.metrics):
+        return
     figure = new_figure(0.9 + 0.36 * len(cells))
     plots.spread(figure.subplots(), cells, metric)
     caption = (
@@ -58,14 +60,14 @@ def paired(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     ]
     label, lowest = _label(cells, metric), ranked[0][0]
     first = [(name, gap) for name, _, gap in pairs[: len(ranked) - 1]]
-    figure = plots.interval_figure(first, f"{label}, less that of {lowest}")
+    figure = plots.interval_figure(first, f"{label}: difference from {lowest}")
     caption = (
         "Variants use common random numbers, so each replication gives one difference. The 95% "
         "intervals hold for each pair alone, with no correction for multiple comparisons."
     )
     yield Picture(f"{metric}-paired", f"{label}: paired differences", caption, figure)
     rows = [(a, b, plus_minus(gap), interval(gap)) for a, b, gap in pairs]
-    header = ("This", "less this", "Difference ± s.e.", "95% interval")
+    header = ("Variant", "Minus", "Difference ± s.e.", "95% interval")
     yield Table("", "Every pair, in the last round.", header, rows, left=2)
 
 

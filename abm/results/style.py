@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from typing import Any
+from unittest import mock
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
@@ -70,6 +71,17 @@ def styled() -> Any:
     return mpl.rc_context({**_SETTINGS, "font.family": family})
 
 
+def lean_fonts() -> Any:
+    """A context in which PDFs embed fonts without their layout tables, which no viewer reads.
+
+    Cutting those down takes a sixth of a report's time, and Matplotlib has no setting for it.
+    """
+    from fontTools.subset import Options
+
+    dropped = [*Options().drop_tables, "GSUB", "GPOS", "GDEF", "MATH"]
+    return mock.patch.object(Options, "_drop_tables_default", dropped, create=True)
+
+
 def line(index: int) -> dict[str, Any]:
     """The colour and dashes of the series with this number."""
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
@@ -77,7 +89,7 @@ def line(index: int) -> dict[str, Any]:
 
 def new_figure(height: float = 3.4) -> Figure:
     """An empty figure that pyplot does not track."""
-    return Figure(figsize=(WIDTH, height), dpi=200, layout="constrained")
+    return Figure(figsize=(WIDTH, height), dpi=200, layout=ConstrainedLayoutEngine(hspace=0.06))
 
 
 def legend(ax: Axes, handles: Sequence[Artist | tuple[Artist, ...]], names: Sequence[str]) -> None:
@@ -126,6 +138,13 @@ def confined(ax: Axes) -> Axes:
 def grouped_digits() -> FuncFormatter:
     """Tick labels such as 10,000."""
     return FuncFormatter(lambda value, _: f"{value:z,.10g}")
+
+
+def tick_labels(scale: str) -> FuncFormatter:
+    """Tick labels for a metric of this scale. Shares are percentages, as in the tables."""
+    if scale == "real":
+        return grouped_digits()
+    return FuncFormatter(lambda value, _: f"{100 * value:z.10g}%")
 
 
 def whole_ticks(axis: Axis, most: int = 8) -> None:

@@ -22,6 +22,7 @@ MOST_KEYS = 6
 MOST_NAMES = 40  # along an axis
 MOST_PANELS = 4
 MOST_LEVELS = 4
+MOST_TICKS = 5  # on a logarithmic axis, one at each value
 _CROWDED = {"ms": 1.8, "mew": 0, "alpha": 0.5, "rasterized": True}
 
 
@@ -41,6 +42,9 @@ def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[int
         if low > 0 and high >= 8 * low and middle < 0.4 * high:
             ax.set(**{f"{axis}scale": "log"})
             style.log_ticks(getattr(ax, f"{axis}axis"), high / low)
+            if len(ticks := sorted(set(values))) <= MOST_TICKS:
+                getattr(ax, f"set_{axis}ticks")(ticks)
+                getattr(ax, f"set_{axis}ticks")([], minor=True)
         elif all(type(value) is int for value in values):
             style.whole_ticks(getattr(ax, f"{axis}axis"))
         return {cell.id: cell.swept[key] for cell in having}
@@ -99,7 +103,7 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
             handles += ax.plot(*(x, y.mean)[turn], **look)
     measured = ax.xaxis if rows else ax.yaxis
     measured.set_label_text(wrapped(cells[0].metrics[metric]["label"], 45))
-    measured.set_major_formatter(style.grouped_digits())
+    measured.set_major_formatter(style.tick_labels(cells[0].metrics[metric]["scale"]))
     if rows:
         ax.set_ylim(max(where.values()) + 0.6, -0.6)
     style.legend(ax, handles, list(shown))
@@ -139,13 +143,13 @@ def figure_name(metric: str, key: str) -> str:
     return f"{metric}-by-{re.sub(r'[^a-z0-9_]+', '-', key)}"
 
 
-def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
-    """A metric against each swept key, and over the plane of two."""
+def sweep(cells: Sequence[Cell], metric: str, keys: Sequence[str]) -> Iterator[Block]:
+    """A metric against each of these swept keys, and over the plane of two if no others vary."""
     cells = [cell for cell in cells if metric in cell.metrics]
     label, varying = cells[0].metrics[metric]["label"], varying_keys(cells)
     caption = "Means in the last round, with 95% intervals where they would not crowd the figure."
     names = cells[0].names
-    for key in varying[:MOST_KEYS]:
+    for key in [key for key in varying if key in keys][:MOST_KEYS]:
         values = {cell.shown(key) for cell in cells} - {""}
         rows = not _values(cells, key) and len(values) * max(map(len, values)) > 60
         groups = _series(cells, key)[0].values()
@@ -155,15 +159,15 @@ def sweep(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
         height = 1 + min(len(values), MOST_NAMES) * (0.17 if series < 5 else 0.25) if rows else 0
         figure = style.new_figure(max(3.4, height) + (series > style.MOST_BESIDE))
         against(figure.subplots(), cells, metric, key, rows)
-        title = f"{label} against {names.of(key)}"
+        title = f"{label} against {names.brief(key)}"
         yield Picture(figure_name(metric, key), title, caption + note, figure)
-    if len(varying) != 2:
+    if len(varying) != 2 or set(varying) - set(keys):
         return
     having = [cell for cell in cells if cell.swept.keys() >= set(varying)]
     planes = grouped(having, lambda cell: cell.shown("variant"))
     for number, (variant, plane) in enumerate(itertools.islice(planes.items(), MOST_PANELS), 1):
         figure = style.new_figure(4)
         over_plane(figure.subplots(), plane, metric, *varying)
-        title = f"{label} over {names.of(varying[0])} and {names.of(varying[1])}"
+        title = f"{label} over {names.brief(varying[0])} and {names.brief(varying[1])}"
         title += f", for {variant}" * (variant != "default")
         yield Picture(f"{metric}-map-{number}", title, "Means in the last round.", figure)

@@ -88,8 +88,10 @@ def column_groups(
         widest = min(widest, wraps_at) if index < left else widest
         sizes.append(3 + max(min(len(name), wraps_at), widest))
     room, parts = max(width - sum(sizes[:left]), width // 2), list[list[int]]([[]])
+    even = sum(sizes[left:]) / max(1, math.ceil(sum(sizes[left:]) / room))  # so none is left alone
     for index in range(left, len(header)):
-        if parts[-1] and sum(sizes[i] for i in [*parts[-1], index]) > room:
+        used = sum(sizes[i] for i in parts[-1])
+        if parts[-1] and (used >= even or used + sizes[index] > room):
             parts.append([])
         parts[-1].append(index)
     return [[*range(left), *part] for part in parts]

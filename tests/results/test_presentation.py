@@ -13,9 +13,11 @@ from abm import InputError
 from abm.cli.app import app
 from abm.reports.bandit.arms import savings
 from abm.reports.incentives.price import price
+from abm.results import phone, plots
 from abm.results.answers import compared, opening_of
 from abm.results.export import to_latex
 from abm.results.names import short_names
+from abm.results.style import legend
 from abm.results.text import plus_minus
 from tests.support import bandit
 
@@ -184,3 +186,23 @@ def test_the_price_of_incentives_compares_consumers_with_the_same_tastes():
     cells = abm.run(bandit(arms=arms, planner="thompson", variants=variants), workers=1).cells
     _, table = price(cells)
     assert table.rows[0][2] == plus_minus(cells[1].summary["regret"])
+
+
+def test_a_figure_for_a_phone_keeps_all_its_labels_in_sight():
+    figure, axes = plots.panels(
+        [f"a panel with a long title, number {n}" for n in range(5)], 2, "x"
+    )
+    names = [f"a series with quite a long name, {n}" for n in range(3)]
+    legend(axes[2], [axes[2].plot([0, n])[0] for n in range(3)], names)
+    figure.draw_without_rendering()
+    phone.narrow(figure)
+    figure.draw_without_rendering()
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == names
+    assert [ax.get_xlabel() for ax in axes] == ["", "", "", "x", "x"]
+    boxes = [each.get_tightbbox() for each in [*axes, *figure.legends]]
+    assert all(figure.bbox.padded(1).count_contains(box.corners()) == 4 for box in boxes)
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_no_two_of_a_dozen_series_have_the_same_mark():
+    assert len({(plots.mark(n)["color"], plots.mark(n)["marker"]) for n in range(12)}) == 12

@@ -76,4 +76,5 @@ def power(cells: Sequence[Cell]) -> Iterator[Picture]:
     axes[0].yaxis.set_major_formatter(_in_percent())
     handles = [axes[0].plot([], [], **line(index))[0] for index in range(len(series))]
     legend(axes[-1], handles, list(series))
-    yield Picture("power", "Power" if real else "False winners", " ".join(captions), figure)
+    title = "Power" if real else "False winners"
+    yield Picture("power", title, " ".join(captions), figure, ["arms.lift"] * by_lift)

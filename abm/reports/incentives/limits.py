@@ -29,7 +29,9 @@ def optimum(cells: Sequence[Cell]) -> Iterator[Block]:
             attained &= is_least
     if not rows:
         return
-    label = f"Regret, over {'the least' if attained else 'a lower bound on the least'} possible"
+    label = (
+        f"Regret divided by {'the least' if attained else 'a lower bound on the least'} possible"
+    )
     caption = (
         "No incentive-compatible planner has a regret left of the line, unless it pays consumers. "
         "A planner whose consumers always obey can. Bars are 95% intervals."

@@ -71,7 +71,7 @@ def growth(cells: Sequence[Cell]) -> Iterator[Block]:
     caption = "Each point is a run of its own length. The legend gives the fitted exponent of T."
     if len({repr(group[0].setup["arms"]) for _, group in shown}) > 1:
         caption += " The lines do not all have the same arms, so compare slopes and not heights."
-    yield Picture("growth", "How regret grows with the horizon", caption, figure)
+    yield Picture("growth", "How regret grows with the horizon", caption, figure, ["rounds"])
     caption = (
         "1 is linear growth, and 0 constant regret. Errors cover sampling noise only; where the "
         "last column differs from the fit, the growth is not yet a power law."

@@ -30,9 +30,9 @@ def _row(name: str, cell: Cell, beliefs: Beliefs) -> dict[str, str]:
     return {
         "Variant": name,
         "Beliefs": _basis(cell, beliefs),
-        "Followed": span if followed.is_range else f"{followed.mean:.3%}",
+        "Followed": span if followed.is_range else f"{100 * followed.mean:.5g}%",
         "Rounds with refusals": "" if beliefs["basis"] == "record" else f"{beliefs['rounds']:,}",
-        "The first": "".join(f"{round:,}" for round in beliefs["first"]),
+        "First refusal": "".join(f"{round:,}" for round in beliefs["first"]),
         "Unsettled": f"{100 * unsettled:.2g}%" if unsettled else "",
     }
 

@@ -54,7 +54,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
         "learning"
     ):
         ranked = compared(cells, "auc", "chance that a rater who looks outearns one who does not")
-        answer = f"{_best_paid(cells)} {ranked}"
+        answer = f"{_best_paid(cells)}\n{ranked}"
         return Opening("Does this mechanism pay for work?", _setup(cells), answer, "groups")
     if any(cell.setup.get("effort_cost") for cell in cells):
         answer = compared(cells, "effort", "share of raters who look in the last round")

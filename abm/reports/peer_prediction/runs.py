@@ -76,7 +76,7 @@ def converged(cells: Sequence[Cell]) -> Iterator[Block]:
         figure.legend(handles, labels, loc="outside lower center", ncols=3)
     caption = (
         "Feng, Yu and Chen (2022) count a rater as converged in a round if both raters end on one "
-        "strategy and she has played it from that round on. Their count, on the left, merges "
+        "strategy and she has played it from that round on. Their count, shown first, merges "
         "truthful runs with permuted and uninformative ones. It looks back from the last round, "
         "and so rises just before it even for raters who never settle. The last quarter is thus "
         "not drawn. Bands are 95% intervals."

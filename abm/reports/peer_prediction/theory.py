@@ -86,7 +86,7 @@ def _effort(verdict: Verdict, cost: float) -> str:
             f"{_amount(scale)} times these payments, or {paid} an item"
         )
     else:
-        words += f" So effort can be bought for {paid} times its cost"
+        words += f" So each unit of effort costs {paid} in payments"
     if lowest:
         words += f"; {_amount(scale * (verdict['payment'] - lowest))} if no payment may be negative"
     return f"{words}."

@@ -132,7 +132,7 @@ def audit(cells: Sequence[Cell]) -> Iterator[Block]:
     )
     if left := list(groups)[MOST_LINES:]:
         caption += f" It shows the first {MOST_LINES} sellers, and not {listed(left, 'or')}."
-    yield Picture("audit", "What misreporting gains and costs", caption, figure)
+    yield Picture("audit", "What misreporting gains and costs", caption, figure, ["buyer.discount"])
     rows = [
         (
             name,

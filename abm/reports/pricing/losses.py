@@ -36,7 +36,7 @@ def over_time(cells: Sequence[Cell]) -> Iterator[Block]:
     figure = new_figure(2.8 + 0.2 * len("\n".join(names).splitlines()) / columns)
     for ax, loss in zip(figure.subplots(1, len(losses)), losses, strict=True):
         handles = [plots.band(ax, *cell.curve(loss), index) for index, cell in enumerate(cells)]
-        ax.set(xscale="log", xlabel="Round", title=cells[0].metrics[loss]["label"])
+        ax.set(xscale="log", xlabel="Round", title=wrapped(cells[0].metrics[loss]["label"], 24))
         _logarithmic(ax)
     figure.legend(handles, names, loc="outside lower center", ncols=columns)
     caption = (
@@ -57,6 +57,6 @@ def scaling(cells: Sequence[Cell]) -> Iterator[Block]:
             ax = against(figure.subplots(), cells, loss, key)
             ax.set_xlabel(axis)
             _logarithmic(ax)
-            title = f"{cells[0].metrics[loss]['label']} against {axis[-1]}"
+            title = f"{cells[0].metrics[loss]['label']} against the {axis[:-3].lower()}"
             caption = "Means in the last round with 95% intervals, on a logarithmic axis."
-            yield Picture(f"{loss}-by-{axis[-1].lower()}", title, caption, figure)
+            yield Picture(f"{loss}-by-{axis[-1].lower()}", title, caption, figure, [key])
