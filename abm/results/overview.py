@@ -160,5 +160,5 @@ def results_table(results: "Results", most: int) -> Table:
     caption = _caption(results, cells)
     if bold:
         caption += f" Bold marks the best mean{' of each setting' * (len(contests(cells)) > 1)}."
-    caption += f" These never vary, and have no column: {'; '.join(constant)}." * bool(constant)
+    caption += f" Left out, being the same in every row: {'; '.join(constant)}." * bool(constant)
     return Table("Results", caption, header, rows, table.left, bold)

@@ -25,6 +25,13 @@ def narrow(figure: Figure) -> None:
         _wrap(ax.xaxis.label, (_CHARACTERS - 12 - 8 * (ax in named)) // columns)
         if isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
             locator.set_params(nbins=(4 if ax in named else 5) if columns == 1 else 3)
+        elif isinstance(locator, FixedLocator):
+            names = ax.get_xticklabels()
+            if sum(len(name.get_text()) + 2 for name in names) > (_CHARACTERS - 10) // columns:
+                for name in names:
+                    name.set(
+                        rotation=max(40, name.get_rotation()), ha="right", rotation_mode="anchor"
+                    )
     for ax in named:
         labels = [_wrapped(label.get_text(), 23) for label in ax.get_yticklabels()]
         ax.set_yticks(ax.get_yticks(), labels)

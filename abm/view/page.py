@@ -7,8 +7,8 @@ from urllib.parse import quote
 import abm.view.offline  # noqa: F401  (before Mesa imports Solara)
 
 # isort: split
-import ipyvuetify
 import solara
+from ipyvuetify.Html import Html
 from mesa.visualization import SolaraViz
 
 from abm.core.setup import Metric
@@ -62,7 +62,7 @@ def Apart(component: Callable[[Session], Any], session: Session) -> None:
     Nor does a change elsewhere on the page render it, which would wipe out half-typed text. A
     notebook's layout makes the page twice, so the session may change.
     """
-    box = solara.use_memo(lambda: ipyvuetify.Html(tag="div"), [session])
+    box = solara.use_memo(lambda: Html(tag="div"), [session])
     solara.use_effect(lambda: solara.render(component(session), box)[1].close, [session])
     solara.Div(children=[box])
 

@@ -85,7 +85,8 @@ class Playback:
 
     @property
     def _recording(self) -> Recording | None:
-        return self.session.scene.peek().recording
+        scene: Scene = self.session.scene.peek()
+        return scene.recording
 
     def step(self) -> None:
         """Show the next frame, if it is ready."""
