@@ -63,7 +63,8 @@ def _verdict(matrix: PayoffMatrix) -> str:
     if not np.isnan(means).all():
         low, high = (number(float(f"{end(means):.3g}")) for end in (np.nanmin, np.nanmax))
         words += [] if words else ["No pairing is an equilibrium, so the rivals would mix."]
-        words.append(f"Over all pairings, the {label} runs from {low} to {high}.")
+        span = f"is about {low}" if low == high else f"runs from {low} to {high}"
+        words.append(f"Over all pairings, the {label} {span}.")
     return " ".join(words)
 
 
@@ -75,8 +76,9 @@ def begin(cells: Sequence[Cell]) -> Opening:
     setting = _settings(matrices)[0]
     answer = f"For {setting}: " * bool(setting) + _verdict(matrices[0])
     answer += f" The table of equilibria has all {len(matrices):,} settings." * bool(setting)
-    played = [(c, m.metrics[0]) for m in matrices for *_, c in m.pairings()]
-    if missing := sum(cell.replications - int(cell.summary[m].count) for cell, m in played):
+    played = {cell.id: cell for each in matrices for *_, cell in each.pairings()}.values()
+    payoff = matrices[0].metrics[0]
+    if missing := sum(cell.replications - int(cell.summary[payoff].count) for cell in played):
         answer += f" Left out for want of a payoff: {counted(missing, 'run')} that never converged."
     question = f"Which algorithm would a {matrices[0].rivals['role']} choose?"
     return Opening(question, answer=answer, figure="payoffs-1")

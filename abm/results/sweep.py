@@ -33,7 +33,7 @@ def _values(cells: Sequence[Cell], key: str) -> list[Any] | None:
     return values if values and numeric and not cells[0].names.has_values(key) else None
 
 
-def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[int, float]:
+def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[Cell, float]:
     """Set up an axis for a key, and say where on it each cell that has the key belongs."""
     label, having = cells[0].names.of(key), [cell for cell in cells if key in cell.swept]
     ax.set(**{f"{axis}label": wrapped(label, 60)})
@@ -47,7 +47,7 @@ def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[int
                 getattr(ax, f"set_{axis}ticks")([], minor=True)
         elif all(type(value) is int for value in values):
             style.whole_ticks(getattr(ax, f"{axis}axis"))
-        return {cell.id: cell.swept[key] for cell in having}
+        return {cell: cell.swept[key] for cell in having}
     order = {name: i for i, name in enumerate(dict.fromkeys(cell.shown(key) for cell in having))}
     step = math.ceil(len(order) / MOST_NAMES) or 1
     labels = [wrapped(name, 44, 1) for name in order][::step]
@@ -56,7 +56,7 @@ def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[int
     getattr(ax, f"set_{axis}ticks")(range(0, len(order), step), labels, **tilt if crowded else {})
     if step > 1:
         ax.set(**{f"{axis}label": wrapped(f"{label}, with one in {step} named", 60)})
-    return {cell.id: order[cell.shown(key)] for cell in having}
+    return {cell: order[cell.shown(key)] for cell in having}
 
 
 def _series(cells: Sequence[Cell], key: str) -> tuple[dict[str, list[Cell]], bool]:
@@ -84,8 +84,8 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
     handles: list[Any] = []
     turn = slice(None, None, -1 if rows else 1)
     for index, group in enumerate(shown.values()):
-        placed = sorted((cell for cell in group if cell.id in where), key=lambda c: where[c.id])
-        x, look = np.array([where[cell.id] for cell in placed], float), style.line(index)
+        placed = sorted((cell for cell in group if cell in where), key=where.__getitem__)
+        x, look = np.array([where[cell] for cell in placed], float), style.line(index)
         y = stacked(cell.summary[metric] for cell in placed or group)
         if not placed:  # the key does not apply to this variant
             level = ax.axvline if rows else ax.axhline
@@ -113,7 +113,7 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
 def over_plane(ax: Axes, cells: Sequence[Cell], metric: str, across: str, up: str) -> Axes:
     """A metric's last mean as a colour, over two keys: a map for a full grid, else points."""
     xs, ys = _positions(ax, "x", cells, across), _positions(ax, "y", cells, up)
-    x, y = np.array([(xs[cell.id], ys[cell.id]) for cell in cells]).T
+    x, y = np.array([(xs[cell], ys[cell]) for cell in cells]).T
     means = [float(cell.summary[metric].mean) for cell in cells]
     columns, column = np.unique(x, return_inverse=True)
     rows, row = np.unique(y, return_inverse=True)
