@@ -36,7 +36,7 @@ def narrow(figure: Figure) -> None:
         labels = [_wrapped(label.get_text(), 23) for label in ax.get_yticklabels()]
         ax.set_yticks(ax.get_yticks(), labels)
         lines = max((label.count("\n") + 1 for label in labels), default=0)
-        height = max(height, rows * (0.7 + 0.15 * lines * len(labels)))
+        height = max(height, rows * (1 + (0.05 + 0.15 * lines) * len(labels)))
     figure.set_size_inches(WIDTH, height + _gather_legends(figure, panels))
     figure.set_layout_engine("constrained", h_pad=0.07)
 
