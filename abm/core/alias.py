@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, Keys
+from abm.core.arrays import BLOCK, Array, Floats, Ints, Keys, scratch
 from abm.core.compiled import formula, kernel
 from abm.core.streams import bits
 
@@ -38,13 +38,15 @@ def _draw(
     position: int,
     out: Ints,
 ) -> None:
-    points = np.empty(len(out), np.uint64)
-    for r in range(len(out)):
-        points[r] = spans[0] if which is None else spans[np.uint32(which[r])]
-    for r in range(len(out)):  # apart from the look-ups, so that it vectorises
-        points[r] = _point(points[r], keys[r], position)
-    for r in range(len(out)):
-        out[r] = _value(cuts, values, points[r])
+    points = scratch(BLOCK, np.uint64)
+    for start in range(0, len(out), BLOCK):
+        first, size = np.uint64(start), np.uint64(min(BLOCK, len(out) - start))
+        for i in range(size):
+            points[i] = spans[0] if which is None else spans[np.uint32(which[first + i])]
+        for i in range(size):  # apart from the look-ups, so that it vectorises
+            points[i] = _point(points[i], keys[first + i], position)
+        for i in range(size):
+            out[first + i] = _value(cuts, values, points[i])
 
 
 def _pair_up(weights: Sequence[float]) -> tuple[list[float], list[int]]:

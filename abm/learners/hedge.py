@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import Array, Keys
+from abm.core.arrays import BLOCK, Array, Keys, scratch
 from abm.core.compiled import formula, kernel
 from abm.core.streams import uniform
 
@@ -12,7 +12,6 @@ _F = np.float32
 _POWERS = tuple(_F(math.log(2) ** n / math.factorial(n)) for n in range(8))
 _ROUNDER = _F(1.5 * 2**23)  # adding this leaves the nearest integer in the low bits
 _HOPELESS = _F(53)  # a weight that has been halved so often is lost when added to 1
-_BLOCK = 256
 
 
 @formula
@@ -39,22 +38,20 @@ def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: Ar
     """
     rows, options, size = scores.shape
     exact, steepness = scores.dtype.type, _F(min(rate / math.log(2), 1e30))
-    none = out.dtype.type(0)
-    top, total, luck = np.empty(size, scores.dtype), np.empty(size, _F), np.empty(size, _F)
+    none, top = out.dtype.type(0), scratch(BLOCK, exact)
+    total, luck = scratch(BLOCK, np.float32), scratch(BLOCK, np.float32)
     for row in range(rows):
-        choice, leading = out[row], scores[row, 0]
-        choice[:] = 0
-        for option in range(1, options):
-            score, label, first = scores[row, option], out.dtype.type(option), option == 1
-            position = (round * rows + row) * options + option
-            for start in range(0, size, _BLOCK):
-                block = range(np.uint64(start), np.uint64(min(size, start + _BLOCK)))
-                close = False
+        for start in range(0, size, BLOCK):
+            choice, leading = out[row, start : start + BLOCK], scores[row, 0, start:]
+            choice[:], block, own = 0, range(len(choice)), keys[start:]
+            for option in range(1, options):
+                score, label = scores[row, option, start:], out.dtype.type(option)
+                position, first, close = (round * rows + row) * options + option, option == 1, False
                 for r in block:
                     close |= bool(steepness * abs(_F(exact(score[r] - leading[r]))) < _HOPELESS)
                 if close:
                     for r in block:
-                        luck[r] = uniform(keys[r], position)
+                        luck[r] = uniform(own[r], position)
                     for r in block:
                         gap = _F(exact(score[r] - leading[r]))
                         weight = _F(1) if first else total[r]
@@ -62,13 +59,12 @@ def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: Ar
                         total[r] = weight = lower + (_F(1) if gap > 0 else weight)
                         upset = luck[r] * weight < lower
                         choice[r] = max(choice[r], label if upset != (gap > 0) else none)
-                    continue
-                for r in block:
-                    choice[r] = max(choice[r], label if score[r] > leading[r] else none)
-                if option + 1 < options:
+                else:
                     for r in block:
+                        choice[r] = max(choice[r], label if score[r] > leading[r] else none)
+                if option + 1 < options:
+                    for r in range(0 if close else len(choice)):
                         total[r] = _F(1) if first or score[r] > leading[r] else total[r]
-            if option + 1 < options:
-                for r in range(size):
-                    top[r] = max(leading[r], score[r])
-                leading = top
+                    for r in block:
+                        top[r] = max(leading[r], score[r])
+                    leading = top

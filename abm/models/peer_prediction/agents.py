@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from abm.core.arrays import zeros
-from abm.core.compiled import kernel
+from abm.core.compiled import formula, kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.models.peer_prediction.accounts import Accounts
 from abm.models.peer_prediction.game import Game, Page, Seat
@@ -23,7 +23,7 @@ class Nature(BatchAgent):
         self.signals = zeros((game.raters, len(self.keys)), np.int16)
         self.truth = zeros((len(self.keys),), np.int16)
 
-    @kernel
+    @formula
     def step(self) -> None:
         self.distribution.deal(self.keys, self.model.round, self.signals, self.truth)
 
@@ -37,7 +37,7 @@ class Requester(BatchAgent):
         self.reports = zeros((mechanism.raters, len(self.streams)), np.int16)
         mechanism.start(self.streams, truth)
 
-    @kernel
+    @formula
     def step(self) -> None:
         self.mechanism.offer(self.model.round, self.reports)
 
@@ -60,7 +60,7 @@ class Rater(BatchAgent):
         seat = Seat(index, self.streams, model.streams.role("collusion"))
         rule.start(game, seat, self.page, self.totals)
 
-    @kernel
+    @formula
     def step(self) -> None:
         self.rule.choose(self.model.round, self.strategy)
         self.rule.effort.decide(self.model.round)
