@@ -44,7 +44,7 @@ _STYLE = """
 def View(starts: dict[str, Settings]) -> None:
     """The whole page, which begins at the first of these settings."""
     session = solara.use_memo(lambda: Session(starts), [])
-    solara.use_effect(lambda: session.close, [])
+    solara.use_effect(lambda: session.stop, [])
     title = next(iter(starts.values())).title or "Incentive Lab"
     with solara.Column():
         solara.Title(title)

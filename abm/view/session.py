@@ -46,7 +46,7 @@ class Simulation(threading.Thread):
         super().__init__(daemon=True)
         self.latest: Recording | None = None
         self.problem = ""
-        self.cancel = threading.Event()
+        self.cancel, self.seen = threading.Event(), threading.Event()
         self._settings, self._ring = settings, ring
         self.start()
 
@@ -65,8 +65,11 @@ class Simulation(threading.Thread):
             self._ring()
 
     def _show(self, recording: Recording) -> None:
+        self.seen.clear()
         self.latest = recording
         self._ring()
+        if not recording.done:  # a kernel holds the GIL, and would starve the drawing
+            self.seen.wait(1)
 
 
 class Playback:
@@ -145,18 +148,20 @@ class Session:
         except InputError as error:
             self._refused = str(error)
         if settings is not before:
-            self._simulation.cancel.set()
+            self.stop()
             self._simulation = Simulation(settings, self.bell.ring)
             self.settings.set(settings)
         self._refresh()
 
-    def close(self) -> None:
+    def stop(self) -> None:
         """Stop simulating."""
         self._simulation.cancel.set()
+        self._simulation.seen.set()
 
     def _refresh(self) -> None:
         latest, failure = self._simulation.latest, self._simulation.problem
         recording, shown = latest or self.scene.peek().recording, self.playback.peek().shown
         stale = not latest or bool(failure)
         self.scene.set(Scene(recording, shown, stale, self._refused or failure))
+        self._simulation.seen.set()
         force_update()  # of Mesa's count of the steps
