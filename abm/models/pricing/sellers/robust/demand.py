@@ -5,192 +5,143 @@ import math
 import numpy as np
 
 from abm.core.arrays import Bools, FloatMatrix, Floats, zeros
-from abm.core.compiled import formula, kernel
+from abm.core.compiled import kernel
 from abm.core.elementary import exp, log
-from abm.core.streams import Streams, uniform
+from abm.core.streams import Streams, normal, uniform
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
-from abm.models.pricing.sellers.robust.curve import LOG_SPREAD, Curve
-from abm.models.pricing.sellers.robust.markups import COUNT, Markups, markup_of, nearest
+from abm.models.pricing.sellers.robust.challenger import Challenger
+from abm.models.pricing.sellers.robust.curve import BEST, Curve
+from abm.models.pricing.sellers.robust.index import Bends
 
-FEATURES = 0.5  # the prior variance of the index
-FADING = 1.5  # the curve and the counts weigh round t by t to this power
-INDEX_FADING = 0.3  # and the index by t to this one
-TESTS = 12.0  # a round, as a multiple of (share who never buy) × Var(ln s) / √sales
-SCOUTS = 0.4  # the share of revenue that scouting may cost, as a multiple of 1 / √sales
-ALARM = 12.0  # the log likelihood ratio at which it starts again
-TRIAL, DROP = 30, 6.0  # with no sale in so many rounds, it tries log prices this much lower
-START = 10.0  # its clocks start here, so that the first steps are not wild
-
-USUAL, TEST = -1, -2  # the purposes of a price, besides scouting a numbered markup
+SURVEY = 3  # it posts random prices until this many have sold, and starts from the highest
+START = 10.0  # t starts here, so that the first steps are not wild
+BUYING = 0.8  # the curve with non-buyers is used if a smaller share than this would buy
+EVIDENCE = -2.0  # and its log likelihood ratio is above this
+ALARM = math.exp(12)  # the likelihood ratio at which it starts again
 
 
 class DemandLearning(SellerRule):
-    """Post the best price on a fitted demand curve (see `curve`), and explore in three ways.
+    """Fit two demand curves (see `curve`), and price by Thompson sampling from the likelier.
 
-    After N sales it dithers the log price by √s / N^¼. It tests the steep part of the curve while
-    people who never buy hide how steep that is. And it scouts the markup on a grid with the highest
-    upper confidence bound, and moves the curve there if that proves better. It starts again when
-    Page's (1954) CUSUM test finds that the odds of a sale are off by a factor of 4.
+    In one, everyone buys at a low enough price. In the other some never do, and as their refusals
+    say little, some prices test the steep part of the curve. It starts again if a `Challenger`
+    wins, or when Page's (1954) CUSUM test finds that the odds of a sale are off by a factor of 4.
     """
 
     vigilance: float
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        size, d = len(streams), problem.dimension
-        self.curve, self.markups, self.keys = Curve(size), Markups(size), streams.keys()
-        self.weights, self.variances = zeros((2, d, size))  # of the features; the intercept's are 0
-        self.index, self.variance, self.step, self.shrink, self.growth = zeros((5, size))
-        self.age, self.sales, self.credit, self.high, self.low = zeros((5, size))
-        self.best, self.markup, self.pace, self.draw, self.fading = zeros((5, size))
-        self.purpose, self.drops = np.zeros((2, size), np.int64)
-        self.prior, self.lowest = FEATURES / (d - 1), math.log(max(problem.low, 1e-9))
-        self.first = max(self.lowest / 2, -3.0)
+        size, count = len(streams), problem.dimension - 1
+        self.everyone, self.some = Curve(count, size, True), Curve(count, size, False)
+        self.challenger = Challenger(streams, self.vigilance * self.earning)
+        self.bends, self.keys = Bends(count, size), streams.grid(2)
+        self.lowest = math.log(max(problem.low, 1e-9))
+        self.age, self.pace, self.evidence, self.high, self.low = zeros((5, size))
+        self.shift, self.location, self.spread, self.variance, self.chance = zeros((5, size))
+        self.chosen, self.usual, self.best, self.log_price = zeros((4, size))
+        self.offers, self.sales, self.highest = np.zeros((3, size))  # in the survey
         for r in range(size):
-            self.restart(r, self.first)
+            self._restart(r, 0.0, 1.0)
 
     @kernel
-    def restart(self, r: int, markup: float) -> None:
-        """Forget everything, and begin at this markup."""
-        self.curve.restart(r, markup)
-        self.markups.restart(r)
-        self.weights[1:, r], self.variances[1:, r] = 0.0, self.prior
-        self.age[r] = self.sales[r] = START
-        self.credit[r] = self.high[r] = self.low[r] = 0.0
+    def _restart(self, r: int, log_price: float, sales: float) -> None:
+        """Know nothing but that about this share of offers sell at this price."""
+        self.everyone.restart(r, log_price, sales)
+        self.some.restart(r, log_price, sales)
+        self.challenger.restart(r)
+        self.age[r], self.evidence[r], self.high[r], self.low[r] = START, 0.0, 0.0, 0.0
+
+    @kernel
+    def _choose(self, everyone: Floats, some: Floats, out: Floats) -> None:
+        for r in range(len(out)):
+            first, second = everyone[r], some[r]
+            out[r] = second if self.chosen[r] else first
 
     @kernel
     def price(self, round: int, features: FloatMatrix) -> Floats:
-        index, variance, item, markup = self.index, self.variance, self.curve.item, self.markup
-        for r in range(len(index)):
-            index[r] = variance[r] = 0.0
-        for i in range(1, len(features)):
-            for r in range(len(index)):
-                index[r] += self.weights[i, r] * features[i, r]
-                variance[r] += self.variances[i, r] * features[i, r] * features[i, r]
-        self.curve.look(index, variance)
-        self._dither(round)
+        everyone, some, spread, log_price = self.everyone, self.some, self.spread, self.log_price
+        self.bends.look(round, features[1:])
+        everyone.look(features[1:], self.bends.values)
+        some.look(features[1:], self.bends.values)
+        for r in range(len(spread)):
+            self.chosen[r] = (self.evidence[r] > EVIDENCE) & (some.typical[r] < BUYING)
+        self._choose(everyone.shift, some.shift, self.shift)
+        self._choose(everyone.location, some.location, self.location)
+        self._choose(everyone.spread, some.spread, spread)
+        self._choose(everyone.covariance[BEST, BEST], some.covariance[BEST, BEST], self.variance)
+        for r in range(len(spread)):  # an estimate is the price at which half would buy
+            buying = some.buying[r] if self.chosen[r] else 1.0
+            hazard = spread[r] if self.earning else max(log(2 * buying), 0.05)
+            self.best[r] = self.location[r] + spread[r] * log(hazard)
+        for r in range(len(spread)):
+            log_price[r] = normal(self.keys[0, r], round)
+        for r in range(len(spread)):
+            log_price[r] *= min(math.sqrt(self.variance[r]), spread[r])
         self._explore(round)
-        for r in range(len(index)):
-            wanted = markup[r] + item.shift[r]
-            markup[r] = min(max(wanted, self.lowest), 0.0) - item.shift[r]
-            self.offer[r] = exp(wanted) if wanted > self.lowest else self.problem.low
+        for r in range(len(spread)):
+            log_price[r] = min(max(log_price[r], self.lowest), 0.0)
+            self.offer[r] = exp(log_price[r]) if log_price[r] > self.lowest else self.problem.low
         return self.offer
 
     @kernel
-    def _dither(self, round: int) -> None:
-        """Aim at the markup that earns most, or else at the one where half of the people buy."""
-        item, pace, spread = self.curve.item, self.pace, self.curve.item.spread
-        for r in range(len(pace)):
-            half = max(math.log(2) - item.absent[r], 0.05)
-            hazard = min(spread[r], 2.5) if self.earning else half
-            self.best[r] = item.location[r] + spread[r] * log(hazard)
-        for r in range(len(pace)):
-            pace[r], self.draw[r] = 1 / math.sqrt(self.sales[r]), uniform(self.keys[r], 2 * round)
-        for r in range(len(pace)):
-            width = min(math.sqrt(spread[r] * pace[r]), spread[r])
-            self.markup[r] = self.best[r] + width * (1 + log(self.draw[r]))
-
-    @kernel
     def _explore(self, round: int) -> None:
-        """Now and then, scout or test instead. Cheap items bear most of the cost."""
-        item, doubt = self.curve.item, self.curve.covariance[LOG_SPREAD, LOG_SPREAD]
-        for r in range(len(doubt)):
-            self.credit[r], purpose = min(self.credit[r] + SCOUTS * self.pace[r], 5.0), USUAL
-            chance, rate = uniform(self.keys[r], 2 * round + 1), TESTS * self.pace[r] * doubt[r]
-            if (self.credit[r] >= 1) & (item.shift[r] <= 0) & self.earning:
-                purpose = self._scout(r)
-            if purpose != USUAL:
-                self.markup[r] = markup_of(purpose)
-            elif chance < rate * item.absent[r] and chance < rate * self._worth_testing(r):
-                self.markup[r] = item.location[r] + item.spread[r] * (2 * self.draw[r] - 1)
-                purpose = TEST
-            self.purpose[r] = purpose
+        """A test is as likely as the share of non-buyers times the share of revenue lost to doubt.
 
-    @kernel
-    def _worth_testing(self, r: int) -> float:
-        """The share who never buy, which is below A; and less for a dear item."""
-        return (1 - exp(-self.curve.item.absent[r])) * exp(-max(self.curve.item.shift[r], 0.0))
-
-    @kernel
-    def _revenue(self, r: int) -> float:
-        """What the curve promises within the range of prices, over e^shift."""
-        item = self.curve.item
-        markup = min(self.best[r], -item.shift[r])
-        return exp(markup - item.absent[r] - exp((markup - item.location[r]) / item.spread[r]))
-
-    @kernel
-    def _scout(self, r: int) -> int:
-        """Choose a markup on the grid, and pay for the revenue that it is expected to lose.
-
-        If none is promising, try one above all that have sold, in case low values are feigned.
+        Every fifth price of the survey is log-uniform, in case the range is far too wide.
         """
-        markups, own, revenue = self.markups, nearest(self.best[r]), self._revenue(r)
-        last = min(nearest(-self.curve.item.shift[r]) + 1, COUNT - 1)
-        k, keenness = markups.promising(r, self._weight(r), own, last, revenue), 1.0
-        if k < 0 and not self.vigilance:
-            self.credit[r] -= 1
-            return USUAL
-        if k < 0:
-            k, keenness = min(max(own, markups.highest[r]) + 1, COUNT - 1), self.vigilance
-        self.credit[r] -= max(1 - markups.prices[k] * markups.rate(r, k) / revenue, 0.1) / keenness
-        return k
-
-    @formula
-    def _weight(self, r: int) -> float:
-        return float(self.age[r] * math.sqrt(self.age[r]))  # to the power of FADING
+        some, log_price, usual, shift = self.some, self.log_price, self.usual, self.shift
+        for r in range(len(usual)):
+            rate = (1 - some.typical[r]) * (self.variance[r] + some.variance[r]) / self.spread[r]
+            usual[r] = uniform(self.keys[1, r], round) > self.chosen[r] * rate
+        for r in range(len(usual)):
+            best, location = self.best[r], self.location[r]
+            log_price[r] += shift[r] + (best if usual[r] else location)
+        for r in range(len(usual)):
+            if self.sales[r] < SURVEY:
+                draw, usual[r] = uniform(self.keys[1, r], round), 0.0
+                log_price[r] = 3 * log(draw) if round % 5 else self.lowest * draw
+            elif self.challenger.credit[r] >= 1:
+                best, usual[r] = min(max(self.best[r] + shift[r], self.lowest), 0.0) - shift[r], 0.0
+                hazard = exp(min((best - self.location[r]) / self.spread[r], 3.0))
+                revenue = exp(best - hazard) * (some.typical[r] if self.chosen[r] else 1.0)
+                log_price[r] = shift[r] + self.challenger.post(round, r, best, revenue)
 
     @kernel
     def observe(self, features: FloatMatrix, sold: Bools) -> None:
-        curve, weights, variances = self.curve, self.weights, self.variances
+        everyone, some, pace, chance = self.everyone, self.some, self.pace, self.chance
         for r in range(len(sold)):
             self.age[r] += 1
-            self.sales[r] += sold[r]
-            pace = 1 / self.age[r]
-            self.fading[r], self.growth[r] = 1 + FADING / 2 * pace, 1 + INDEX_FADING * pace
-        curve.learn(self.markup, sold, self.fading)
+            pace[r] = 1 / self.age[r]
+        everyone.learn(features[1:], self.bends.values, self.log_price, sold, pace)
+        some.learn(features[1:], self.bends.values, self.log_price, sold, pace)
         for r in range(len(sold)):
-            slope, weight = curve.slope[r], curve.weight[r]
-            self.step[r] = weight * slope * (sold[r] - curve.chance[r])
-            self.shrink[r] = weight * slope * slope
-        for i in range(1, len(features)):
-            for r in range(len(sold)):
-                gain = variances[i, r] * features[i, r]
-                weights[i, r] += gain * self.step[r]
-                left = variances[i, r] - gain * gain * self.shrink[r]
-                variances[i, r] = min(left * self.growth[r], self.prior)
+            refused = 1.0 - sold[r]
+            ratio = (some.chance[r] - refused) / (everyone.chance[r] - refused)
+            self.evidence[r] = self.evidence[r] * (1 - pace[r]) + log(ratio)
+        self._choose(everyone.chance, some.chance, chance)
         for r in range(len(sold)):
-            self.markups.count(r, self.markup[r], sold[r], self._weight(r))
-            if self.purpose[r] == USUAL:
-                self._watch(r, sold[r], curve.chance[r])
-            elif self.purpose[r] != TEST and sold[r]:
-                self._compare(r, self.purpose[r])
-            if self.age[r] == START + TRIAL:
-                self._review(r)
-
-    @formula
-    def _watch(self, r: int, sold: bool, chance: float) -> None:
-        """The two CUSUM tests, as likelihood ratios."""
-        self.high[r] = max(self.high[r], 1.0) * (1 + 3 * sold) / (1 + 3 * chance)
-        self.low[r] = max(self.low[r], 1.0) * (4 - 3 * sold) / (4 - 3 * chance)
-        if max(self.high[r], self.low[r]) > math.exp(ALARM):
-            self.drops[r] = 0
-            self.restart(r, self.first)
+            told, expected = 3 * self.usual[r] * sold[r], 3 * self.usual[r] * chance[r]
+            self.high[r] = max(self.high[r], 1.0) * (1 + told) / (1 + expected)
+            self.low[r] = max(self.low[r], 1.0) * (4 - told) / (4 - expected)
+        for r in range(len(sold)):
+            if self.sales[r] < SURVEY:
+                self._survey(r, sold[r])
+            elif max(self.high[r], self.low[r]) > ALARM:
+                self.offers[r] = self.sales[r] = self.highest[r] = 0.0
+            elif self.challenger.credit[r] >= 1:
+                markup = self.log_price[r] - self.shift[r]
+                buying = some.buying[r] / some.typical[r] if self.chosen[r] else 1.0
+                sales = self.challenger.settle(r, markup, sold[r], chance[r], buying)
+                if sales:
+                    self._restart(r, markup, sales)
+        self.challenger.fund(pace)
 
     @kernel
-    def _review(self, r: int) -> None:
-        """The range of prices may be far too wide, so try twice to start lower. If that brings few
-        sales too, then few people buy at any price, and it goes back for good."""
-        drops = self.drops[r]
-        if drops < 3 and self.sales[r] - START < (4 if drops else 1):
-            self.drops[r] += 1
-            self.restart(r, max(self.first - DROP * (self.drops[r] % 3), self.lowest))
-
-    @kernel
-    def _compare(self, r: int, k: int) -> None:
-        """Move the curve to a markup that surely earns more."""
-        markups, weight, highest = self.markups, self._weight(r), -self.curve.item.shift[r]
-        if exp(min(markup_of(k), highest)) * markups.surely_sells(r, k, weight) > self._revenue(r):
-            doubt = min(weight / markups.sales[r, k], 0.5)
-            self.curve.move(r, markup_of(k), 0.25, log(markups.rate(r, k)), 0.125, doubt)
-            self.high[r] = self.low[r] = 0.0
+    def _survey(self, r: int, sold: bool) -> None:
+        self.offers[r] += 1
+        self.sales[r] += sold
+        self.highest[r] = max(self.highest[r], sold * exp(self.log_price[r]))
+        if self.sales[r] == SURVEY:
+            self._restart(r, log(self.highest[r]), SURVEY / self.offers[r])
