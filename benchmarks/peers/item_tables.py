@@ -1,10 +1,10 @@
-"""Made-up tables of items, for comparing sellers. The default seller's design was tuned on the
-first set, and frozen before the second was written."""
+"""Made-up tables of items, on all of which the default seller's design was tuned."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, ndtr
 
 from abm.core.arrays import Array
 
@@ -52,6 +52,48 @@ SECOND: dict[str, tuple[int, Shape]] = {
     "free_riders": (
         12,
         lambda x, z, e, u: _pick(u, [0.8], [0, 1]) * (50 + 15 * z + 10 * e).clip(0),
+    ),
+}
+THIRD: dict[str, tuple[int, Shape]] = {
+    "three_price_points": (4, lambda x, z, e, u: _pick(u, [0.03, 0.42], [200, 50, 12])),
+    "two_price_points": (4, lambda x, z, e, u: _pick(u, [0.002, 0.6], [160, 60, 20])),
+    "ten_percent_buy": (4, lambda x, z, e, u: 100 * np.exp(0.4 * z + 0.2 * e) * (u < 0.1)),
+    "two_percent_buy": (3, lambda x, z, e, u: 100 * np.exp(0.2 * z + 0.4 * e) * (u < 0.02)),
+    "one_percent_buy": (3, lambda x, z, e, u: 100 * ndtr(e) * (u < 0.01)),
+    "lower_segment_pays": (
+        4,
+        lambda x, z, e, u: np.exp(0.3 * z + 0.05 * e) * np.where(u < 0.1, 100, 30),
+    ),
+    "uniform": (4, lambda x, z, e, u: 100 * u),
+    "who_buys_and_value": (
+        4,
+        lambda x, z, e, u: 100 * np.exp(0.3 * z + 0.08 * e) * (u < expit(x[:, 0] - 0.5 * x[:, 1])),
+    ),
+    "who_buys_only": (4, lambda x, z, e, u: 100 * np.exp(0.2 * e) * (u < expit(2 * z - 1))),
+    "exactly_linear": (5, lambda x, z, e, u: (100 + 20 * z).clip(1)),
+    "capped": (4, lambda x, z, e, u: (60 * np.exp(0.5 * z + 0.3 * e)).clip(0, 100)),
+    "u_shaped": (3, lambda x, z, e, u: 50 * np.exp(0.2 * z + 0.15 * x[:, 0] ** 2 + 0.15 * e)),
+    "predicted_segment": (
+        4,
+        lambda x, z, e, u: np.where(u < expit(1.5 * z - 1), 90, 30) * np.exp(0.15 * e),
+    ),
+    "additive": (6, lambda x, z, e, u: (50 + 20 * z + 25 * e).clip(0)),
+    "two_slopes": (
+        4,
+        lambda x, z, e, u: (
+            np.where(u < 0.5, 60 * np.exp(0.5 * x[:, 0]), 40 * np.exp(0.3 * x[:, 1]))
+            * np.exp(0.1 * e)
+        ),
+    ),
+    "little_noise": (6, lambda x, z, e, u: 100 * np.exp(0.4 * z + 0.03 * e)),
+    "useless_20": (20, lambda x, z, e, u: 100 * np.exp(0.5 * e)),
+    "bargain_hunters": (
+        3,
+        lambda x, z, e, u: 100 * np.exp(0.4 * z + 0.25 * e) * np.where(u < 0.05, 0.1, 1),
+    ),
+    "close_segments": (
+        3,
+        lambda x, z, e, u: np.exp(0.3 * z + 0.07 * e) * np.where(u < 0.5, 100, 60),
     ),
 }
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 import abm
 from benchmarks.harness import markdown, product, timed
-from benchmarks.peers.item_tables import FIRST, SECOND, tables
+from benchmarks.peers.item_tables import FIRST, SECOND, THIRD, tables
 from benchmarks.peers.sellers import PriceUcb, Regression
+from benchmarks.peers.trade_tables import trades
 
 
 def _scenario(items: pd.DataFrame, seller: Any, rounds: int, replications: int) -> dict[str, Any]:
@@ -18,22 +19,32 @@ def _scenario(items: pd.DataFrame, seller: Any, rounds: int, replications: int) 
     return {"model": "pricing", "market": market, "seller": seller, **sizes}
 
 
-def _share(*arguments: Any) -> float:
+def _share(*arguments: Any) -> tuple[float, float]:
+    """The share of the value earned, and its standard error."""
     [cell] = abm.run(_scenario(*arguments), workers=1).cells
-    return float(cell.final("revenue").sum() / cell.final("value").sum())
+    revenue, value = cell.final("revenue"), cell.final("value")
+    share = revenue.sum() / value.sum()
+    return share, np.std(revenue - share * value, ddof=1) / value.mean() / len(value) ** 0.5
 
 
 def _earnings(title: str, named: dict[str, pd.DataFrame], size: int) -> str:
-    shares = []
-    for items in named.values():
+    rows, shares = [], []
+    for name, items in named.items():
         values = np.sort(items["v"])
         single = (values * np.arange(len(values), 0, -1)).max() / values.sum()
         peers = [_share(items, peer, 5000, size) for peer in (Regression, PriceUcb)]
-        ours = [_share(items, "robust", rounds, 8 * size) for rounds in (5000, 20_000)]
-        shares.append([single, *peers, *ours])
-    named_rows = zip([*named, "mean"], [*shares, np.mean(shares, axis=0)], strict=True)
-    rows = [[name, *(f"{each:.3f}" for each in row)] for name, row in named_rows]
+        ours, later = (
+            _share(items, "robust", 5000, 8 * size),
+            _share(items, "robust", 20_000, 2 * size),
+        )
+        shares.append([single, peers[0][0], peers[1][0], ours[0], later[0]])
+        peer, error = max(peers)
+        ratio, error = ours[0] / peer, np.hypot(ours[1] / ours[0], error / peer)
+        ratios = [f"{ratio:.1%} ± {100 * ratio * error:.1f}", f"{later[0] / single:.1%}"]
+        rows.append([name, *(f"{each:.3f}" for each in shares[-1]), *ratios])
+    rows.append(["mean", *(f"{each:.3f}" for each in np.mean(shares, axis=0)), "", ""])
     header = ["Table", "Best single price", "Regression", "Price UCB", "robust", "20,000 rounds"]
+    header += ["Of the better peer", "Of the single price, at 20,000"]
     return markdown(f"{title}: the share of the value earned in 5,000 rounds", header, rows)
 
 
@@ -54,3 +65,5 @@ def run(quick: bool) -> Iterator[str]:
     yield _speed(first, 500 if quick else 5000)
     yield _earnings("First set", first, size)
     yield _earnings("Second set", dict(tables(SECOND, 2027)), size)
+    yield _earnings("Third set", dict(tables(THIRD, 11)), size)
+    yield _earnings("Test set", dict(trades()), 5 * size)

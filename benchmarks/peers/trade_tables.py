@@ -1,0 +1,120 @@
+"""The default seller's test set: made-up tables shaped like those of ten trades.
+
+They were written after its design was frozen. A design tuned on them needs a new test set.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from scipy.special import expit
+
+from abm.core.arrays import Array
+from benchmarks.peers.item_tables import ROWS
+
+Columns = dict[str, Array]
+
+
+def _labels(codes: Array) -> Array:
+    return np.char.add("kind ", codes.astype(str))
+
+
+def insurance(rng: Generator) -> Columns:
+    """Rating factors multiply, the young and the old pay more, and tastes are gamma."""
+    age, region, claims = (
+        rng.uniform(18, 85, ROWS),
+        rng.integers(0, 8, ROWS),
+        rng.poisson(0.3, ROWS),
+    )
+    risk = (1 + 2 * np.exp((18 - age) / 6) + (age / 90) ** 6) * 1.3**claims
+    value = 400 * risk * rng.lognormal(0, 0.2, 8)[region] * rng.gamma(8, 1 / 8, ROWS)
+    return {"age": age, "region": _labels(region), "claims": claims, "v": value}
+
+
+def used_cars(rng: Generator) -> Columns:
+    """Value decays to that of scrap, with age and mileage, which go together."""
+    age, make = rng.gamma(3, 2.5, ROWS), rng.choice(6, ROWS, p=[0.3, 0.25, 0.2, 0.15, 0.07, 0.03])
+    miles, new = age * rng.lognormal(9.2, 0.4, ROWS), np.array([18, 22, 26, 32, 50, 90])[make]
+    value = 400 + 1000 * new * np.exp(-0.1 * age - miles / 2e5) * rng.lognormal(0, 0.18, ROWS)
+    return {"age": age, "miles": miles, "make": _labels(make), "v": value}
+
+
+def hotel_rooms(rng: Generator) -> Columns:
+    """A summer season, dearer weekends, and rare events that the seller does not see."""
+    day, weekend, stars = (
+        rng.integers(0, 365, ROWS),
+        rng.random(ROWS) < 2 / 7,
+        rng.integers(2, 6, ROWS),
+    )
+    season = 1 - 0.3 * np.cos(2 * np.pi * (day - 15) / 365)
+    event = np.where(rng.random(ROWS) < 0.04, 2.5, 1)
+    value = 30 * stars * season * (1 + 0.25 * weekend) * event * rng.lognormal(0, 0.3, ROWS)
+    return {"day": day, "weekend": 1 * weekend, "stars": stars, "v": value}
+
+
+def air_fares(rng: Generator) -> Columns:
+    """Business travellers book late, pay more, and vary more."""
+    ahead, distance = rng.exponential(30, ROWS), rng.lognormal(6.8, 0.7, ROWS)
+    business = rng.random(ROWS) < 0.1 + 0.6 * np.exp(-ahead / 10)
+    taste = np.where(business, rng.lognormal(1, 0.5, ROWS), rng.lognormal(0, 0.3, ROWS))
+    return {"ahead": ahead, "distance": distance, "v": (40 + 2 * distance**0.6) * taste}
+
+
+def budgets(rng: Generator) -> Columns:
+    """A buyer pays the lesser of the item's worth and her budget."""
+    x = rng.normal(size=(5, ROWS))
+    worth = 100 * np.exp(np.array([0.6, 0.4, 0.2, 0.1, 0]) @ x + rng.normal(0, 0.15, ROWS))
+    value = np.minimum(worth, rng.lognormal(5, 0.6, ROWS))
+    return {**{f"x{i}": column for i, column in enumerate(x)}, "v": value}
+
+
+def rival_shop(rng: Generator) -> Columns:
+    """Six in ten compare with a rival's price, which the seller sees, and pay little more."""
+    cost, rating = rng.lognormal(3, 0.6, ROWS), rng.uniform(3, 5, ROWS)
+    rival = cost * rng.uniform(1.2, 1.6, ROWS)
+    own = cost * rating / 2 * rng.lognormal(0, 0.35, ROWS)
+    limit = np.where(rng.random(ROWS) < 0.6, rival + rng.exponential(1, ROWS), np.inf)
+    return {"cost": cost, "rating": rating, "rival": rival, "v": np.minimum(own, limit)}
+
+
+def ad_slots(rng: Generator) -> Columns:
+    """A reserve price meets the highest of a few bids, or none. Features are rare tags."""
+    tags = 1 * (rng.random((25, ROWS)) < rng.uniform(0.02, 0.3, (25, 1)))
+    bidders = rng.poisson(1.5 * np.exp(rng.normal(0, 0.2, 25) @ tags))
+    bids = rng.lognormal(0, 0.7, (20, ROWS)) * (np.arange(20)[:, None] < bidders)
+    value = bids.max(axis=0) * np.exp(rng.normal(0, 0.3, 25) @ tags)
+    return {**{f"tag{i}": column for i, column in enumerate(tags)}, "v": value}
+
+
+def houses(rng: Generator) -> Columns:
+    """Floor area times a district's rate, with heavy-tailed errors."""
+    area, district = rng.lognormal(4.5, 0.45, ROWS), rng.zipf(1.3, ROWS) % 30
+    rooms, built = np.ceil(area / 30 + rng.random(ROWS)), rng.integers(1900, 2020, ROWS)
+    value = 3 * area * rng.lognormal(0, 0.4, 30)[district] * (1 + ((built - 1965) / 150) ** 2)
+    value *= np.exp(0.12 * rng.standard_t(4, ROWS))
+    return {"area": area, "rooms": rooms, "built": built, "district": _labels(district), "v": value}
+
+
+def subscriptions(rng: Generator) -> Columns:
+    """People have a familiar sum in mind, or nothing, and keen users a higher one."""
+    visits, phone, tenure = rng.negative_binomial(2, 0.2, ROWS), *rng.random((2, ROWS))
+    keenness = np.log1p(visits) + 0.5 * (phone < 0.4) + tenure + rng.logistic(size=ROWS)
+    value = np.array([0, 4.99, 9.99, 14.99, 29.99])[np.searchsorted([2, 3.2, 4.8, 6], keenness)]
+    return {"visits": visits, "phone": 1 * (phone < 0.4), "tenure": tenure, "v": value}
+
+
+def licences(rng: Generator) -> Columns:
+    """Firms' sizes have a heavy tail, large ones expect discounts, and small ones often leave."""
+    seats, trade = np.ceil(5 * (1 + rng.pareto(1.3, ROWS))), rng.integers(0, 5, ROWS)
+    serious = rng.random(ROWS) < expit(np.log(seats) - 1)
+    value = 90 * seats**0.8 * (1 + 0.15 * trade) * rng.weibull(2.5, ROWS) * serious
+    return {"log_seats": np.log(seats), "trade": _labels(trade), "v": value}
+
+
+def trades() -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each table by name. The value is in the column `v`."""
+    rng = np.random.default_rng(3)
+    goods = (insurance, used_cars, hotel_rooms, air_fares, budgets)
+    for make in (*goods, rival_shop, ad_slots, houses, subscriptions, licences):
+        yield make.__name__, pd.DataFrame(make(rng)).round(5)
