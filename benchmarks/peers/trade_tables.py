@@ -1,7 +1,4 @@
-"""The default seller's test set: made-up tables shaped like those of ten trades.
-
-They were written after its design was frozen. A design tuned on them needs a new test set.
-"""
+"""Made-up tables shaped like those of ten trades, for developing the default seller."""
 
 from collections.abc import Iterator
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 from abm import InputError
-from abm.models.pricing.sellers.robust import curve
+from abm.models.pricing.sellers.robust import curve, index
 from tests.models.pricing.markets import guessing, liar, market, rounds_of
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
@@ -47,6 +47,7 @@ def best_markup(ratios):
         (np.exp(0.2 * Z), np.exp(0.05 * E) * np.where(U < 0.3, 10, 1), 0.8),
         (np.exp(0.3 * Z), np.exp(0.05 * E) * np.where(U < 0.1, 3, 1), 0.93),
         (5 + Z, np.exp(0.05 * E), 0.95),
+        (5 + Z, np.ones(ROWS), 0.96),
         (1, U, 0.94),
     ],
 )
@@ -80,25 +81,52 @@ def test_its_estimate_is_the_median():
     assert model.measure()["absolute_loss"].mean() < 1.08 * 3000 * least
 
 
-@pytest.mark.parametrize("index", [0.4, -1.5])
-def test_an_update_is_the_kalman_step_for_the_numerical_gradient(index):
-    def chance(parameters):
-        best, log_spread, log_revenue, power, knee = parameters
-        base, spread = max(1 + power * index, knee), np.exp(log_spread)
-        shift = (np.log(base) + (1 + power * index) / base - 1) / power
-        hazard = spread * np.exp((log_price - shift - best) / spread)
-        return np.exp(log_revenue - best + spread - hazard)
+def test_features_that_predict_who_buys_do_not_move_the_price():
+    buys = special.expit(2 * Z - 1) > U
+    values = np.exp(0.2 * E) * buys
+    assert share(table(values, rounds=10_000)) > 0.85 * best_markup(values)
 
-    start, fit = np.array([-1.0, -1.2, -2.0, 0.6, 0.5]), curve.Curve(1)
-    covariance = 0.01 * np.eye(5) + 0.002
-    fit.mean[:, 0], fit.covariance[..., 0] = start, covariance
-    fit.look(np.array([index]), np.zeros(1))
-    log_price = fit.item.shift[0] - 0.9
-    fit.learn(np.array([-0.9]), np.array([True]), np.ones(1))
-    gradient = optimize.approx_fprime(start, chance)
-    expected = curve.DOUBT + (1 - 2 * curve.DOUBT) * chance(start)
-    gain = covariance @ gradient / (expected * (1 - expected) + gradient @ covariance @ gradient)
-    np.testing.assert_allclose(fit.mean[:, 0], start + gain * (1 - expected), atol=1e-7)
+
+def test_it_follows_a_feature_whose_effect_is_not_monotone():
+    values = np.exp(0.6 * np.minimum(np.abs(X[:, 0]), 2) + 0.1 * E)
+    assert share(table(values)) > 0.93 * best_markup(np.exp(0.1 * E)) > 1.2 * best_markup(values)
+
+
+def test_bends_end_as_least_squares_residuals():
+    features = np.column_stack([-np.log(U), U < 0.2])
+    features = (features - features.mean(axis=0)) / features.std(axis=0)
+    bends, seen = index.Bends(2, 1), []
+    for round, x in enumerate(np.tile(features, (5, 1)), 1):
+        bends.look(round, x[:, None].copy())
+        seen.append(bends.values[:, 0].copy())
+    for row, x in enumerate(np.repeat(features.T, 2, axis=0)):
+        bend = np.minimum(np.abs(x), 2) if row % 2 else np.sign(x)
+        residual = bend - np.polyval(np.polyfit(x, bend, 1), x)
+        np.testing.assert_allclose(np.array(seen)[-ROWS:, row], residual, rtol=0.02, atol=0.02)
+
+
+@pytest.mark.parametrize("feature", [0.4, -1.5])
+def test_an_update_is_the_kalman_step_for_the_numerical_gradient(feature):
+    def chance(parameters):
+        best, log_spread, log_revenue, power, knee, weight, odds = parameters
+        u, spread = weight * feature, np.exp(log_spread)
+        base = max(1 + power * u, knee)
+        shift = (np.log(base) + (1 + power * u) / base - 1) / power
+        buying = special.expit(special.logit(np.exp(log_revenue - best + spread)) + odds * feature)
+        return buying * np.exp(-spread * np.exp((log_price - shift - best) / spread))
+
+    start, fit = np.array([-1.0, -1.2, -2.0, 0.6, 0.5, 1.0, 0.3]), curve.Curve(1, 1, False)
+    covariance, x = 0.01 * np.eye(5) + 0.002, np.array([[feature]])
+    fit.mean[:, 0], fit.covariance[..., 0] = start[:5], covariance
+    fit.index.weights[:], fit.odds.weights[:] = start[5:]
+    fit.look(x, x)
+    log_price = fit.shift[0] - 0.9
+    fit.learn(x, x, np.array([log_price]), np.array([True]), np.zeros(1))
+    gradient, expected = optimize.approx_fprime(start, chance), chance(start)
+    np.testing.assert_allclose([fit.by_index[0], fit.by_odds[0]], gradient[5:] / feature, atol=1e-6)
+    gradient, noise = gradient[:5], expected * (1 - expected) * np.exp(-curve.WORTH * fit.shift[0])
+    gain = covariance @ gradient / (noise + gradient @ covariance @ gradient)
+    np.testing.assert_allclose(fit.mean[:, 0], start[:5] + gain * (1 - expected), atol=1e-7)
     covariance -= np.outer(gain, gradient) @ covariance
     np.testing.assert_allclose(fit.covariance[..., 0], covariance, atol=1e-8)
 

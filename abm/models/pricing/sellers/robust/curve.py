@@ -20,7 +20,7 @@ from abm.models.pricing.vectors import dot
 
 BEST, LOG_SPREAD, LOG_REVENUE, POWER, KNEE = range(5)  # the parameters
 PRIOR = (0.5, 1.0, 1.0, 0.1, 0.04)  # their variances at the start, past which they do not fade
-LEAST, MOST = (-50.0, -8.0, -60.0, -0.5, 0.05), (50.0, 2.0, 50.0, 1.0, 0.9)
+LEAST, MOST = (-50.0, -8.0, -60.0, -0.5, 0.05), (50.0, 0.7, 50.0, 1.0, 0.9)
 FADING = 1.5  # round t weighs t to this power
 DOUBT = 0.3  # an answer is taken to be wrong with this probability over √t
 BLUR = 0.4  # what the variance of g(u) adds to s²

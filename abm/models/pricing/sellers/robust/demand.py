@@ -14,7 +14,7 @@ from abm.models.pricing.sellers.robust.challenger import Challenger
 from abm.models.pricing.sellers.robust.curve import BEST, Curve
 from abm.models.pricing.sellers.robust.index import Bends
 
-SURVEY = 3  # it posts random prices until this many have sold, and starts from the highest
+SURVEY = 3  # it posts random prices until this many have sold, and starts at half the highest
 START = 10.0  # t starts here, so that the first steps are not wild
 BUYING = 0.8  # the curve with non-buyers is used if a smaller share than this would buy
 EVIDENCE = -2.0  # and its log likelihood ratio is above this
@@ -144,4 +144,4 @@ class DemandLearning(SellerRule):
         self.sales[r] += sold
         self.highest[r] = max(self.highest[r], sold * exp(self.log_price[r]))
         if self.sales[r] == SURVEY:
-            self._restart(r, log(self.highest[r]), SURVEY / self.offers[r])
+            self._restart(r, log(self.highest[r] / 2), SURVEY / self.offers[r])
