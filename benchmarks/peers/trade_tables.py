@@ -1,6 +1,6 @@
 """Made-up tables shaped like those of ten trades, for developing the default seller."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from benchmarks.peers.item_tables import ROWS
 Columns = dict[str, Array]
 
 
-def _labels(codes: Array) -> Array:
+def labels(codes: Array) -> Array:
     return np.char.add("kind ", codes.astype(str))
 
 
@@ -26,7 +26,7 @@ def insurance(rng: Generator) -> Columns:
     )
     risk = (1 + 2 * np.exp((18 - age) / 6) + (age / 90) ** 6) * 1.3**claims
     value = 400 * risk * rng.lognormal(0, 0.2, 8)[region] * rng.gamma(8, 1 / 8, ROWS)
-    return {"age": age, "region": _labels(region), "claims": claims, "v": value}
+    return {"age": age, "region": labels(region), "claims": claims, "v": value}
 
 
 def used_cars(rng: Generator) -> Columns:
@@ -34,7 +34,7 @@ def used_cars(rng: Generator) -> Columns:
     age, make = rng.gamma(3, 2.5, ROWS), rng.choice(6, ROWS, p=[0.3, 0.25, 0.2, 0.15, 0.07, 0.03])
     miles, new = age * rng.lognormal(9.2, 0.4, ROWS), np.array([18, 22, 26, 32, 50, 90])[make]
     value = 400 + 1000 * new * np.exp(-0.1 * age - miles / 2e5) * rng.lognormal(0, 0.18, ROWS)
-    return {"age": age, "miles": miles, "make": _labels(make), "v": value}
+    return {"age": age, "miles": miles, "make": labels(make), "v": value}
 
 
 def hotel_rooms(rng: Generator) -> Columns:
@@ -90,7 +90,7 @@ def houses(rng: Generator) -> Columns:
     rooms, built = np.ceil(area / 30 + rng.random(ROWS)), rng.integers(1900, 2020, ROWS)
     value = 3 * area * rng.lognormal(0, 0.4, 30)[district] * (1 + ((built - 1965) / 150) ** 2)
     value *= np.exp(0.12 * rng.standard_t(4, ROWS))
-    return {"area": area, "rooms": rooms, "built": built, "district": _labels(district), "v": value}
+    return {"area": area, "rooms": rooms, "built": built, "district": labels(district), "v": value}
 
 
 def subscriptions(rng: Generator) -> Columns:
@@ -106,12 +106,17 @@ def licences(rng: Generator) -> Columns:
     seats, trade = np.ceil(5 * (1 + rng.pareto(1.3, ROWS))), rng.integers(0, 5, ROWS)
     serious = rng.random(ROWS) < expit(np.log(seats) - 1)
     value = 90 * seats**0.8 * (1 + 0.15 * trade) * rng.weibull(2.5, ROWS) * serious
-    return {"log_seats": np.log(seats), "trade": _labels(trade), "v": value}
+    return {"log_seats": np.log(seats), "trade": labels(trade), "v": value}
 
 
-def trades() -> Iterator[tuple[str, pd.DataFrame]]:
+TRADES = [insurance, used_cars, hotel_rooms, air_fares, budgets]
+TRADES += [rival_shop, ad_slots, houses, subscriptions, licences]
+
+
+def trades(
+    makers: list[Callable[[Generator], Columns]], seed: int
+) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each table by name. The value is in the column `v`."""
-    rng = np.random.default_rng(3)
-    goods = (insurance, used_cars, hotel_rooms, air_fares, budgets)
-    for make in (*goods, rival_shop, ad_slots, houses, subscriptions, licences):
+    rng = np.random.default_rng(seed)
+    for make in makers:
         yield make.__name__, pd.DataFrame(make(rng)).round(5)

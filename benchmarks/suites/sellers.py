@@ -8,9 +8,10 @@ import pandas as pd
 
 import abm
 from benchmarks.harness import markdown, product, timed
+from benchmarks.peers.held_out_tables import HELD_OUT
 from benchmarks.peers.item_tables import FIRST, SECOND, THIRD, tables
 from benchmarks.peers.sellers import PriceUcb, Regression
-from benchmarks.peers.trade_tables import trades
+from benchmarks.peers.trade_tables import TRADES, trades
 
 
 def _scenario(items: pd.DataFrame, seller: Any, rounds: int, replications: int) -> dict[str, Any]:
@@ -66,4 +67,5 @@ def run(quick: bool) -> Iterator[str]:
     yield _earnings("First set", first, size)
     yield _earnings("Second set", dict(tables(SECOND, 2027)), size)
     yield _earnings("Third set", dict(tables(THIRD, 11)), size)
-    yield _earnings("Test set", dict(trades()), 5 * size)
+    yield _earnings("Fourth set", dict(trades(TRADES, 3)), size)
+    yield _earnings("Test set", dict(trades(HELD_OUT, 4)), 3 * size)
