@@ -92,7 +92,7 @@ def test_copies_and_constants_are_left_out_with_a_note(flats, build):
     assert setup.problem.dimension == 4
     notes = " ".join(setup.notes())
     assert all(part in notes for part in ("'one' is constant", "'country' is constant", "out 1 of"))
-    assert share(setup) == pytest.approx(share(build(flats)), abs=0.005)
+    assert share(setup, 256) == pytest.approx(share(build(flats), 256), abs=0.005)
 
 
 def test_the_seller_learns_nothing_from_the_values_but_their_range(flats, build):
