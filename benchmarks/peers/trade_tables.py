@@ -1,6 +1,6 @@
 """Made-up tables shaped like those of ten trades, for developing the default seller."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -114,7 +114,7 @@ TRADES += [rival_shop, ad_slots, houses, subscriptions, licences]
 
 
 def trades(
-    makers: list[Callable[[Generator], Columns]], seed: int
+    makers: Sequence[Callable[[Generator], Columns]], seed: int
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each table by name. The value is in the column `v`."""
     rng = np.random.default_rng(seed)

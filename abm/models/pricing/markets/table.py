@@ -112,15 +112,17 @@ class TableMarket(TableSource, Market, kind="table"):
 
     def start(self, problem: Problem, streams: Streams, shape: Shape) -> None:
         self.keys, self.worth = streams.role("items").keys(), self.values / self.high
+        self.shown = np.zeros(len(streams), np.uint64)
 
     @kernel
     def show(self, round: int, features: FloatMatrix, value: Floats) -> None:
-        items, keys = self.items, self.keys
-        for r in range(len(keys)):
-            row = int(uniform(keys[r], round) * len(items))
-            value[r] = self.worth[row]
-            for i in range(len(features)):
-                features[i, r] = items[row, i]
+        items, rows = self.items, self.shown
+        for r in range(len(rows)):
+            rows[r] = int(uniform(self.keys[r], round) * len(items))
+            value[r] = self.worth[rows[r]]
+        for i in range(len(features)):  # the other order evicts its own writes from the cache
+            for r in range(len(rows)):
+                features[i, r] = items[rows[r], i]
 
     def decoy(self, streams: Streams) -> Decoy:
         return Decoy(np.zeros((1, len(streams))), 0.5)
