@@ -36,7 +36,7 @@ def over_time(cells: Sequence[Cell]) -> Iterator[Block]:
     figure = new_figure(2.8 + 0.2 * len("\n".join(names).splitlines()) / columns)
     for ax, loss in zip(figure.subplots(1, len(losses)), losses, strict=True):
         handles = [plots.band(ax, *cell.curve(loss), index) for index, cell in enumerate(cells)]
-        ax.set(xscale="log", xlabel="Round", title=wrapped(cells[0].metrics[loss]["label"], 24))
+        ax.set(xscale="log", xlabel="Round", title=wrapped(cells[0].metrics[loss]["label"], 18))
         _logarithmic(ax)
     figure.legend(handles, names, loc="outside lower center", ncols=columns)
     caption = (
