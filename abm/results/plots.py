@@ -124,6 +124,7 @@ def name_rows(ax: Axes, names: Sequence[str]) -> Axes:
     """Label rows 0, 1, ... from the top."""
     ax.set_yticks(range(len(names)), [wrapped(name, 44) * (names != ["default"]) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.locator_params(axis="x", nbins=6)  # the names leave little room for long numbers
     ax.grid(False, axis="y")
     return ax
 
