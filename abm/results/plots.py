@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from abm.facts import Theory
 from abm.results.cell import Cell
@@ -124,7 +125,8 @@ def name_rows(ax: Axes, names: Sequence[str]) -> Axes:
     """Label rows 0, 1, ... from the top."""
     ax.set_yticks(range(len(names)), [wrapped(name, 44) * (names != ["default"]) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.locator_params(axis="x", nbins=6)  # the names leave little room for long numbers
+    if isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
+        locator.set_params(nbins=6)  # the names leave little room for long numbers
     ax.grid(False, axis="y")
     return ax
 
