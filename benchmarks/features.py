@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import abm
+from abm.core.words import counted
 
 _SWEPT = """
 model = "bandit"
@@ -22,6 +23,27 @@ arms = { kind = "gaussian", means = [0, 0.5, 1] }
 _RANGES = """
 "planner.epsilon" = { low = 0.01, high = 1 }
 "arms.sd" = { low = 0.5, high = 2 }
+"""
+_SELECTIVE = {"rounds": 500, "planner.kind": "selective_disclosure"}
+_SELECTIVE |= {"planner.groups": 5, "planner.size": 20}
+_FORMULA = """
+from abm.learners import IndexPolicy
+
+class Hopeful(IndexPolicy):
+    def index(self, arm, t):
+        return arm.mean + arm.inverse_root
+"""
+_OWN = """
+model = "bandit"
+rounds = 10000
+planner.kind = '%s:Hopeful'
+arms = { kind = "bernoulli", means = [0.2, 0.4, 0.5, 0.6] }
+"""
+_STRATA = """
+model = "bandit"
+rounds = 500
+planner = "thompson"
+arms = { kind = "table", path = '%s', arm = "arm", reward = "reward", strata = "page" }
 """
 
 
@@ -91,9 +113,14 @@ def cases(folder: Path, scale: int) -> Iterator[Case]:
         ("Payoff matrices", "rival_platforms", "run", 10, {"customers.noise": 0.1}),
         ("Payments, exact beliefs", "payments", "run", 100, {"rounds": 50}),
         ("Mixed crowds", "paying_for_work", "run", 10, {}),
+        ("Tastes", "tastes", "run", 100, {"rounds": 500}),
+        ("Selective disclosure", "tastes", "run", 100, _SELECTIVE),
+        ("Shading buyers", "pricing_shading", "run", 10, {"rounds": 2000}),
+        ("A Mesa model's agents", "start_mesa", "run", 1, {"keep": ["agents"]}),
+        ("Your own formula", written("f.toml", _OWN % written("f.py", _FORMULA)), "run", 100, {}),
     ):
         count = least * scale
-        yield study(name, f"{count:,} replications", scenario, verb, replications=count, **keys)
+        yield study(name, counted(count, "replication"), scenario, verb, replications=count, **keys)
 
     plan = {"traffic": 20000, "baseline": 0.03, "lift": 0.1, "replications": 500 * scale}
     flags = [f"--{key}={value}" for key, value in plan.items()]
@@ -118,6 +145,8 @@ def cases(folder: Path, scale: int) -> Iterator[Case]:
     table = f"dict(kind='table', arm='arm', reward='reward', path=pd.read_csv({log!r}))"
     scenario = f"{{'model': 'bandit', 'rounds': 500, 'planner': 'thompson', 'arms': {table}}}"
     yield Case("A DataFrame as arms", size, f"abm.run({scenario}, workers=1)", study=True)
+
+    yield study("Arms in strata", size, written("t.toml", _STRATA % log))
 
     settings = {"rounds": 1000 * scale, "replications": 100}
     yield Case("The view's redraw", f"{1000 * scale:,} rounds", f"view({settings})")
