@@ -38,13 +38,15 @@ class Plan:
 
 def plan(process: Process, horizon: int) -> Plan:
     """Solve the episodes of this many steps."""
-    values, gaps = np.zeros(process.states), np.empty((horizon, process.states, process.actions))
+    values, sizes = np.zeros((2, process.states))  # the latter add up the rewards' magnitudes
+    gaps, states = np.empty((horizon, process.states, process.actions)), np.arange(process.states)
     for step in reversed(range(horizon)):
-        returns = process.reward + values[process.following]
-        worth, size = process.expect(returns), process.expect(np.abs(returns))
-        values = worth.max(axis=1)
+        worth = process.expect(process.reward + values[process.following])
+        size = process.expect(np.abs(process.reward) + sizes[process.following])
+        best = states, worth.argmax(axis=1)
+        values, sizes = worth[best], size[best]
         gap = values[:, None] - worth
-        gaps[step] = np.where(gap > _ROUNDING * size, gap, 0)
+        gaps[step] = np.where(gap > _ROUNDING * np.maximum(size, sizes[:, None]), gap, 0)
     return Plan(float(process.start @ values), gaps)
 
 

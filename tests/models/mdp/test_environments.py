@@ -167,3 +167,13 @@ class TestGymnasium:
     def test_bad_input_names_its_key(self, keys, message):
         with pytest.raises(InputError, match=message):
             Environment.build({"kind": "gymnasium", "id": "FrozenLake-v1", **keys})
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_detour_whose_rewards_cancel_ties_with_staying(sign):
+    moves = np.eye(4)[[[3, 1], [2, 2], [3, 3], [3, 3]]].tolist()
+    rewards = (sign * np.array([[0, -0.3], [0.1, 0.1], [0.2, 0.2], [0, 0]])).tolist()
+    table = Environment.build(
+        {"kind": "table", "horizon": 3, "transitions": moves, "rewards": rewards}
+    )
+    assert plan(table.process, 3).policy(0)[0].tolist() == [0.5, 0.5]
