@@ -28,24 +28,27 @@ class Collected:
             rows = last(collector._agenttype_records)[kind]
             self.groups[kind.__name__] = [*map(str, reporters)], rows
 
-    def numbers(self) -> Iterator[tuple[str, float | None]]:
-        """Each reporter's value, or its mean over the agents. None is what is not a number."""
+    def columns(self) -> Iterator[tuple[str, list[Any]]]:
+        """Each reporter's values, under the name of their mean."""
         for name, value in self.values.items():
-            yield name, _mean([value])
+            yield name, [value]
         for group, (names, rows) in self.groups.items():
             prefix = f"mean {group}".strip()
             for column, name in enumerate(names, 2):
-                yield f"{prefix} {name}", _mean([row[column] for row in rows])
+                yield f"{prefix} {name}", [row[column] for row in rows]
 
 
-def _mean(values: list[Any]) -> float | None:
+def mean(values: list[Any]) -> float | None:
+    """The mean without None and NaN, as pandas takes it. It is None if some value is no number."""
     present = [value for value in values if value is not None]
     try:
-        return math.fsum(present) / len(present) if present else math.nan
+        if math.isnan(total := math.fsum(present)):
+            total = math.fsum(present := [value for value in present if not math.isnan(value)])
     except TypeError:
         return None
     except (OverflowError, ValueError):  # as for infinities of both signs
-        return sum(map(float, present)) / len(present)
+        total = sum(map(float, present))
+    return total / len(present) if present else math.nan
 
 
 def collections(collector: mesa.DataCollector) -> int:

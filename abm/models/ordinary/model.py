@@ -39,6 +39,5 @@ class OrdinaryModel(BatchModel[Ordinary]):
         self._close()
 
     def measure(self) -> Mapping[str, Floats]:
-        names = self.setup.reporters.numeric
-        row = row_of(self.replication.model, self.replication.collected(), names)
-        return {name: np.array([value]) for name, value in zip(names, row, strict=True)}
+        row = row_of(self.replication.model, self.replication.collected(), self.setup.reporters)
+        return {m.name: np.array([x]) for m, x in zip(self.setup.metrics(), row, strict=True)}

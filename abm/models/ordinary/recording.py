@@ -4,17 +4,18 @@ import gc
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from abm.core.arrays import Floats
+from abm.core.setup import Metric
 from abm.core.streams import Streams
-from abm.models.ordinary.collecting import Collected
+from abm.models.ordinary.collecting import Collected, mean
 from abm.models.ordinary.history import WHOLE_ROWS
 from abm.models.ordinary.isolation import counters, own_garbage
-from abm.models.ordinary.replication import Replication, numbers, replicate
+from abm.models.ordinary.replication import Replication, replicate
 from abm.models.ordinary.setup import Ordinary, Reporters, seeds
 
 Table = dict[str, list[Any]]
@@ -31,16 +32,20 @@ def find_reporters(setup: Ordinary) -> Reporters:
         made = time.perf_counter()
         replication.advance(1)
         step = time.perf_counter() - made
-        found = numbers(collected := replication.collected())
-        numeric = [name for name, value in found.items() if value is not None]
+        found = _columns(collected := replication.collected())
+        means = {name: mean(values) for name, values in found.items()}
+        metrics = [
+            _metric(name, found[name], collected) for name in found if means[name] is not None
+        ]
         groups = [_group_name(group) for each in collected.values() for group in each.groups]
         if step > _SLOW_STEP:  # it may have been importing or compiling
             again = time.perf_counter()
             replication.advance(2)
             step = min(step, time.perf_counter() - again) if replication.round == 2 else step
         return Reporters(
-            numeric=numeric or [HEADCOUNT],
-            other=[name for name in found if name not in numeric],
+            metrics=metrics or [Metric(HEADCOUNT, HEADCOUNT)],
+            other=[name for name in found if means[name] is None],
+            undecided={name for name in found if all(x is None for x in found[name])},
             agents=list(dict.fromkeys(groups)),
             tables=list(_tables(replication)),
             needs=needs - {"tables"},
@@ -51,14 +56,36 @@ def find_reporters(setup: Ordinary) -> Reporters:
     return replicate(setup.simulation, seed, needs, counters(setup.simulation.user), first_step)
 
 
-def row_of(model: Any, collected: dict[str, Collected], names: Sequence[str]) -> list[float]:
-    """The values of these metrics."""
-    found = {HEADCOUNT: len(model.agents), **numbers(collected)}
-    row = [found.get(name, math.nan) for name in names]
-    if None in row:
-        name = names[row.index(None)]
-        raise TypeError(f"the reporter {name!r} gave a number at first, but no longer does")
-    return row  # type: ignore[return-value]
+def _columns(collected: dict[str, Collected]) -> dict[str, list[Any]]:
+    """Every reporter's values. A name that comes again gets its collector's name before it."""
+    found: dict[str, list[Any]] = {}
+    for collector, each in collected.items():
+        for name, values in each.columns():
+            name = name.replace(":", "")
+            found[f"{collector} {name}" if name in found else name] = values
+    return found
+
+
+def _metric(name: str, values: list[Any], collected: dict[str, Collected]) -> Metric:
+    """True and False get the interval of a rate, which is not a point where no run has the event."""
+    if not values or not {*map(type, values)} <= {bool, np.bool_}:
+        return Metric(name, name)
+    is_models = any(name in each.values for each in collected.values())
+    return Metric(name, name, "binary" if is_models else "share")
+
+
+def row_of(model: Any, collected: dict[str, Collected], reporters: Reporters) -> list[float]:
+    """The metrics' values. A reporter that began with None may turn out to give no numbers."""
+    found, row = {HEADCOUNT: [len(model.agents)], **_columns(collected)}, []
+    for metric in reporters.metrics:
+        values, is_rate = found.get(metric.name, []), metric.scale != "real"
+        if (value := mean(values)) is None and metric.name in reporters.undecided:
+            value = math.nan
+        if value is None or (is_rate and any(x == x and x not in (0, 1, None) for x in values)):
+            gave = "True or False" if is_rate else "a number"
+            raise TypeError(f"reporter {metric.name!r} gave {gave} at first, but no longer does")
+        row.append(value)
+    return row
 
 
 @own_garbage()
@@ -69,9 +96,8 @@ def record(
     tick: Callable[[float], None] | None,
 ) -> tuple[Floats, dict[str, Table]]:
     """The metrics, as (metric, replication, recorded round), and the tables that are kept."""
-    names, kept = setup.reporters.numeric, setup.kept_tables()
-    values = np.empty((len(names), len(replications), len(rounds)))
-    tables: dict[str, Table] = {name: defaultdict(list) for name in kept}
+    values = np.empty((len(setup.metrics()), len(replications), len(rounds)))
+    tables: dict[str, Table] = {name: defaultdict(list) for name in setup.kept_tables()}
     needs = setup.reporters.needs | {{"agents": WHOLE_ROWS}.get(kind, kind) for kind in setup.keep}
 
     def run(replication: Replication) -> list[tuple[str, Table]]:
@@ -79,7 +105,7 @@ def record(
         for row, round in enumerate(rounds):
             replication.advance(round)
             collected = replication.collected()
-            values[:, index, row] = row_of(replication.model, collected, names)
+            values[:, index, row] = row_of(replication.model, collected, setup.reporters)
             if "agents" in setup.keep:
                 pieces += _agents(collected, replication.round)
             if not replication.model.running:  # its last values stand for the later rounds
@@ -91,8 +117,7 @@ def record(
     for index, seed in enumerate(seeds(Streams(setup.seed, replications))):
         for name, piece in replicate(setup.simulation, seed, needs, shared, run):
             if name in tables:
-                size = max(map(len, piece.values()), default=0)
-                for column, cells in {"replication": [replications[index]] * size, **piece}.items():
+                for column, cells in _headed("replication", replications[index], piece).items():
                     tables[name][column] += cells
         gc.collect()  # a finished model is one large cycle
         if tick:
@@ -104,17 +129,18 @@ def _group_name(group: str) -> str:
     return f"agents.{group}" if group else "agents"
 
 
-def _agents(collected: dict[str, Collected], round: int) -> list[tuple[str, Table]]:
+def _headed(name: str, value: int, table: Table) -> Table:
+    """A table behind a column of one value. A column of its own by that name gets a "_" after it."""
+    size = max(map(len, table.values()), default=0)
+    return {name: [value] * size} | {own + "_" * (own == name): table[own] for own in table}
+
+
+def _agents(collected: dict[str, Collected], round: int) -> Iterator[tuple[str, Table]]:
     """The agents' rows. Of two collectors with the same group, the first one's are kept."""
     groups = {g: rows for each in reversed(collected.values()) for g, rows in each.groups.items()}
-    return [
-        (
-            _group_name(group),
-            {"round": [round] * len(rows)}
-            | {name: [row[i] for row in rows] for i, name in enumerate(["AgentID", *names], 1)},
-        )
-        for group, (names, rows) in groups.items()
-    ]
+    for group, (names, rows) in groups.items():
+        table = {name: [row[i] for row in rows] for i, name in enumerate(["AgentID", *names], 1)}
+        yield _group_name(group), _headed("round", round, table)
 
 
 def _tables(replication: Replication) -> dict[str, Table]:

@@ -59,16 +59,6 @@ class Replication:
         }
 
 
-def numbers(collected: dict[str, Collected]) -> dict[str, float | None]:
-    """Every reporter's value. A name that comes again gets its collector's name before it."""
-    found: dict[str, float | None] = {}
-    for collector, each in collected.items():
-        for name, value in each.numbers():
-            name = name.replace(":", "")
-            found[f"{collector} {name}" if name in found else name] = value
-    return found
-
-
 def _runs_events_of(value: Any, model: mesa.Model) -> bool:
     return any(c.__name__ == "Simulator" for c in type(value).__mro__) and (
         hasattr(value, "event_list") and getattr(value, "model", None) is model

@@ -23,8 +23,9 @@ def seeds(streams: Streams) -> list[int]:
 class Reporters:
     """The names of what a model collects, and what its first step needed and took."""
 
-    numeric: list[str]
+    metrics: list[Metric]
     other: list[str]
+    undecided: set[str]  # the metrics that have given only None
     agents: list[str]
     tables: list[str]
     needs: set[str]
@@ -57,10 +58,10 @@ class Ordinary(Setup, kind="mesa"):
         return [name for kind in dict.fromkeys(self.keep) for name in getattr(self.reporters, kind)]
 
     def metrics(self) -> Sequence[Metric]:
-        return [Metric(name, name) for name in self.reporters.numeric]
+        return self.reporters.metrics
 
     def sections(self) -> Sequence[str]:
-        curves = [f"curve:{name}" for name in self.reporters.numeric[:_DRAWN]]
+        curves = [f"curve:{metric.name}" for metric in self.metrics()[:_DRAWN]]
         return list(dict.fromkeys([*curves, *super().sections()]))
 
     def notes(self) -> Sequence[str]:

@@ -264,6 +264,30 @@ def test_agents_and_tables_are_kept_on_request_and_redone_if_lost(tmp_path):
         results.kept("logs")
 
 
+class Outcomes(Base):
+    def __init__(self, rng=None, later=False):
+        own = {
+            "extinct": lambda m: m.steps > 1 and later,
+            "winner": lambda m: m.steps > 1 and "red" or None,
+        }
+        age = {"age": lambda a: np.nan if a.unique_id == 1 else a.unique_id}
+        super().__init__(own, {**age, "old": lambda a: False, "round": lambda a: 9}, rng=rng)
+        Walker.create_agents(self, 3)
+
+
+def test_events_missing_values_and_clashing_columns():
+    scenario = {"model": "mesa", "rounds": 3, "replications": 20, "keep": ["agents"]}
+    results = abm.run({**scenario, "simulation": Outcomes}, workers=1)
+    summary, agents = results.cells[0].summary, results.kept("agents")
+    assert summary["mean age"].mean == 2.5
+    for never in summary["extinct"], summary["mean old"]:
+        assert (never.mean, never.high) == (0, pytest.approx(1 - 0.025 ** (1 / 20)))
+    assert summary["winner"].count == 0
+    assert (set(agents["round"]), set(agents["round_"])) == ({1, 2, 3}, {9})
+    with pytest.raises(TypeError, match="'extinct' gave True or False at first"):
+        last_values(Outcomes, later=7)
+
+
 class Fixed(Base):
     def move(self):
         self.x = random.Random(1).random()
