@@ -69,6 +69,7 @@ EACH_PERTURBED = np.array([perturbed_chances(row, 3) for row in TOTALS])
         ({"kind": "fixed", "strategy": MIXED.tolist()}, MIXED[range(3), LISTED].prod(axis=1)),
         ({"kind": "noisy", "error": 0.4}, (0.4 * np.eye(3) + 0.2)[range(3), LISTED].prod(axis=1)),
         ({"kind": "constant", "label": 2}, (LISTED == 2).all(axis=1)),
+        ({"kind": "fixed", "strategy": [[1 / 3] * 3] * 3}, (np.ptp(LISTED, axis=1) == 0) / 3),
         ({"kind": "random"}, (np.ptp(LISTED, axis=1) == 0) / 3),
         ({"kind": "hedge", "rate": 0.7}, special.softmax(0.7 * SUMS)),
         ({"kind": "hedge", "rate": 0.7, "count": 3}, special.softmax(0.35 * SUMS)),

@@ -36,6 +36,8 @@ class Steady(RaterRule):
         super().start(game, seat, page, totals)
         mixture = self.mixture(game)
         self.reports, self.row_keys = AliasTable.of_rows(mixture), seat.streams.grid(game.labels)
+        if not self.looks(game):  # so that one report serves for every signal
+            self.row_keys[:] = self.row_keys[0]
         self.certain = np.where(mixture.max(axis=1) == 1, mixture.argmax(axis=1), -1)
 
     @kernel
@@ -52,7 +54,8 @@ class Steady(RaterRule):
 class Fixed(Steady, kind="fixed"):
     """Always play the mixed `strategy`: row = signal, column = report. By default, the truth.
 
-    In each round she draws a pure strategy, each row's report independently.
+    In each round she draws a pure strategy, each row's report independently, unless all the
+    rows are equal: she then ignores her signal.
     """
 
     strategy: list[list[Probability]] | None = None
@@ -125,7 +128,3 @@ class Random(Steady, kind="random"):
 
     def mixture(self, game: Game) -> Floats:
         return np.tile(self.chances or [1 / game.labels] * game.labels, (game.labels, 1))
-
-    def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:
-        super().start(game, seat, page, totals)
-        self.row_keys[:] = self.row_keys[0]  # so that one report serves for every signal
