@@ -53,7 +53,9 @@ def test_a_sweep_parses_its_table_once():
     [
         (rows().drop(index=1), {}, "row 0: the probabilities of question 'a' sum to 0.9"),
         (rows().iloc[[0, 1, 2, 3, 3]], {}, "row 4: question 'a' has this pair twice"),
-        (rows({"a": [[1.5, -0.5]]}), {}, "row 1: -0.5 is negative"),
+        (rows({"a": [[4, 2], [0, 4]]}).drop(index=2), {}, "unequal labels in one order only"),
+        (rows({"a": np.ones((3, 3))}).drop(index=[2, 3, 7]), {}, "in one order only"),
+        (rows({"a": [[1.5], [-0.5]], "b": TWO}), {}, "row 1: -0.5 is negative"),
         (rows(), {"sweep": {}}, "name one of the file's 3 questions"),
     ],
 )

@@ -61,6 +61,10 @@ class _JointTable(TableSource):
         number = {key: place for place, key in enumerate(sorted(spelt))}
         names = np.array([spelt[key] for key in number])
         pairs = np.array([np.array([number[meaning(x)] for x in xs])[at] for xs, at in columns])
+        unequal = {(q, x, y) for q, x, y in zip(codes, *pairs, strict=True) if x != y}
+        if unequal and not any((q, y, x) in unequal for q, x, y in unequal):
+            fix = "share each pair's probability between its two orders, or list the other with 0"
+            raise InputError(f"{self.path.name} has unequal labels in one order only; {fix}")
         found, counts = _Parsed({}, {}), bool((weights == np.rint(weights)).all())
         for question, rows in zip(questions, members_of(codes), strict=True):
             _check_question(table, question, rows, pairs[:, rows], None if counts else weights)
