@@ -67,7 +67,7 @@ class Mdp(Setup, kind="mdp"):
             "problem": {"states": process.states, "horizon": horizon, "low": self.problem.low},
             "theory": {},
         }
-        if isinstance(self.learner, Optimal | Random):
+        if type(self.learner) in (Optimal, Random):  # a subclass may act otherwise
             policy = self.plan.policy if isinstance(self.learner, Optimal) else lambda step: blind
             rounds = np.unique(np.linspace(0, self.rounds, 11).round().astype(int))[1:]
             rewards, regrets = evaluate(process, self.plan, policy)

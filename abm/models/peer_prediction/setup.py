@@ -12,6 +12,7 @@ from abm.core.fields import NonNegative
 from abm.core.parts import one_or_many
 from abm.core.setup import Metric, Setup
 from abm.facts.peer_prediction import PeerPredictionFacts
+from abm.learners.declarations import still_declares
 from abm.models.peer_prediction.game import Game
 from abm.models.peer_prediction.mechanisms import CorrelatedAgreement, Mechanism
 from abm.models.peer_prediction.raters import Colluding, RaterRule
@@ -116,7 +117,8 @@ class PeerPrediction(Setup, kind="peer_prediction"):
             return facts
         facts["verdict"] = verdict(self.mechanism, self.effort_cost, self.signals.is_one_of_many)
         mixtures = [rule.mixture(self.game) for rule in self.rules]
-        if all(each is not None for each in mixtures):
+        unchanged = all(still_declares(type(rule), "mixture") for rule in self.tables)
+        if unchanged and all(each is not None for each in mixtures):
             paid = self.mechanism.expected(np.array(mixtures), np.array(mixtures))
             facts["expected"] = [float(paid[group].mean()) for group in self.groups]
         return facts

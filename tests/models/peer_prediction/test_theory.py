@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from abm import InputError
 from abm.models.peer_prediction import theory
+from abm.models.peer_prediction.mechanisms import OutputAgreement
+from abm.models.peer_prediction.raters import Careful
 from abm.models.peer_prediction.verdict import verdict
 from tests.models.peer_prediction.games import PEER_KINDS, THREE, TWO, game, joint
 from tests.support import assert_mean
@@ -120,3 +122,17 @@ def test_bad_requests_are_refused():
     for profile in ([[0, 1]], [[0, 1], [0, 2]], [[0, 1], [[1, 1], [0, 1]]]):
         with pytest.raises(InputError, match="give each of 2 raters"):
             theory.expected_payment(theory.mechanism_for(TWO), profile)
+
+
+def test_a_subclass_that_changes_the_rule_does_not_inherit_its_theory():
+    class Stingy(OutputAgreement):
+        def offer(self, round, reports):
+            pass
+
+    class Liar(Careful):
+        def choose(self, round, strategy):
+            strategy[0], strategy[1] = 1, 0
+
+    assert "verdict" not in game("careful", mechanism=Stingy).facts()
+    assert "expected" not in game(["careful", Liar]).facts()
+    assert game(["careful", "constant"]).facts()["expected"] == pytest.approx([0, 0])

@@ -14,6 +14,7 @@ from abm.core.errors import InputError
 from abm.core.fields import Positive
 from abm.core.setup import Rule
 from abm.core.streams import Streams
+from abm.learners.declarations import still_declares
 from abm.models.peer_prediction.crowd import Crowd
 from abm.models.peer_prediction.labels import LabelMatrix, Labels
 
@@ -59,8 +60,8 @@ class Mechanism(Rule, family="mechanism", default="correlated_agreement"):
         raise InputError(f"{self.kind} cannot score a file; choose another mechanism", "kind")
 
     def has_theory(self) -> bool:
-        """Whether the methods below can be used."""
-        return True
+        """Whether the methods below can be used: not in a subclass that changes only the pay."""
+        return any(still_declares(type(self), name) for name in ("values", "expected"))
 
     def values(self, profile: Floats) -> Floats:
         """What each rater's report of each signal adds to her expected payment."""

@@ -77,7 +77,7 @@ class SpotCheck(Mechanism, kind="spot_check"):
                     points[rater, report, r] = inner[rater, report, r] * unit + prize
 
     def has_theory(self) -> bool:
-        return self._peers.has_theory()
+        return super().has_theory() and self._peers.has_theory()
 
     def expected(self, profile: Floats, own: Floats) -> Floats:
         checked = (self._bonus * own).sum(axis=(-2, -1))
