@@ -43,6 +43,25 @@ def scores(accuracies: Floats, items: int, trials: int) -> dict[str, Intervals]:
     return found
 
 
+def rare(raters: int, each: int, items: int, trials: int) -> dict[str, Intervals]:
+    """Payments of good raters, `each` to an item, where one label in eight is a 1."""
+    sees = np.array([[0.97, 0.03], [0.03, 0.97]])
+    joint = sees @ np.diag([7 / 8, 1 / 8]) @ sees
+    truths = {
+        "correlated_agreement": 2 * np.linalg.det(joint),
+        "output_agreement": joint.trace(),
+        "peer_truth_serum": (joint.diagonal() / joint.sum(axis=0)).sum(),
+        "dmi": np.linalg.det(joint) ** 2,
+    }
+    rng, tables = np.random.default_rng(1), []
+    for _ in range(trials):
+        item, rater = np.nonzero(rng.random((items, raters)).argsort() < each)
+        label = (rng.random(items) < 1 / 8)[item] ^ (rng.random(len(item)) < sees[0, 1])
+        tables.append(abm.score(pd.DataFrame({"rater": rater, "item": item, "label": label})).table)
+    scored = pd.concat(tables).dropna(subset="payment").groupby("mechanism")
+    return {str(name): Intervals(x["ci_low"], x["ci_high"], truths[name]) for name, x in scored}
+
+
 CASES = [
     Case(f"{name} raters, {items} items", functools.partial(scores, accuracies, items), 100)
     for name, accuracies in {
@@ -50,4 +69,7 @@ CASES = [
         "5 good": np.linspace(0.9, 0.98, 5),
     }.items()
     for items in (10, 24, 200)
+] + [
+    Case(f"a rare label, {k} of {n} raters to an item", functools.partial(rare, n, k, 100 * n), 100)
+    for n, k in [(3, 3), (6, 3), (40, 2)]
 ]

@@ -46,6 +46,10 @@ class Crowd:
         """For each label, how many other raters labelled its item."""
         return np.asarray(self.votes.sum(axis=1)[self.items] - 1)
 
+    def rater_sum(self, values: Array | None = None) -> Array:
+        """For each label, the sum of the values, or else the count, over its rater's labels."""
+        return np.asarray(np.bincount(self.raters, values)[self.raters])
+
 
 def pooled_joint(votes: Array, weights: Floats) -> Floats:
     """The joint of two different raters' labels, on an item that is drawn by its weight."""

@@ -13,8 +13,9 @@ from abm.core.fields import Count
 from abm.core.parts import as_table
 from abm.core.words import counted
 from abm.models.peer_prediction.crowd import UNKNOWN, Crowd, CrowdTable, pooled_joint
-from abm.models.peer_prediction.mechanisms import Mechanism
+from abm.models.peer_prediction.mechanisms import Dmi, Mechanism
 from abm.models.peer_prediction.mechanisms.base import Payments
+from abm.models.peer_prediction.mechanisms.determinants import least_shared
 from abm.results.stats import reach
 from abm.results.text import swept_value
 
@@ -33,7 +34,6 @@ class Scoring(CrowdTable, family="scoring", kind="score"):
 
     def __post_init__(self) -> None:
         self.named = _named(self.mechanisms or USUAL)
-        self.needed: dict[str, int] = {}
         self.labels = self.crowd()
         self.joint = pooled_joint(self.labels.votes, self.item_weights(self.labels.votes))
 
@@ -44,23 +44,22 @@ class Scoring(CrowdTable, family="scoring", kind="score"):
         for name, mechanism in self.named.items():
             with placed("mechanisms", name):
                 payments = mechanism.pay_crowd(crowd, self.joint)
-            self.needed[name] = max(self.least_items, payments.least)
-            paid = _means(crowd, payments, self.needed[name])
+            paid = _means(crowd, payments, self.least_items)
             columns = {"mechanism": name, "rater": crowd.rater_names} | paid | _ranks(paid) | known
             frames.append(pd.DataFrame(columns).sort_values("rank", kind="stable"))
         return pd.concat(frames, ignore_index=True)
 
     def notes(self, scores: pd.DataFrame) -> list[str]:
         """What became of the rows, and which raters have no score."""
-        notes, size = [self.tally(), *self.remarks], len(self.labels.names)
+        notes = [self.tally(), *self.remarks]
         for name, rows in scores.groupby("mechanism", sort=False):
             if missing := int(rows["payment"].isna().sum()):
-                peer = f"raters who share at least {2 * size} with them"
-                peer = peer if self.named[str(name)].kind == "dmi" else "another rater"
-                notes.append(
-                    f"{name} gives no score to {missing:,} of {counted(len(rows), 'rater')}: they "
-                    f"have fewer than {self.needed[str(name)]} items in common with {peer}."
-                )
+                cause = f"they have fewer than {self.least_items} items in common with others"
+                if isinstance(self.named[str(name)], Dmi):
+                    least = max(self.least_items, least_shared(self.labels))
+                    cause = f"given the rarest label, each needs {least:,} items with one peer"
+                raters = f"{missing:,} of {counted(len(rows), 'rater')}"
+                notes.append(f"{name} gives no score to {raters}: {cause}.")
             if 2 * (unpaid := int((rows["payment"] == 0).sum())) > len(rows) - missing:
                 notes.append(f"{name} pays exactly 0 to {counted(unpaid, 'rater')}, who all tie.")
         return notes
@@ -89,17 +88,27 @@ def _named(given: Any) -> dict[str, Mechanism]:
 
 
 def _means(crowd: Crowd, paid: Payments, least: int) -> dict[str, Array]:
-    """Each rater's mean payment, with an interval that takes her items as a random sample."""
+    """Each rater's mean payment, with an interval that takes the items as a random sample.
+
+    Its variance is that of the values, mixed by the `overlap` with that net of the `offset`.
+    """
 
     def each(terms: Array) -> Array:
         return np.bincount(crowd.raters, terms, len(crowd.rater_names))
 
     items = each(paid.weights > 0)
     total = np.where(items >= least, each(paid.weights), np.nan)
-    mean = each(paid.weights * paid.values) / total
-    terms = paid.weights * (paid.values - mean[crowd.raters]) / total[crowd.raters]
+
+    def centred(values: Array) -> tuple[Array, Array]:
+        mean = each(paid.weights * values) / total
+        return mean, paid.weights * (values - mean[crowd.raters]) / total[crowd.raters]
+
+    (mean, terms), (_, net) = centred(paid.values), centred(paid.values - paid.offset)
     scale = max(np.nanmax(np.abs(terms), initial=0), paid.mistake) or 1.0  # or cubes may underflow
-    squares, cubes = each((terms / scale) ** 2), each((terms / scale) ** 3)
+    squares, cubes = (
+        each((1 - paid.overlap) * (terms / scale) ** power + paid.overlap * (net / scale) ** power)
+        for power in (2, 3)
+    )
     with np.errstate(invalid="ignore", divide="ignore"):
         size = total**2 / each(paid.weights**2)
         typical = np.nansum(squares * size**2) / np.nansum(size - 1)

@@ -19,7 +19,7 @@ DATA = Path(__file__).parents[4] / "shared/data"
 
 
 def patchy(seed=1):
-    table = crowds.labelled(np.linspace(0.5, 0.95, 7), 70, seed, labels=3)
+    table = crowds.labelled(np.linspace(0.5, 0.95, 7), 80, seed, labels=3)
     return table[np.random.default_rng(seed).random(len(table)) < 0.7]
 
 
@@ -32,9 +32,12 @@ def by_definition(table, kind, rater):
     score = joint * joint.sum() > np.outer(joint.sum(axis=0), joint.sum(axis=0))
     others, paid, weights = grid.drop(columns=rater), [], None
     if kind == "dmi":
-        weights = []
+        weights, rng = [], np.random.default_rng(0)
+        _, turns = rng.permutation(grid.shape[1]), rng.permutation(len(grid))
         for peer in others:
-            both = grid[[rater, peer]].dropna().to_numpy(int)
+            both = grid.iloc[turns.argsort()][[rater, peer]].dropna().to_numpy(int)
+            if len(both) * grid.stack().value_counts(normalize=True).min() < 10:
+                continue
             halves = np.zeros((2, 3, 3))
             np.add.at(halves, (np.arange(len(both)) % 2, *both.T), 1)
             paid += [math.prod(np.linalg.det(m) / math.perm(int(m.sum()), 3) for m in halves)]
@@ -65,6 +68,31 @@ def test_payments_follow_the_definitions_in_any_order_of_rows():
 
 def test_intervals_of_payments_and_ranks_cover():
     assert_cover(crowds.scores(np.linspace(0.5, 0.95, 10), 80, 25))
+
+
+@pytest.mark.parametrize(("raters", "each", "trials"), [(2, 2, 40), (30, 2, 2)])
+def test_intervals_cover_where_a_label_is_rare(raters, each, trials):
+    assert_cover(crowds.rare(raters, each, 100 * raters, trials))
+
+
+@pytest.mark.parametrize("kind", ["correlated_agreement", "peer_truth_serum"])
+def test_errors_allow_for_frequencies_that_come_from_the_same_items(kind):
+    table = crowds.labelled(np.full(2, 0.97), 3000, 1)
+    table = table[(table["truth"] == 0) | (table["item"] % 6 == 0)]
+    cells = np.bincount(table["label"].to_numpy().reshape(-1, 2) @ [2, 1])
+    joints = np.random.default_rng(1).multinomial(cells.sum(), cells / cells.sum(), 4000)
+    joints = joints.reshape(-1, 2, 2) / cells.sum()  # of resampled items
+    resampled = 2 * np.linalg.det(joints)
+    if kind == "peer_truth_serum":
+        resampled = (joints.diagonal(0, 1, 2) / joints.sum(axis=1)).sum(axis=1)
+    found = abm.score(table, kind).table.set_index("rater")["stderr"]["0"]
+    assert found == pytest.approx(resampled.std(), rel=0.05)  # four of the bootstrap's errors
+
+
+def test_determinants_do_not_depend_on_items_that_alternate():
+    item, rater = np.indices((400, 2)).reshape(2, -1)
+    scores = abm.score(pd.DataFrame({"rater": rater, "item": item, "label": item % 2}), "dmi")
+    assert scores.table["payment"].tolist() == pytest.approx([1 / 16] * 2, rel=0.05)
 
 
 def test_crowded_items_still_give_unbiased_determinants():

@@ -20,12 +20,18 @@ from abm.models.peer_prediction.labels import LabelMatrix, Labels
 
 
 class Payments(NamedTuple):
-    """What each of a crowd's labels earns. A rater's payment is the weighted mean of hers."""
+    """What each of a crowd's labels earns. A rater's payment is the weighted mean of hers.
+
+    Pay may depend on how often the peers use each label, and an item then also moves it through
+    those frequencies: by minus its `offset`, to first order. `overlap` has the share of the labels
+    behind a rater's frequencies that are on her own items.
+    """
 
     values: Floats
     weights: Floats
     mistake: float = 0.0  # about what one wrong label costs, which a few items may never show
-    least: int = 0  # with fewer items than this, a mean and its interval cannot be trusted
+    offset: Floats | float = 0.0
+    overlap: Floats | float = 0.0
 
 
 class Mechanism(Rule, family="mechanism", default="correlated_agreement"):

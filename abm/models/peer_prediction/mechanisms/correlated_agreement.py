@@ -19,6 +19,20 @@ def delta(joints: Floats) -> Floats:
     return np.where(abs(joints - chance) > 1e-9 * chance, joints - chance, 0.0)
 
 
+def _overlap(crowd: Crowd) -> Floats:
+    """The chance that a rater labelled a random item of a random peer, from a draw for each label.
+
+    Counting it over all pairs of raters would take time in the square of their number.
+    """
+    rng, sizes, counts = np.random.default_rng(0), crowd.peers() + 1, np.bincount(crowd.raters)
+    first = np.searchsorted(crowd.items, crowd.items)
+    peer = crowd.raters[first + (np.arange(len(first)) - first + rng.integers(1, sizes)) % sizes]
+    by_rater = crowd.items[np.argsort(crowd.raters, kind="stable")]
+    item = by_rater[counts.cumsum()[peer] - 1 - rng.integers(counts[peer])]
+    hers = np.isin(item * len(counts) + crowd.raters, crowd.items * len(counts) + crowd.raters)
+    return np.asarray(crowd.rater_sum(hers) / counts[crowd.raters])
+
+
 @kernel
 def _keep(reports: LabelMatrix, earlier: LabelMatrix) -> None:
     for rater in range(len(reports)):
@@ -74,14 +88,17 @@ class CorrelatedAgreement(Mechanism, kind="correlated_agreement"):
         A peer who has no other item is taken to label like the whole crowd.
         """
         scores = (delta(joint) if self.score == "sign" else np.eye(len(joint))) > 0
-        others, total = np.bincount(crowd.raters)[crowd.raters] - 1, np.zeros(len(crowd.labels))
+        count = crowd.rater_sum()
+        total, offset = np.zeros((2, len(count)))
         for label, share in enumerate(joint.sum(axis=0)):
-            gave = crowd.labels == label
-            elsewhere = np.bincount(crowd.raters, gave)[crowd.raters] - gave
-            excess = gave - np.where(others > 0, elsewhere / np.maximum(others, 1), share)
+            gave, score = crowd.labels == label, scores[crowd.labels, label]
+            elsewhere = crowd.rater_sum(gave) - gave
+            excess = gave - np.where(count > 1, elsewhere / np.maximum(count - 1, 1), share)
             of_peers = np.bincount(crowd.items, excess)[crowd.items] - excess
-            total += scores[crowd.labels, label] * of_peers
-        return Payments(self.scale * total / crowd.peers(), np.ones(len(total)), self.scale)
+            total += score * of_peers
+            offset += crowd.rater_sum(score) / count * of_peers
+        values, offset = self.scale * np.array([total, offset]) / crowd.peers()
+        return Payments(values, np.ones(len(count)), self.scale, offset, _overlap(crowd))
 
     def values(self, profile: Floats) -> Floats:
         each = [

@@ -1,9 +1,11 @@
 """The determinant mechanism's payments for a file of real labels.
 
-A pair of raters splits the items that it shares into two halves, by turns, and earns
+A pair of raters splits the items that it shares into two random halves, and earns
 det M1 · det M2. Each determinant is divided by the ways to pick m of its half's items in order. For
 any number of items the product is then unbiased for (det J)², as the simulation's payment is.
 """
+
+import math
 
 import numpy as np
 
@@ -14,19 +16,28 @@ from abm.models.peer_prediction.crowd import Crowd
 NEIGHBOURS = 50  # on each side; a more crowded item compares each label with only so many
 
 
+def least_shared(crowd: Crowd) -> int:
+    """The items that a pair must share, so that each half expects the rarest label five times.
+
+    A half that lacks a label pays 0, so with fewer the pay is too lumpy for a mean to be trusted.
+    """
+    return math.ceil(10 * len(crowd.labels) / crowd.votes.sum(axis=0).min())
+
+
 def determinant_payments(crowd: Crowd) -> tuple[Floats, Floats]:
     """For each label, its pseudo-value averaged over the peers who share enough items, and those.
 
-    Pseudo-values have the payment as their mean, and to first order give its error as if they were
-    independent payments.
+    These are the jackknife's: they have the payment as their mean, and give its error as if they
+    were independent payments.
     """
-    luck = np.random.default_rng(0).permutation(len(crowd.rater_names))
-    order = np.lexsort((luck[crowd.raters], crowd.items))  # neighbours on one item are so on others
+    rng = np.random.default_rng(0)  # neighbours on one item are so on others
+    seats, turns = rng.permutation(len(crowd.rater_names)), rng.permutation(len(crowd.votes))
+    order = np.lexsort((seats[crowd.raters], turns[crowd.items]))
     raters, items, labels = crowd.raters[order], crowd.items[order], crowd.labels[order]
     starts = np.append(0, np.cumsum(np.bincount(raters)))
     sums, weights = np.zeros((2, len(order)))
     rows = np.argsort(raters, kind="stable")
-    _pay(raters, items, labels, rows, starts, len(crowd.names), sums, weights)
+    _pay(raters, items, labels, rows, starts, len(crowd.names), least_shared(crowd), sums, weights)
     back = np.argsort(order)
     return (sums / np.maximum(weights, 1))[back], weights[back]
 
@@ -39,6 +50,7 @@ def _pay(
     rows: Array,
     starts: Array,
     size: int,
+    least: int,
     sums: Floats,
     weights: Floats,
 ) -> None:
@@ -48,7 +60,7 @@ def _pay(
     pairs = np.empty((2 * NEIGHBOURS * np.diff(starts).max(), 2), np.int32)
     for rater in range(len(starts) - 1):
         own, count = rows[starts[rater] : starts[rater + 1]], 0
-        for filling in range(2 if len(own) >= 2 * size else 0):
+        for filling in range(2 if len(own) >= least else 0):
             for row in own:
                 for step in (-1, 1):
                     for other in range(row + step, row + step * (NEIGHBOURS + 1), step):
@@ -66,7 +78,7 @@ def _pay(
             for peer in peers[: 0 if filling else count]:
                 place[peer], end = end, end + shared[peer]
         for peer in peers[:count]:
-            if shared[peer] >= 2 * size:
+            if shared[peer] >= least:
                 both = pairs[place[peer] - shared[peer] : place[peer]]
                 _pay_pair(both, labels, room, sums, weights)
             shared[peer] = 0
@@ -92,7 +104,7 @@ def _pay_pair(pairs: Array, labels: Array, room: Floats, sums: Floats, weights: 
             if np.isnan(cofactors[half, x, y]):
                 cofactors[half, x, y] = _cofactor(counts[half], x, y, work)
             influence = cofactors[half, x, y] * other / ways - payment * size / halves[half]
-            sums[row] += payment + total * influence
+            sums[row] += payment + total * influence * (halves[half] - 1) / (halves[half] - size)
 
 
 @kernel

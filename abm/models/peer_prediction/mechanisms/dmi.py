@@ -78,7 +78,7 @@ class Dmi(Mechanism, kind="dmi"):
 
     def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
         values, weights = determinant_payments(crowd)
-        return Payments(self.scale * values, weights, least=10 * len(joint))
+        return Payments(self.scale * values, weights)
 
     def expected(self, profile: Floats, own: Floats) -> Floats:
         full = np.linalg.matrix_rank(self.joints) == self.labels

@@ -57,12 +57,18 @@ class PeerTruthSerum(Mechanism, kind="peer_truth_serum"):
 
     def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
         """R comes from the other raters' labels, so that nobody can move her own."""
-        pairs = crowd.raters * len(joint) + crowd.labels
-        same = np.bincount(crowd.labels)[crowd.labels] - np.bincount(pairs)[pairs]
-        others = len(pairs) - np.bincount(crowd.raters)[crowd.raters]
-        shares = (same + self.smoothing) / (others + len(joint) * self.smoothing)
-        values = self.scale * agreement(crowd) / shares
-        return Payments(values, np.ones(len(pairs)), self.scale * len(joint))
+        count, peers = crowd.rater_sum(), crowd.peers()
+        others, compared = len(count) - count, crowd.rater_sum(peers)
+        agreed, (values, offset) = self.scale * agreement(crowd), np.zeros((2, len(count)))
+        for label in range(len(joint)):
+            gave = crowd.labels == label
+            same = gave.sum() - crowd.rater_sum(gave)
+            share = (same + self.smoothing) / (others + len(joint) * self.smoothing)
+            values += (paid := gave * agreed / share)
+            excess = crowd.votes[crowd.items, label] - gave - share * peers
+            offset += crowd.rater_sum(paid) / share * excess / compared
+        mistake = self.scale * len(joint)
+        return Payments(values, np.ones(len(count)), mistake, offset, compared / others)
 
     def values(self, profile: Floats) -> Floats:
         """In the long run, for a rater who takes R as given."""
