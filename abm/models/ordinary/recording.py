@@ -67,7 +67,7 @@ def _columns(collected: dict[str, Collected]) -> dict[str, list[Any]]:
 
 
 def _metric(name: str, values: list[Any], collected: dict[str, Collected]) -> Metric:
-    """True and False get the interval of a rate, which is not a point where no run has the event."""
+    """True and False get the interval of a rate, which has a width even if no run is True."""
     if not values or not {*map(type, values)} <= {bool, np.bool_}:
         return Metric(name, name)
     is_models = any(name in each.values for each in collected.values())
@@ -101,7 +101,7 @@ def record(
     needs = setup.reporters.needs | {{"agents": WHOLE_ROWS}.get(kind, kind) for kind in setup.keep}
 
     def run(replication: Replication) -> list[tuple[str, Table]]:
-        pieces = []
+        pieces: list[tuple[str, Table]] = []
         for row, round in enumerate(rounds):
             replication.advance(round)
             collected = replication.collected()
@@ -130,7 +130,7 @@ def _group_name(group: str) -> str:
 
 
 def _headed(name: str, value: int, table: Table) -> Table:
-    """A table behind a column of one value. A column of its own by that name gets a "_" after it."""
+    """A table behind a column of one value. A column of its own by that name gains a "_"."""
     size = max(map(len, table.values()), default=0)
     return {name: [value] * size} | {own + "_" * (own == name): table[own] for own in table}
 

@@ -268,7 +268,7 @@ class Outcomes(Base):
     def __init__(self, rng=None, later=False):
         own = {
             "extinct": lambda m: m.steps > 1 and later,
-            "winner": lambda m: m.steps > 1 and "red" or None,
+            "winner": lambda m: "red" if m.steps > 1 else None,
         }
         age = {"age": lambda a: np.nan if a.unique_id == 1 else a.unique_id}
         super().__init__(own, {**age, "old": lambda a: False, "round": lambda a: 9}, rng=rng)

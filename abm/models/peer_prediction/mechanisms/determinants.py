@@ -21,7 +21,7 @@ def least_shared(crowd: Crowd) -> int:
 
     A half that lacks a label pays 0, so with fewer the pay is too lumpy for a mean to be trusted.
     """
-    return math.ceil(10 * len(crowd.labels) / crowd.votes.sum(axis=0).min())
+    return math.ceil(10 * len(crowd.labels) / int(crowd.votes.sum(axis=0).min()))
 
 
 def determinant_payments(crowd: Crowd) -> tuple[Floats, Floats]:
