@@ -9,8 +9,8 @@ from abm.results import plots
 from abm.results.answers import compared, setting
 from abm.results.blocks import Block, Opening, Picture, goals, opening, section
 from abm.results.cell import Cell
-from abm.results.style import legend, line, new_figure, whole_ticks
-from abm.results.text import cell_names
+from abm.results.style import line
+from abm.results.text import named
 
 goals("cascade", highest=["correct"], lowest=["wrong_cascade"])
 
@@ -30,19 +30,17 @@ def begin(cells: Sequence[Cell]) -> Opening:
 @section("cascade.start")
 def start(cells: Sequence[Cell]) -> Iterator[Block]:
     """The share of replications in which a cascade has begun, by each early person."""
-    figure = new_figure()
-    ax, handles = figure.subplots(), []
-    last = max(max(cell.read(CascadeFacts)["start"]["people"], default=1) for cell in cells)
-    people = np.unique(np.linspace(1, last, 1000).round())
-    for index, cell in enumerate(cells):
+    figure, ax = plots.chart("Place in line", "Share in a cascade", ylim=(-0.02, 1.02))
+    exact = [cell.read(CascadeFacts)["start"] for cell in cells]
+    people = np.unique(
+        np.linspace(1, max(max(e["people"], default=1) for e in exact), 1000).round()
+    )
+    for index, (name, cell) in enumerate(named(cells)):
         before = np.sort(cell.final("before_cascade"))
         begun = np.searchsorted(before, people) / len(before)
-        handles.append(ax.plot(people, begun, drawstyle="steps-post", **line(index))[0])
-        exact = cell.read(CascadeFacts)["start"]
-        dots = ax.plot(exact["people"], exact["begun"], ms=4, **plots.EXACT)
-    ax.set(xlabel="Place in line", ylabel="Share in a cascade", ylim=(-0.02, 1.02))
-    whole_ticks(ax.xaxis)
-    legend(ax, [*handles, *dots], [*cell_names(cells), "theory"])
+        ax.step(people, begun, where="post", label=name, **line(index))
+    for each in exact:
+        ax.plot(each["people"], each["begun"], ms=4, label="theory", **plots.EXACT)
     caption = (
         "A person is in a cascade if she would choose the same whatever her signal. Her choice "
         "then tells nothing, so everyone after her is in it too."

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from matplotlib.ticker import PercentFormatter
 
 from abm.results import plots
 from abm.results.answers import compared, listed, setting, stated, varied
 from abm.results.blocks import Block, Opening, Picture, goals, opening, section
 from abm.results.cell import Cell, varying_keys
 from abm.results.payoffs import payoff_matrices
-from abm.results.style import GREY, line, new_figure, whole_ticks
+from abm.results.style import GREY, line, percentage
 from abm.results.sweep import against, figure_name
 from abm.results.text import cell_names, shorten
 
@@ -64,17 +63,14 @@ def shares(cells: Sequence[Cell]) -> Iterator[Block]:
         caption += " Platform 1 has the rest."
     else:
         figure, panels = plots.panels(cell_names(cells), 2.1, "Round", "Market share")
-        lines, ranked = {}, _ranked(cells)
+        ranked = _ranked(cells)
         shown = sorted(ranked[:_MOST_PLATFORMS])
         caption += f" These are the largest {len(shown)} platforms." * (len(shown) < len(ranked))
         for ax, cell in zip(panels, cells, strict=True):
             for index, number in enumerate(n for n in shown if n < _platforms(cell)):
-                lines[f"platform {number}"] = plots.band(ax, *cell.curve(f"share_{number}"), index)
+                plots.band(ax, *cell.curve(f"share_{number}"), index, f"platform {number}")
             ax.set(xlim=(0, None), ylim=(-0.02, 1.02))
-            whole_ticks(ax.xaxis, 3 if len(cells) > 1 else 8)
-        figure.legend(lines.values(), lines, loc="outside lower center", ncols=4)
-    for ax in figure.axes:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+            ax.yaxis.set_major_formatter(percentage)
     yield Picture("shares", "Market shares over time", caption, figure)
 
 
@@ -87,8 +83,8 @@ def final_shares(cells: Sequence[Cell]) -> Iterator[Block]:
         weights = np.full(len(final), 1 / len(final))
         ax.hist(final, bins=20, range=(0, 1), weights=weights, color=line(index)["color"])
         ax.axvline(final.mean(), color="black", lw=0.8)
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
-        ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        ax.xaxis.set_major_formatter(percentage)
+        ax.yaxis.set_major_formatter(percentage)
     caption = (
         "The line is the mean. Bars at both ends show a market that tips: a platform that falls "
         "behind gets no customers, and so cannot learn or mend its reputation."
@@ -102,8 +98,8 @@ def welfare(cells: Sequence[Cell]) -> Iterator[Block]:
     keys = [key for key in varying_keys(cells) if ".planner." not in key]
     keys = [key for key in keys if key == "customers" or key.rpartition(".")[2] in _INTENSITY]
     for key in [] if payoff_matrices(cells) else keys[:2]:
-        figure = new_figure()
-        against(figure.subplots(), cells, "regret", key)
+        figure, ax = plots.chart()
+        against(ax, cells, "regret", key)
         caption = (
             "Lower regret is higher welfare. Competition is fiercest where the platforms start "
             "level and customers follow reputations without noise."

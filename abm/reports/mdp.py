@@ -14,8 +14,8 @@ from abm.results.answers import setting, varied
 from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
 from abm.results.stats import Moments
-from abm.results.style import INK, grouped_digits, legend, new_figure
-from abm.results.text import cell_names, named, number, shorten, wrapped
+from abm.results.style import INK
+from abm.results.text import named, number, shorten, wrapped
 
 MOST_LISTED = 12
 MOST_LABELLED = 20  # squares along a side of a map
@@ -59,21 +59,17 @@ def episodes(cells: Sequence[Cell]) -> Iterator[Block]:
     if not len(ends):
         return
     done = rounds[ends] // horizon
-    figure = new_figure(max(3.4, 0.3 * len(cells)))
-    ax, handles = figure.subplots(), []
-    for index, cell in enumerate(cells):
+    figure, ax = plots.chart("Episode", "Expected reward of an episode")
+    for index, (name, cell) in enumerate(named(cells)):
         moments = Moments()
         for _, block in cell.blocks(["regret"]):
             lost = np.diff(block["regret"][:, ends], prepend=0) / np.diff(done, prepend=0)
             moments.add(best - lost)
-        handles.append(plots.band(ax, done, moments.estimate(), index))
-    handles.append(ax.axhline(best, color=INK, lw=0.8))
-    ax.set(xlabel="Episode", ylabel="Expected reward of an episode")
+        plots.band(ax, done, moments.estimate(), index, name)
+    ax.axhline(best, color=INK, lw=0.8, label=f"exact optimum, {number(best)}")
     ax.set_xlim(left=0)
     worst, (bottom, top) = horizon * facts["problem"]["low"], ax.get_ylim()
     ax.set_ylim(bottom=max(bottom, worst - 0.02 * (top - worst)))  # below that is only noise
-    ax.xaxis.set_major_formatter(grouped_digits())
-    legend(ax, handles, [*cell_names(cells), f"exact optimum, {number(best)}"])
     caption = (
         f"An episode has {counted(horizon, 'step')}. Each point is the optimum less the regret "
         "of an episode, averaged since the point before, with a 95% band."
@@ -122,15 +118,12 @@ def visits(cells: Sequence[Cell]) -> Iterator[Block]:
             _draw_map(ax, first, own, norm)
         caption += " Arrows are the optimal first moves, not the learner's, if at most two tie."
     else:
-        figure = new_figure(max(1.9, 1 + 0.34 * len(traced)))
-        axes = [ax := figure.subplots()]
+        figure, ax = plots.chart("State", height=max(1.9, 1 + 0.34 * len(traced)))
         ax.imshow(shares, cmap="Blues", norm=norm, aspect="auto", interpolation="nearest")
         if len(states := _state_names(first)) <= MOST_LISTED:
             ax.set_xticks(range(len(states)), [wrapped(state, 10) for state in states])
-        ax.set_xlabel("State")
-        ax.grid(False)
-        plots.name_rows(ax, list(traced))
-    figure.colorbar(axes[0].images[-1], ax=axes, label="Share of steps", shrink=0.9)
+        plots.name_rows(ax, list(traced)).grid(False)
+    figure.colorbar(ax.images[-1], ax=figure.axes, label="Share of steps", shrink=0.9)
     yield Picture("visits", "Where the learners go", caption, figure)
 
 

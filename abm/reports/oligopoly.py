@@ -12,7 +12,7 @@ from abm.results import plots
 from abm.results.answers import compared, stated, varied
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell, varying_keys
-from abm.results.style import GREY, new_figure, whole_ticks
+from abm.results.style import GREY
 from abm.results.sweep import over_plane
 from abm.results.text import cell_names, named, plus_minus
 
@@ -77,8 +77,8 @@ def convergence(cells: Sequence[Cell]) -> Iterator[Block]:
     header = ["Variant", "Not converged", "Price if converged", "Last price if not"]
     yield Table("Runs that did not converge", caption, header, rows)
     if keys := _plane(cells):
-        figure = new_figure(4)
-        over_plane(figure.subplots(), cells, "converged", *keys)
+        figure, ax = plots.chart(height=4)
+        over_plane(ax, cells, "converged", *keys)
         yield Picture("converged-map", "", "The share of runs that converged in time.", figure)
 
 
@@ -126,10 +126,9 @@ def impulse(cells: Sequence[Cell]) -> Iterator[Block]:
     for ax, (_, cell) in zip(panels, shown, strict=True):
         response = cell.conclusion("impulse_response").astype(float)
         rounds = np.arange(response.shape[1]) - 1
-        lines = [plots.band(ax, rounds, cell.estimate(response[i].T), i, "o") for i in (0, 1)]
+        for index, who in enumerate(["the seller who cuts", "its rivals"]):
+            plots.band(ax, rounds, cell.estimate(response[index].T), index, who, marker="o")
         _benchmarks(ax, [cell])
-        whole_ticks(ax.xaxis, 4)
-    figure.legend(lines, ["the seller who cuts", "its rivals"], loc="outside lower center", ncols=2)
     caption = (
         "After convergence, each seller in turn is forced to post its most profitable lower price "
         "for one round, and then all follow their strategies. Collusion shows as a punishment and "

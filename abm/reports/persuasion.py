@@ -8,9 +8,9 @@ from abm.facts.persuasion import PersuasionFacts
 from abm.results.answers import setting, varied
 from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
-from abm.results.plots import mark, ring
-from abm.results.style import GREY, INK, legend, new_figure
-from abm.results.text import cell_names, named, shorten, wrapped
+from abm.results.plots import chart, mark, ring
+from abm.results.style import GREY, INK
+from abm.results.text import having, named, shorten
 
 MOST_SIGNALS = 12  # listed for each sender
 MOST_STATES = 6  # given a column each
@@ -40,23 +40,17 @@ def envelope(cells: Sequence[Cell]) -> Iterator[Block]:
     facts = cells[0].read(PersuasionFacts)
     if "envelope" not in facts:
         return
-    figure = new_figure()
-    ax, prior, curve = figure.subplots(), facts["prior"][1], facts["curve"]
+    state, prior, curve = _names(cells[0], "states", 2)[1], facts["prior"][1], facts["curve"]
+    figure, ax = chart(f"Receiver's belief in {state}", "Sender's payoff")
     pieces = np.insert(curve, np.flatnonzero(np.diff(curve[:, 0]) == 0) + 1, np.nan, axis=0)
-    handles = [
-        ax.plot(*pieces.T, color=INK, lw=1.8)[0],
-        ax.plot(*np.transpose(facts["envelope"]), "--", color=GREY, lw=1.2)[0],
-        ax.axvline(prior, color=GREY, lw=0.8, linestyle=":"),
-    ]
-    for index, cell in enumerate(cells):
-        own = cell.read(PersuasionFacts)
+    ax.plot(*pieces.T, color=INK, lw=1.8, label="at that belief")
+    ax.plot(*facts["envelope"].T, "--", color=GREY, lw=1.2, label="concave envelope")
+    ax.axvline(prior, color=GREY, lw=0.8, linestyle=":", label="prior")
+    for index, (name, cell, own) in enumerate(having(cells, PersuasionFacts)):
         beliefs = own["posteriors"][sent := own["chances"] > 0]
         paid = np.array(cell.setup["game"]["sender_payoff"]).T[own["actions"]][sent]
         ax.plot(beliefs[:, 1], (beliefs * paid).sum(axis=1), **ring(index))
-        handles.append(ax.plot(prior, cell.summary["sender_payoff"].mean, ms=5, **mark(index))[0])
-    state = _names(cells[0], "states", 2)[1]
-    ax.set(xlabel=wrapped(f"Receiver's belief in {state}", 70), ylabel="Sender's payoff")
-    legend(ax, handles, ["at that belief", "concave envelope", "prior", *cell_names(cells)])
+        ax.plot(prior, cell.summary["sender_payoff"].mean, ms=5, label=name, **mark(index))
     caption = (
         "A scheme splits the prior into posteriors (open marks) that average back to it, so no "
         "scheme earns more than the envelope at the prior. Filled marks are simulated payoffs."

@@ -9,13 +9,14 @@ from matplotlib.patches import Rectangle
 
 from abm.core.arrays import Floats
 from abm.core.words import counted, percent
+from abm.results import plots
 from abm.results.answers import listed, stated
 from abm.results.blocks import Block, Opening, Picture, Table, Text, opening, section
 from abm.results.cell import Cell
 from abm.results.payoffs import PayoffMatrix, payoff_matrices
 from abm.results.stats import Estimate
-from abm.results.style import COLOURS, new_figure
-from abm.results.sweep import against
+from abm.results.style import COLOURS, GREY, line, new_figure
+from abm.results.sweep import MOST_LINES, against
 from abm.results.text import cell_names, number, plus_minus, wrapped
 
 MOST_MATRICES = 4
@@ -178,9 +179,12 @@ def _welfare(matrices: Sequence[PayoffMatrix]) -> Iterator[Block]:
     for key in numeric[:1] if len(matrices) > 1 else ():
         if first.names.has_values(key):
             return
-        figure = new_figure(4.6)
+        figure, ax = plots.chart(first.names.of(key), height=4.2)
         cells = [cell for matrix in matrices for *_, cell in matrix.pairings()]
-        ax = against(figure.subplots(), cells, welfare, key)
+        if len(set(cell_names(cells, without=[key]))) <= MOST_LINES:
+            against(ax, cells, welfare, key)
+        else:
+            _by_algorithm(ax, matrices, key)
         for matrix in matrices:
             for *_, cell, verdict in matrix.equilibria():
                 point = [cell.swept[key]], [cell.summary[welfare].mean]
@@ -189,3 +193,17 @@ def _welfare(matrices: Sequence[PayoffMatrix]) -> Iterator[Block]:
         title = f"{_about(matrices[0], welfare)[0]} against {first.names.of(key)}"
         caption = "A solid ring marks an equilibrium, and a dotted one a pairing that may be one."
         yield Picture("welfare-in-equilibrium", title, caption, figure)
+
+
+def _by_algorithm(ax: Axes, matrices: Sequence[PayoffMatrix], key: str) -> None:
+    """Pairings that are too many for a line each: a colour for one rival, a shape for the other."""
+    rivals, (rows, columns) = matrices[0].rivals, matrices[0].names
+    for matrix in matrices:
+        for i, j, cell in matrix.pairings():
+            look = plots.ring(j, color=line(i)["color"], markersize=4 + i % 4)
+            ax.plot(cell.swept[key], cell.summary[rivals["welfare"]].mean, **look)
+    for i, name in enumerate(rows):
+        ax.plot([], color=line(i)["color"], lw=4, label=f"{rivals['role']} 0: {name}")
+    for j, name in enumerate(columns):
+        ax.plot([], **plots.ring(j, color=GREY, label=f"{rivals['role']} 1: {name}"))
+    plots.measuring(ax.yaxis, matrices[0].first.metrics[rivals["welfare"]])

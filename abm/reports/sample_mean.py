@@ -12,8 +12,8 @@ from abm.results.answers import compared, listed, setting
 from abm.results.blocks import Block, Opening, Picture, opening, section
 from abm.results.cell import Cell
 from abm.results.stats import Estimate
-from abm.results.style import COLOURS, GREY, INK, legend, line, new_figure
-from abm.results.text import cell_names
+from abm.results.style import COLOURS, GREY, INK, line
+from abm.results.text import having
 
 _MOST_PATHS = 20_000  # replications behind the band of averages
 
@@ -36,8 +36,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
 @section("sample_mean.large_numbers")
 def large_numbers(cells: Sequence[Cell]) -> Iterator[Block]:
     """The averages close in on the mean."""
-    cell, figure = cells[0], new_figure()
-    ax, (rounds, _), blocks = figure.subplots(), cell.curve("average"), []
+    cell, (rounds, _), blocks = cells[0], cells[0].curve("average"), []
     for span, block in cell.blocks(["average"]):
         blocks.append(block["average"][: max(0, _MOST_PATHS - span.start)])
         if span.stop >= _MOST_PATHS:
@@ -46,14 +45,12 @@ def large_numbers(cells: Sequence[Cell]) -> Iterator[Block]:
     low, high = np.quantile(averages, [0.025, 0.975], axis=0)
     facts = cell.read(SampleMeanFacts)
     mean, reach = facts["mean"], special.ndtri(0.975) * facts["sd"] / np.sqrt(rounds)
-    handles = [
-        ax.fill_between(rounds, low, high, color=COLOURS[0], alpha=0.2, lw=0),
-        ax.plot(rounds, averages[:3].T, color=COLOURS[0], lw=0.8)[0],
-        ax.axhline(mean, color=INK, lw=1),
-        ax.plot(rounds, np.transpose([mean - reach, mean + reach]), "--", color=GREY, lw=1)[0],
-    ]
-    ax.set(xlabel="Draws, n", ylabel="Average of the draws", xscale="log")
-    legend(ax, handles, ["middle 95%", "single replications", "mean", "mean ± 1.96 sd / √n"])
+    figure, ax = plots.chart("Draws, n", "Average of the draws", xscale="log")
+    ax.fill_between(rounds, low, high, color=COLOURS[0], alpha=0.2, lw=0, label="middle 95%")
+    ax.plot(rounds, averages[:3].T, color=COLOURS[0], lw=0.8, label="single replications")
+    ax.axhline(mean, color=INK, lw=1, label="mean")
+    for side in mean - reach, mean + reach:
+        ax.plot(rounds, side, "--", color=GREY, lw=1, label="mean ± 1.96 sd / √n")
     caption = "Each replication's average closes in on the mean, at the rate 1 / √n."
     yield Picture("large-numbers", "The law of large numbers", caption, figure)
 
@@ -61,15 +58,11 @@ def large_numbers(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("sample_mean.central_limit")
 def central_limit(cells: Sequence[Cell]) -> Iterator[Block]:
     """The last round's standardised averages, against the normal law."""
-    values, figure = np.sort(cells[0].final("standardised")), new_figure()
-    ax, z = figure.subplots(), np.linspace(-4, 4, 801)
+    figure, ax = plots.chart("z = √n (average − mean) / sd", "Share at or below z")
+    values, z = np.sort(cells[0].final("standardised")), np.linspace(-4, 4, 801)
     shares = np.searchsorted(values, z, side="right") / len(values)
-    handles = [
-        ax.plot(z, shares, drawstyle="steps-post", **line(0))[0],
-        ax.plot(z, special.ndtr(z), "--", color=INK, lw=1)[0],
-    ]
-    ax.set(xlabel="z = √n (average − mean) / sd", ylabel="Share at or below z")
-    legend(ax, handles, [f"n = {cells[0].rounds:,}", "standard normal"])
+    ax.step(z, shares, where="post", label=f"n = {cells[0].rounds:,}", **line(0))
+    ax.plot(z, special.ndtr(z), "--", color=INK, lw=1, label="standard normal")
     caption = "Whatever the draws, their standardised average tends to the standard normal."
     yield Picture("central-limit", "The central limit theorem", caption, figure)
 
@@ -77,24 +70,19 @@ def central_limit(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("sample_mean.chernoff")
 def chernoff(cells: Sequence[Cell]) -> Iterator[Block]:
     """How often the average is far above the mean, against the bound."""
-    figure = new_figure()
-    ax, handles = figure.subplots(), []
-    for index, cell in enumerate(cells):
+    figure, ax = plots.chart("Draws, n", "P(average ≥ mean + margin)")
+    for index, (name, cell, facts) in enumerate(having(cells, SampleMeanFacts)):
         (rounds, tail), colour = cell.curve("tail"), line(index)["color"]
-        facts = cell.read(SampleMeanFacts)
         seen = Estimate(*(np.where(tail.mean > 0, each, math.nan) for each in tail))
-        handles.append(plots.band(ax, rounds, seen, index))
-        handles[-1].set_linestyle("-")
+        plots.band(ax, rounds, seen, index, name, linestyle="-")
         n = np.linspace(1, cell.rounds, 200)
         ax.plot(n, np.exp(-facts["rate"] * n), "--", color=colour, lw=1)
         z = cell.setup["margin"] * np.sqrt(n) / facts["sd"]
         ax.plot(n, special.ndtr(-z), ":", color=colour, lw=1.2)
-    ax.set(xlabel="Draws, n", ylabel="P(average ≥ mean + margin)")
     ax.set(ylim=(0.3 / max(cell.replications for cell in cells), 1.2), yscale="log")
     ax.set_xlim(left=0)
-    names = cell_names(cells) if len(cells) > 1 else ["simulated"]
-    handles += [ax.plot([], dashes, color=GREY, lw=1)[0] for dashes in ("--", ":")]
-    legend(ax, handles, [*names, "Chernoff bound", "normal approximation"])
+    ax.plot([], "--", color=GREY, lw=1, label="Chernoff bound")
+    ax.plot([], ":", color=GREY, lw=1, label="normal approximation")
     caption = (
         "The bound exp(−n f) holds for every n, and has the tail's true rate of decay; the normal "
         "approximation is no bound. Bands are 95% intervals, and a tail never seen is not drawn."

@@ -1,7 +1,7 @@
 """Stopping rules, and how each compares with the others of its kind."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,19 +10,19 @@ from abm.facts.stopping import ParkingFacts, SecretaryFacts
 from abm.results.answers import compared, setting
 from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
 from abm.results.cell import Cell
-from abm.results.plots import mark, ring
-from abm.results.style import GREY, INK, legend, line, new_figure, whole_ticks
-from abm.results.text import cell_names, having, number, wrapped
+from abm.results.plots import chart, mark, ring
+from abm.results.stats import Estimate
+from abm.results.style import GREY, INK, line, new_figure
+from abm.results.text import having, number
 
 goals("parking", lowest=["cost", "failed"])
 goals("secretary", lowest=["rank"], highest=["best", "value"])
 
 
-def _mark(ax: Axes, x: float, cell: Cell, metric: str, index: int) -> Any:
-    """A cell's simulated mean with its interval."""
-    value = cell.summary[metric]
-    ax.plot([x, x], [value.low, value.high], color=mark(index)["color"], lw=1)
-    return ax.plot(x, value.mean, markersize=5, **mark(index))[0]
+def _mark(ax: Axes, start: int, name: str, value: Estimate, index: int) -> None:
+    """A rule's simulated mean with its interval, at the place where it starts to take."""
+    ax.plot([start] * 2, [value.low, value.high], color=mark(index)["color"], lw=1)
+    ax.plot(start, value.mean, markersize=5, label=f"{name} (from {start:,})", **mark(index))
 
 
 def _having(cells: Sequence[Cell], fact: str) -> list[tuple[int, str, Cell, SecretaryFacts]]:
@@ -60,22 +60,16 @@ def begin_secretary(cells: Sequence[Cell]) -> Opening:
 @section("parking.thresholds")
 def thresholds(cells: Sequence[Cell]) -> Iterator[Block]:
     """The expected cost of every threshold, for each lookahead."""
-    figure = new_figure(max(3.4, 0.3 * len(cells)))
-    ax, drivers, widest = figure.subplots(), having(cells, ParkingFacts), {}
+    figure, ax = chart("Distance from which a free spot is taken", "Expected cost")
+    drivers, widest = having(cells, ParkingFacts), {}
     for _, cell, facts in sorted(drivers, key=lambda each: each[2]["distances"][-1]):
         widest[cell.setup["driver"]["lookahead"]] = facts
-    handles, names = [], []
     for index, (lookahead, facts) in enumerate(sorted(widest.items())):
-        look = {**line(index), "color": GREY, "lw": 1}
-        handles.append(ax.plot(facts["distances"], facts["costs"], **look)[0])
-        names.append(f"theory, seeing {lookahead} ahead" if any(widest) else "theory")
+        label = f"theory, seeing {lookahead} ahead" if any(widest) else "theory"
+        ax.plot(facts["distances"], facts["costs"], lw=1, label=label, **line(index, color=GREY))
     for index, (name, cell, facts) in enumerate(drivers):
-        handles.append(_mark(ax, facts["threshold"], cell, "cost", index))
-        names.append(f"{name} (from {facts['threshold']})")
-    ax.set(xlabel="Distance from which a free spot is taken", ylabel="Expected cost")
+        _mark(ax, facts["threshold"], name, cell.summary["cost"], index)
     ax.set_ylim(bottom=0)
-    whole_ticks(ax.xaxis)
-    legend(ax, handles, names)
     caption = "Marks are simulated means, with 95% intervals that may be smaller than the mark."
     yield Picture("thresholds", "The cost of each threshold", caption, figure)
 
@@ -85,15 +79,12 @@ def cutoffs(cells: Sequence[Cell]) -> Iterator[Block]:
     """The chance of taking the best, for every cutoff."""
     if not (chosen := _having(cells, "cutoffs")):
         return
-    figure = new_figure(max(3.4, 0.3 * len(chosen)))
-    ax, exact = figure.subplots(), chosen[0][3]["cutoffs"]
-    handles = [ax.plot(exact["firsts"], exact["chances"], color=GREY, lw=1)[0]]
-    handles += [_mark(ax, facts["first"], cell, "best", index) for index, _, cell, facts in chosen]
-    ax.set(xlabel="First candidate who may be taken", ylabel="Chance of taking the best")
+    figure, ax = chart("First candidate who may be taken", "Chance of taking the best")
+    exact = chosen[0][3]["cutoffs"]
+    ax.plot(exact["firsts"], exact["chances"], color=GREY, lw=1, label="theory, without ties")
+    for index, name, cell, facts in chosen:
+        _mark(ax, facts["first"], name, cell.summary["best"], index)
     ax.set_ylim(bottom=0)
-    whole_ticks(ax.xaxis)
-    names = [f"{name} (from {facts['first']:,})" for _, name, _, facts in chosen]
-    legend(ax, handles, ["theory, without ties", *names])
     caption = "Marks are simulated shares, with 95% intervals. Ties can only raise the chance."
     yield Picture("cutoffs", "The probability of taking the best, by cutoff", caption, figure)
 
@@ -109,23 +100,20 @@ def rules(cells: Sequence[Cell]) -> Iterator[Block]:
     kinds = [fact for fact in labels if _having(cells, fact)]
     if last < 2 or not kinds:
         return
-    figure, handles, names = new_figure(max(3.0, 0.3 * len(cells))), [], []
+    figure = new_figure(3.0)
     for ax, fact in zip(figure.subplots(1, len(kinds), squeeze=False)[0], kinds, strict=True):
         for index, name, _, facts in _having(cells, fact):
             rounds, values = facts[fact]["rounds"], facts[fact]["values"]
             rounds, values = rounds[rounds <= last], values[rounds <= last]
             steps = np.append(rounds, last + 1), np.append(values, values[-1])
-            handles.append(ax.plot(*steps, drawstyle="steps-post", **line(index))[0])
-            names.append(name)
+            ax.step(*steps, where="post", label=name, **line(index))
         ax.set(xlabel="Candidate", ylabel=labels[fact])
-        whole_ticks(ax.xaxis, 6)
         if fact == "limits":
             ax.set_yscale("symlog", linthresh=2)
             ticks = [0, 1, 2, *(d * 10**power for power in range(6) for d in (5, 10, 20))]
             ticks = [tick for tick in ticks if tick <= ax.get_ylim()[1]]
             ticks = ticks if len(ticks) < 12 else [0, *ticks[1::3]]
             ax.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
-    legend(ax, handles, names)
     caption = "A rank of 0 means that no one is taken. The last candidate is always taken."
     yield Picture("rules", "What each rule demands", caption, figure)
 
@@ -133,26 +121,26 @@ def rules(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("secretary.list")
 def given_list(cells: Sequence[Cell]) -> Iterator[Block]:
     """A list in its given order, and whom each rule takes."""
-    values = cells[0].read(SecretaryFacts)["list"]
-    places, figure = np.arange(1, len(values) + 1), new_figure(max(3.2, 0.3 * len(cells)))
-    ax, rows = figure.subplots(), []
-    handles = [
-        ax.plot(places, values, ".", color=INK, markersize=4)[0],
-        ax.step(places, np.maximum.accumulate(values), where="post", color=GREY, lw=0.8)[0],
-    ]
+    values, column = (
+        cells[0].read(SecretaryFacts)["list"],
+        cells[0].setup["candidates"].get("value"),
+    )
+    figure, ax = chart(
+        "Candidate", column if isinstance(column, str) else "Value", 3.2, ymargin=0.1
+    )
+    places, rows = np.arange(1, len(values) + 1), []
+    ax.plot(places, values, ".", color=INK, markersize=4, label="candidates")
+    ax.step(
+        places, np.maximum.accumulate(values), where="post", color=GREY, lw=0.8, label="best so far"
+    )
     for index, name, cell, _ in _having(cells, "list"):
         final = cell.finals(["position", "rank"])
         chosen = final["position"].astype(int)
         taken, first, counts = np.unique(chosen, return_index=True, return_counts=True)
-        handles.append(ax.plot(taken, values[taken - 1], **ring(index))[0])
+        ax.plot(taken, values[taken - 1], label=name, **ring(index))
         for i in np.argsort(-counts, kind="stable")[:5]:
             worth, rank = number(values[taken[i] - 1]), number(final["rank"][first[i]])
             rows.append((name, str(taken[i]), worth, rank, f"{counts[i] / counts.sum():.1%}"))
-    column = cells[0].setup["candidates"].get("value")
-    ax.set(xlabel="Candidate", ylabel=wrapped(column if isinstance(column, str) else "Value", 40))
-    ax.margins(y=0.1)
-    whole_ticks(ax.xaxis)
-    legend(ax, handles, ["candidates", "best so far", *cell_names(cells)])
     caption = "One order shows what happened, not which rule is better; shuffle = true shows that."
     yield Picture("list", "Whom each rule takes", caption, figure)
     header = ("Variant", "Candidate", "Value", "Rank", "Share of replications")

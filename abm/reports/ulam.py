@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from abm.facts.ulam import UlamFacts
+from abm.results import plots
 from abm.results.answers import compared, setting, varied
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell
-from abm.results.style import legend, line, new_figure, whole_ticks
+from abm.results.style import line
 from abm.results.text import named, number, plus_minus
 
 MOST_ROWS = 60
@@ -50,16 +51,11 @@ def against_bound(cells: Sequence[Cell]) -> Iterator[Block]:
 @section("ulam.candidates")
 def candidates(cells: Sequence[Cell]) -> Iterator[Block]:
     """The numbers still possible in the first replication."""
-    figure, handles, names = new_figure(2.8), [], []
-    ax = figure.subplots()
+    figure, ax = plots.chart("Questions asked", "Candidates left", 2.8, yscale="log")
     for index, (name, cell) in enumerate(named(cells)):
         if cell.traces:
             asked = np.append(0, cell.traces["asked"][:, 0])
             left = np.append(float(cell.setup["game"]["size"]), cell.traces["candidates"][:, 0])
-            handles += ax.plot(asked, left, marker="o", markersize=2.5, **line(index))
-            names.append(name)
-    ax.set(xlabel="Questions asked", ylabel="Candidates left", yscale="log")
-    whole_ticks(ax.xaxis)
-    legend(ax, handles, names)
+            ax.plot(asked, left, marker="o", markersize=2.5, label=name, **line(index))
     caption = "The first replication. A number is out once more answers contradict it than may lie."
     yield Picture("candidates", "Candidates left", caption, figure)

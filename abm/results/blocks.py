@@ -27,7 +27,7 @@ class Text:
 class Table:
     """Cells of text. The first `left` columns hold names, and the rest numbers.
 
-    `bold` has the row and column of each cell that is set in bold.
+    `bold` has the row and column of each cell that is set in bold. One with no rows is left out.
     """
 
     title: str
@@ -132,4 +132,4 @@ def drawn(cells: Sequence[Cell], overview: bool = False) -> Iterable[Block]:
             raise InputError(f"the report has no section {name!r}; {suggest(name, _SECTIONS)}")
         draw, is_overview = _SECTIONS[name]
         if is_overview == overview:
-            yield from draw(cells, *argument)
+            yield from (block for block in draw(cells, *argument) if getattr(block, "rows", True))

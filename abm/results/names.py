@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -30,6 +31,25 @@ def swept_value(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     return value if isinstance(value, str) else json.dumps(value)
+
+
+def toml_value(value: Any) -> str:
+    """A plain value in TOML, on one line."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(toml_pairs(value))} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
+def toml_key(name: str) -> str:
+    """A key, in quotes if it needs them."""
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_value(name)
+
+
+def toml_pairs(table: Mapping[str, Any]) -> list[str]:
+    """A line for each key that has a value."""
+    return [f"{toml_key(k)} = {toml_value(v)}" for k, v in table.items() if v is not None]
 
 
 def _leaves(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:

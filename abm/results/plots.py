@@ -1,29 +1,18 @@
 """Plots that suit any model. Most draw some cells on the given axes, and return those."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from abm.facts import Theory
 from abm.results.cell import Cell
 from abm.results.stats import Estimate
-from abm.results.style import (
-    GREY,
-    INK,
-    MOST_BESIDE,
-    grouped_digits,
-    legend,
-    line,
-    new_figure,
-    tick_labels,
-    whole_ticks,
-)
+from abm.results.style import GREY, INK, line, new_figure, percentage
 from abm.results.text import cell_names, named, wrapped
 
 MOST_POINTS = 1000  # on a curve; more would only swell the files
@@ -34,16 +23,31 @@ _MARKERS = "osD^v<>"
 EXACT: dict[str, Any] = {"marker": "o", "ls": "", "color": INK, "fillstyle": "none", "mew": 0.8}
 
 
-def band(ax: Axes, x: Any, values: Estimate, index: int, marker: str = "") -> Any:
-    """Draw a mean with its interval as series number `index`, and return the line."""
+def chart(
+    across: str = "", up: str = "", height: float = 3.4, **settings: Any
+) -> tuple[Figure, Axes]:
+    """A figure with one panel. The report names in a legend whatever is drawn with a `label`."""
+    figure = new_figure(height)
+    return figure, figure.add_subplot(
+        xlabel=wrapped(across, 70), ylabel=wrapped(up, 45), **settings
+    )
+
+
+def band(ax: Axes, x: Any, values: Estimate, index: int, label: str = "", **look: Any) -> None:
+    """Draw a mean with its interval as series number `index`."""
     x = np.asarray(x)
     keep = np.unique(np.linspace(0, len(x) - 1, min(len(x), MOST_POINTS)).astype(int))
-    look = line(index)
-    ax.fill_between(
-        x[keep], values.low[keep], values.high[keep], color=look["color"], alpha=0.2, lw=0
-    )
-    marker = marker or ("o" if len(x) < 8 else "")
-    return ax.plot(x[keep], values.mean[keep], marker=marker, markersize=3.5, **look)[0]
+    look = line(index, marker="o" if len(x) < 8 else "", markersize=3.5) | look
+    ends = values.low[keep], values.high[keep]
+    ax.fill_between(x[keep], *ends, color=look["color"], alpha=0.2, lw=0)
+    ax.plot(x[keep], values.mean[keep], label=label, **look)
+
+
+def measuring(axis: Axis, about: Mapping[str, str]) -> None:
+    """Label the axis of a metric."""
+    axis.set_label_text(wrapped(about["label"], 45))
+    if about["scale"] != "real":
+        axis.set_major_formatter(percentage)
 
 
 def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
@@ -51,37 +55,32 @@ def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
 
     A cell's facts may hold ``theory[metric]``, with `rounds` and `values`; those are drawn too.
     """
-    handles, names, exact = [], [], None
+    has_theory = False
     for index, (name, cell) in enumerate(named(cells)):
         if metric not in cell.metrics:
             continue
-        handles.append(band(ax, *cell.curve(metric), index))
-        names.append(name)
+        band(ax, *cell.curve(metric), index, name)
         about = cell.metrics[metric]
         if theory := cell.read(Theory).get("theory", {}).get(metric):
-            step = max(1, len(theory["rounds"]) // 10)
+            has_theory, step = True, max(1, len(theory["rounds"]) // 10)
             points = theory["rounds"][::-step], theory["values"][::-step]
             ax.plot(*points, ms=5, **EXACT | {"color": line(index)["color"]})
-            exact = Line2D([], [], ms=5, **EXACT)
-    ax.set_xlabel(wrapped(cells[0].names.of("round", "Round"), 80))
-    ax.set(ylabel=wrapped(about["label"], 45), xlim=(0, None))
-    whole_ticks(ax.xaxis, 6)
-    ax.yaxis.set_major_formatter(tick_labels(about["scale"]))
+    ax.plot([], ms=5, label="theory" * has_theory, **EXACT)
+    ax.set(xlabel=wrapped(cells[0].names.of("round", "Round"), 80), xlim=(0, None))
+    measuring(ax.yaxis, about)
     if about["scale"] != "real":
         ax.set_ylim(-0.02, 1.02)
-    legend(ax, handles + [exact] * bool(exact), names + ["theory"] * bool(exact))
     return ax
 
 
 def curve_figure(cells: Sequence[Cell], metric: str) -> tuple[Figure, Axes]:
-    """`curves` in a figure of their own, with room for the legend."""
-    figure = new_figure(3.4 + 0.12 * len(cells) * (len(cells) > MOST_BESIDE))
-    return figure, curves(figure.subplots(), cells, metric)
+    """`curves` in a figure of their own."""
+    figure, ax = chart()
+    return figure, curves(ax, cells, metric)
 
 
 def spread(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
     """How a metric's last value varies between replications."""
-    names = cell_names(cells)
     for index, cell in enumerate(cells):
         values = cell.final(metric) if metric in cell.metrics else np.array([])
         if not len(values := values[~np.isnan(values)]):
@@ -96,8 +95,7 @@ def spread(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
         ax.plot(values.mean(), index, "D", color="white", mec="black", markersize=4, mew=0.8)
         ax.set_xlabel(wrapped(f"{cell.metrics[metric]['label']} at round {cell.rounds:,}", 80))
     ax.use_sticky_edges = False
-    ax.xaxis.set_major_formatter(grouped_digits())
-    return name_rows(ax, names)
+    return name_rows(ax, cell_names(cells))
 
 
 def intervals(
@@ -109,15 +107,17 @@ def intervals(
     for index, value in enumerate(values):
         ax.plot([value.low, value.high], [index] * 2, color=line(0)["color"], marker="|")
         ax.plot(value.mean, index, "o", color=line(0)["color"], markersize=3.5)
-    ax.xaxis.set_major_formatter(grouped_digits())
     return name_rows(ax, names)
 
 
-def interval_figure(rows: Sequence[tuple[str, Estimate]], label: str, guide: float = 0) -> Figure:
-    """`intervals` in a figure of their own."""
-    figure = new_figure(0.9 + 0.32 * len(rows))
-    names, values = zip(*rows, strict=True)
-    intervals(figure.subplots(), names, values, guide).set_xlabel(wrapped(label, 70))
+def interval_figure(
+    names: Sequence[str], panels: Mapping[str, Sequence[Estimate]], guide: float | None = 0
+) -> Figure:
+    """`intervals` in a figure of their own, with a panel for each quantity."""
+    figure = new_figure(0.9 + 0.32 * len(names))
+    axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for ax, (label, values) in zip(axes, panels.items(), strict=True):
+        intervals(ax, names, values, guide).set_xlabel(wrapped(label, 70 // len(panels)))
     return figure
 
 
@@ -125,8 +125,6 @@ def name_rows(ax: Axes, names: Sequence[str]) -> Axes:
     """Label rows 0, 1, ... from the top."""
     ax.set_yticks(range(len(names)), [wrapped(name, 44) * (names != ["default"]) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
-    if isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
-        locator.set_params(nbins=6)  # the names leave little room for long numbers
     ax.grid(False, axis="y")
     return ax
 
@@ -140,7 +138,7 @@ def panels(
     """
     columns = columns or (2 if len(titles) == 4 else min(len(titles), 3))
     rows = math.ceil(len(titles) / columns)
-    figure = new_figure(1 + rows * height)
+    figure = new_figure(0.8 + rows * height)
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(len(titles))]
     for index, (ax, title) in enumerate(zip(axes, titles, strict=True)):
         ax.set_title("" if titles == ["default"] else wrapped(title, 84 // columns, 3))
@@ -149,12 +147,12 @@ def panels(
     return figure, axes
 
 
-def mark(index: int) -> dict[str, Any]:
+def mark(index: int, **look: Any) -> dict[str, Any]:
     """The colour and shape of the points of the series with this number."""
     shape = (index + index // len(_MARKERS)) % len(_MARKERS)  # the colours repeat after as many
-    return {**line(index), "linestyle": "", "marker": _MARKERS[shape]}
+    return line(index, linestyle="", marker=_MARKERS[shape]) | look
 
 
-def ring(index: int) -> dict[str, Any]:
+def ring(index: int, **look: Any) -> dict[str, Any]:
     """The same mark, open, and in sizes that differ so that several on one spot all show."""
-    return {**mark(index), "fillstyle": "none", "markersize": 7 + 2 * (index % 3)}
+    return mark(index, fillstyle="none", markersize=7 + 2 * (index % 3)) | look

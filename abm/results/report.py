@@ -3,10 +3,8 @@
 import base64
 import dataclasses
 import io
-import json
 import re
 import warnings
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -18,11 +16,12 @@ from matplotlib.figure import Figure
 from abm.core.folder import PRODUCT, Folder
 from abm.results import phone, sobol
 from abm.results.answers import listed, opening_of
-from abm.results.blocks import Block, Opening, Picture, Text, drawn
-from abm.results.cell import Cell, by_world, varying_keys
+from abm.results.blocks import Block, Opening, Picture, Table, Text, drawn
+from abm.results.cell import Cell, by_world, grouped, varying_keys
+from abm.results.names import toml_key, toml_pairs
 from abm.results.overview import results_table
 from abm.results.results import Results
-from abm.results.style import COLOURS, lean_fonts, styled
+from abm.results.style import COLOURS, finish, styled
 from abm.results.sweep import sweep
 from abm.results.text import column_groups, shorten
 
@@ -49,84 +48,82 @@ class _Entry:
     wide: bool = False
 
 
-@dataclasses.dataclass(frozen=True)
-class _Standalone:
-    """What the page reads of `Results`, for one that comes from no study."""
-
-    files: Folder
-    notes: Sequence[str]
-    scenario: dict[str, Any]
-    manifest: dict[str, Any]
-    complete: bool = True
-
-
 def write_report(results: Results) -> Path:
     """Draw the report from the folder alone."""
     cells = [cell for cell in results.cells if cell.replications]
     opening = opening_of(cells, sobol.opening(results)) if cells else Opening()
-    return _write(results, opening, _chapters(results, cells) if cells else (), len(cells))
+    page = Page(results.files, results.scenario, results.notes, results.manifest, results.complete)
+    return page.write(opening, _chapters(results, cells) if cells else ())
 
 
-def write_page(
-    files: Folder,
-    opening: Opening,
-    blocks: Iterable[Block],
-    notes: Sequence[str],
-    settings: Mapping[str, Any],
-) -> Path:
-    """Write a page like a report for something that is not a study, such as a file's scores."""
-    manifest = {"inputs": {}, "versions": {PRODUCT: version(PRODUCT)}}
-    source = _Standalone(files, notes, {**settings, "variants": {}}, manifest)
-    return _write(source, opening, [("", "", blocks)], 0)
+@dataclasses.dataclass(frozen=True)
+class Page:
+    """A study's report or, with no `manifest`, a page like it, such as that of a file's scores."""
+
+    files: Folder
+    scenario: Mapping[str, Any]
+    notes: Sequence[str]
+    manifest: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    complete: bool = True
+
+    def write(self, opening: Opening, parts: Iterable[tuple[str, str, Iterable[Block]]]) -> Path:
+        """Each part has a heading, the prefix of its figures' names, and its blocks."""
+        with styled(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            chapters = [
+                (h, [self._entry(b, prefix) for b in blocks]) for h, prefix, blocks in parts
+            ]
+        names = [entry.name for _, entries in chapters for entry in entries if entry.name]
+        self.files.keep_figures({f"{name}.{ending}" for name in names for ending in ("pdf", "png")})
+        pages = jinja2.Environment(loader=jinja2.PackageLoader("abm.results", ""), autoescape=True)
+        cells = len(self.manifest.get("cells", ()))
+        crowded = cells > MOST_TOGETHER and chapters and any(e.image for e in chapters[0][1])
+        page = pages.get_template("report.html").render(
+            title=self.scenario.get("title")
+            or opening.question
+            or f"A {self.scenario['model']} study",
+            opening=opening,
+            lead=_take_lead(chapters[: 1 if crowded else None], opening.figure),
+            results=self,
+            chapters=chapters,
+            scenario=_scenario_text(self.scenario),
+            inputs={Path(path).name: x for path, x in self.manifest.get("inputs", {}).items()},
+            versions=self.manifest.get("versions") or {PRODUCT: version(PRODUCT)},
+        )
+        self.files.write(self.files.report, page.encode())
+        return self.files.report
+
+    def _entry(self, block: Block, prefix: str) -> _Entry:
+        if isinstance(block, Picture):
+            name = prefix + re.sub(r"[^\w-]+", "-", block.name)
+            return _Entry(block.title, block, name, *self._save(block.figure, name))
+        return _Entry(block.title, block) if isinstance(block, Text) else _fitted(block)
+
+    def _save(self, figure: Figure, name: str) -> tuple[str, str]:
+        """Write a figure's two files, and return its images for the page and for a phone."""
+        files, height = self.files, figure.get_figheight()
+        finish(figure)
+        if not self.complete:
+            figure.text(1, 0, "Unfinished run", ha="right", va="bottom", color=COLOURS[1])
+        files.write(files.figures / f"{name}.png", wide := _drawn(figure, "png"))
+        files.write(files.figures / f"{name}.pdf", _drawn(figure, "pdf", CreationDate=None))
+        figure.set_figheight(height)
+        phone.narrow(figure)
+        narrow = _drawn(figure, "png")
+        figure.clear()  # frees its memory
+        return base64.b64encode(wide).decode(), base64.b64encode(narrow).decode()
 
 
-def _write(
-    results: Results | _Standalone,
-    opening: Opening,
-    parts: Iterable[tuple[str, str, Iterable[Block]]],
-    cells: int,
-) -> Path:
-    files = results.files
-    with styled(), lean_fonts(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        chapters = [
-            (heading, [_entry(block, prefix, results) for block in blocks])
-            for heading, prefix, blocks in parts
-        ]
-    names = [entry.name for _, entries in chapters for entry in entries if entry.name]
-    files.keep_figures({f"{name}.{ending}" for name in names for ending in ("pdf", "png")})
-    pages = jinja2.Environment(loader=jinja2.PackageLoader("abm.results", ""), autoescape=True)
-    scenario = {key: value for key, value in results.scenario.items() if key != "folder"}
-    crowded = cells > MOST_TOGETHER and any(entry.image for entry in chapters[0][1])
-    page = pages.get_template("report.html").render(
-        title=scenario.get("title") or opening.question or f"A {scenario['model']} study",
-        opening=opening,
-        lead=_take_lead(chapters[: 1 if crowded else None], opening.figure),
-        results=results,
-        chapters=chapters,
-        scenario=_scenario_text(scenario),
-        inputs={Path(path).name: digest for path, digest in results.manifest["inputs"].items()},
-    )
-    files.write(files.report, page.encode())
-    return files.report
-
-
-def _entry(block: Block, prefix: str, results: Results | _Standalone) -> _Entry:
-    if isinstance(block, Picture):
-        name = prefix + re.sub(r"[^\w-]+", "-", block.name)
-        image, narrow = _save(block.figure, name, results)
-        block.figure.clear()  # frees its memory
-        return _Entry(block.title, block, name, image, narrow)
-    if isinstance(block, Text):
-        return _Entry(block.title, block)
-    stacked = [[max(re.split(r" (?=±|\()", text), key=len) for text in row] for row in block.rows]
-    parts = column_groups(block.header, stacked, block.left, SMALL_TABLE_WIDTH, wraps_at=10)
-    wide = len(column_groups(block.header, block.rows, block.left, TABLE_WIDTH, wraps_at=14)) > 1
-    empty = {j for j, cells in enumerate(zip(*block.rows, strict=True)) if not any(cells)}
-    if block.left and all(row[0] == "default" for row in block.rows):
+def _fitted(table: Table) -> _Entry:
+    """A table in groups of columns that fit the page, without any column that says nothing."""
+    stacked = [[max(re.split(r" (?=±|\()", text), key=len) for text in row] for row in table.rows]
+    parts = column_groups(table.header, stacked, table.left, SMALL_TABLE_WIDTH, wraps_at=10)
+    wide = len(column_groups(table.header, table.rows, table.left, TABLE_WIDTH, wraps_at=14)) > 1
+    empty = {j for j, cells in enumerate(zip(*table.rows, strict=True)) if not any(cells)}
+    if table.left and all(row[0] == "default" for row in table.rows):
         empty.add(0)
     parts = [[j for j in part if j not in empty] for part in parts]
-    return _Entry(block.title, block, parts=parts, wide=wide)
+    return _Entry(table.title, table, parts=parts, wide=wide)
 
 
 def _take_lead(chapters: Sequence[tuple[str, list[_Entry]]], wanted: str) -> _Entry | None:
@@ -161,9 +158,7 @@ def _chapters(
 
 def _examples(worlds: list[list[Cell]]) -> list[list[Cell]]:
     """The settings to show in detail: a few for each set of variants that meet the same worlds."""
-    kinds = defaultdict(list)
-    for group in worlds:
-        kinds[frozenset(cell.variant for cell in group)].append(group)
+    kinds = grouped(worlds, lambda group: frozenset(cell.variant for cell in group))
     most = MOST_GROUPS if len(worlds) <= 2 * MOST_GROUPS else 2
     if len(worlds) <= most or len(kinds) == 1:
         return _evenly(worlds, most)
@@ -189,9 +184,7 @@ def _details(group: Sequence[Cell]) -> Iterator[Block]:
     if len(group) <= MOST_TOGETHER:
         yield from drawn(group)
         return
-    variants = defaultdict(list)
-    for cell in group:
-        variants[cell.variant].append(cell)
+    variants = grouped(group, lambda cell: cell.variant)
     each = max(1, MOST_TOGETHER // len(variants))
     shown = [cell for cells in variants.values() for cell in _evenly(cells, each)][:MOST_TOGETHER]
     share = f"{len(shown)} of the {len(group):,} cells"
@@ -220,42 +213,19 @@ def _heading(group: Sequence[Cell], cells: Sequence[Cell]) -> str:
 
 
 def _scenario_text(scenario: Mapping[str, Any]) -> str:
-    """The scenario as TOML."""
-
-    def key(name: str) -> str:
-        return (
-            name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
-        )
-
-    def inline(value: Any) -> str:
-        if isinstance(value, dict):
-            return f"{{ {', '.join(pairs(value))} }}"
-        if isinstance(value, list):
-            return f"[{', '.join(map(inline, value))}]"
-        return json.dumps(value, ensure_ascii=False)
-
-    def pairs(table: Mapping[str, Any]) -> list[str]:
-        return [f"{key(k)} = {inline(v)}" for k, v in table.items() if v is not None]
-
-    tables = {key(k): v for k, v in scenario.items() if isinstance(v, dict) and k != "variants"}
-    tables |= {f"variants.{key(name)}": parts for name, parts in scenario["variants"].items()}
-    lines = pairs({k: v for k, v in scenario.items() if not isinstance(v, dict)})
+    """The scenario as TOML. Unlike a library's writer, this keeps each list on one line."""
+    tables = {
+        toml_key(k): v for k, v in scenario.items() if isinstance(v, dict) and k != "variants"
+    }
+    tables |= {f"variants.{toml_key(k)}": v for k, v in scenario.get("variants", {}).items()}
+    lines = toml_pairs(
+        {k: v for k, v in scenario.items() if k != "folder" and not isinstance(v, dict)}
+    )
     for name, table in tables.items():
-        lines += ["", f"[{name}]", *pairs(table)]
+        lines += ["", f"[{name}]", *toml_pairs(table)]
     text = "\n".join(lines)
     cut = len(text) > MOST_SCENARIO_CHARACTERS
     return text[:MOST_SCENARIO_CHARACTERS] + "\n# ... manifest.json has the rest" * cut
-
-
-def _save(figure: Figure, name: str, results: Results | _Standalone) -> tuple[str, str]:
-    """Write a figure's two files, and return its images for the page and for a phone."""
-    files = results.files
-    if not results.complete:
-        figure.text(1, 0, "Unfinished run", ha="right", va="bottom", color=COLOURS[1])
-    files.write(files.figures / f"{name}.png", wide := _drawn(figure, "png"))
-    files.write(files.figures / f"{name}.pdf", _drawn(figure, "pdf", CreationDate=None))
-    phone.narrow(figure)
-    return base64.b64encode(wide).decode(), base64.b64encode(_drawn(figure, "png")).decode()
 
 
 def _drawn(figure: Figure, ending: str, **metadata: None) -> bytes:

@@ -4,7 +4,7 @@ import functools
 import html
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -95,26 +95,23 @@ class Results:
         from abm.results import plots, style, sweep
 
         (name,) = chosen("metric", metric or next(iter(self.metrics)), self.metrics)
-        draw = {"curve": plots.curves, "spread": plots.spread}
+        draw: dict[str, Callable[..., Any]] = {"curve": plots.curves, "spread": plots.spread}
         chosen("kind of plot", kind, draw)
-        chosen("swept key", against or [], self.swept)
+        for key in chosen("swept key", against or [], self.swept):
+            draw[kind] = functools.partial(sweep.against, key=key)
         chosen("place for the legend", [] if isinstance(legend, bool) else legend, style.PLACES)
         selected = self.select(variants, where, labels)
         if not (cells := [cell for cell in selected if cell.replications and name in cell.metrics]):
             raise InputError(f"none of these variants has records of {name}")
         with style.styled():
-            if given := ax is not None:
-                legend = "best" if legend is True else legend
-            if ax is None:
+            if not (given := ax):
                 from matplotlib import pyplot
 
                 ax = pyplot.figure(figsize=(style.WIDTH, 3.4), layout="constrained").subplots()
-            if against:
-                sweep.against(ax, cells, name, against)
-            else:
-                draw[kind](ax, cells, name)
-            if legend is not True:
-                style.move_legend(ax, legend)
+            earlier = ax.get_children()
+            draw[kind](ax, cells, name)
+            style.fit_ticks(ax)
+            style.legend(ax, "best" if given and legend is True else legend, skip=earlier)
             return style.confined(ax) if given else ax
 
     table = paper_table

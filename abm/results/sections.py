@@ -7,7 +7,6 @@ from abm.facts import Theory
 from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
-from abm.results.style import new_figure
 from abm.results.text import interval, named, number, plus_minus
 
 
@@ -37,8 +36,8 @@ def spread(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
     """How a metric's last value varies between replications."""
     if not any(cell.summary[metric].count for cell in cells if metric in cell.metrics):
         return
-    figure = new_figure(0.9 + 0.36 * len(cells))
-    plots.spread(figure.subplots(), cells, metric)
+    figure, ax = plots.chart(height=0.9 + 0.36 * len(cells))
+    plots.spread(ax, cells, metric)
     caption = (
         "Boxes hold the middle half of the replications, solid lines the middle 90%, and dotted "
         "lines all of them. The bar is the median and the diamond the mean."
@@ -59,8 +58,8 @@ def paired(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
         for (lower, base), (higher, cell) in itertools.combinations(ranked, 2)
     ]
     label, lowest = _label(cells, metric), ranked[0][0]
-    first = [(name, gap) for name, _, gap in pairs[: len(ranked) - 1]]
-    figure = plots.interval_figure(first, f"{label}: difference from {lowest}")
+    names, _, gaps = zip(*pairs[: len(ranked) - 1], strict=True)
+    figure = plots.interval_figure(names, {f"{label}: difference from {lowest}": gaps})
     caption = (
         "Variants use common random numbers, so each replication gives one difference. The 95% "
         "intervals hold for each pair alone, with no correction for multiple comparisons."
@@ -86,6 +85,5 @@ def theory(cells: Sequence[Cell]) -> Iterator[Block]:
         for metric, exact in cell.read(Theory).get("theory", {}).items()
         if exact["rounds"][-1] == cell.rounds
     ]
-    if rows:
-        caption = "In the last round. About one interval in twenty misses the exact value."
-        yield Table.of("Theory and simulation", caption, rows, left=2)
+    caption = "In the last round. About one interval in twenty misses the exact value."
+    yield Table.of("Theory and simulation", caption, rows, left=2)

@@ -8,11 +8,9 @@ import numpy as np
 from abm.results import plots
 from abm.results.answers import stated
 from abm.results.blocks import Block, Opening, Picture, Table
-from abm.results.plots import mark
 from abm.results.results import Results
 from abm.results.sensitivity import MOST_NOISE
 from abm.results.stats import Estimate
-from abm.results.style import GREY, legend, new_figure
 from abm.results.text import cell_names, interval, number
 
 MOST_ROWS = 40
@@ -66,18 +64,14 @@ def blocks(results: Results) -> Iterator[Block]:
     if not (rows := _rows(results)[:MOST_ROWS]):
         return
     keys = [results.names.of(row["key"]) for row in rows]
-    figure, handles = new_figure(1 + 0.36 * len(rows)), []
-    ax = figure.subplots()
-    for series, order in enumerate(_ORDERS):
-        mean, _, low, high, _ = np.transpose([_index(row, order) for row in rows])
-        y = np.arange(len(rows)) + 0.3 * series - 0.15
-        ax.hlines(y, low, high, color=mark(series)["color"])
-        handles += ax.plot(mean, y, ms=4.5, **mark(series))
-    ax.axvline(0, color=GREY, lw=0.8)
-    ax.set_xlabel("Share of the variance")
-    names = [f"{row['group']}: {key}" for row, key in zip(rows, keys, strict=True)]
-    plots.name_rows(ax, [name.removeprefix("default: ") for name in names])
-    legend(ax, handles, list(_ORDERS.values()))
+    names = [
+        f"{row['group']}: {key}".removeprefix("default: ")
+        for row, key in zip(rows, keys, strict=True)
+    ]
+    panels = {
+        f"{name} index": [_index(row, order) for row in rows] for order, name in _ORDERS.items()
+    }
+    figure = plots.interval_figure(names, panels)
     caption = (
         "A first-order index is the share of the mean's variance over the sampled ranges that a "
         "parameter explains alone. A total index adds its interactions. Lines are 95% intervals."

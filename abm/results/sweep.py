@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
 from abm.results import plots, style
 from abm.results.answers import listed
@@ -33,29 +34,32 @@ def _values(cells: Sequence[Cell], key: str) -> list[Any] | None:
     return values if values and numeric and not cells[0].names.has_values(key) else None
 
 
-def _positions(ax: Axes, axis: str, cells: Sequence[Cell], key: str) -> dict[Cell, float]:
+def _positions(axis: Axis, cells: Sequence[Cell], key: str) -> dict[Cell, float]:
     """Set up an axis for a key, and say where on it each cell that has the key belongs."""
     label, having = cells[0].names.of(key), [cell for cell in cells if key in cell.swept]
-    ax.set(**{f"{axis}label": wrapped(label, 60)})
+    axis.set_label_text(wrapped(label, 60))
     if values := _values(cells, key):
-        low, middle, high = np.percentile(sorted(set(values)), [0, 50, 100])
+        low, middle, high = np.percentile(ticks := sorted(set(values)), [0, 50, 100])
         if low > 0 and high >= 8 * low and middle < 0.4 * high:
-            ax.set(**{f"{axis}scale": "log"})
-            style.log_ticks(getattr(ax, f"{axis}axis"), high / low)
-            if len(ticks := sorted(set(values))) <= MOST_TICKS:
-                getattr(ax, f"set_{axis}ticks")(ticks)
-                getattr(ax, f"set_{axis}ticks")([], minor=True)
-        elif all(type(value) is int for value in values):
-            style.whole_ticks(getattr(ax, f"{axis}axis"))
+            axis.axes.set(**{"xscale" if axis is axis.axes.xaxis else "yscale": "log"})
+            if len(ticks) <= MOST_TICKS:
+                axis.set_ticks(ticks, map(style.digits, ticks))
+                axis.set_ticks([], minor=True)
+        else:
+            axis.set_major_locator(style.Ticks(all(type(value) is int for value in values)))
         return {cell: cell.swept[key] for cell in having}
     order = {name: i for i, name in enumerate(dict.fromkeys(cell.shown(key) for cell in having))}
     step = math.ceil(len(order) / MOST_NAMES) or 1
     labels = [wrapped(name, 44, 1) for name in order][::step]
-    crowded = axis == "x" and max(map(len, labels), default=0) * len(labels) > 60
-    tilt = {"rotation": 30 if len(labels) < 13 else 90, "ha": "right", "rotation_mode": "anchor"}
-    getattr(ax, f"set_{axis}ticks")(range(0, len(order), step), labels, **tilt if crowded else {})
+    crowded = axis is axis.axes.xaxis and max(map(len, labels), default=0) * len(labels) > 60
+    tilt: Any = {
+        "rotation": 30 if len(labels) < 13 else 90,
+        "ha": "right",
+        "rotation_mode": "anchor",
+    }
+    axis.set_ticks(range(0, len(order), step), labels, **tilt if crowded else {})
     if step > 1:
-        ax.set(**{f"{axis}label": wrapped(f"{label}, with one in {step} named", 60)})
+        axis.set_label_text(wrapped(f"{label}, with one in {step} named", 60))
     return {cell: order[cell.shown(key)] for cell in having}
 
 
@@ -79,40 +83,34 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
     Where that would take too many lines, each cell is a point in its variant's colour. Values that
     go by name get points side by side, and with `rows` they run down the axes instead of across.
     """
-    where, ordered = _positions(ax, "y" if rows else "x", cells, key), _values(cells, key)
+    keyed, measured = (ax.yaxis, ax.xaxis) if rows else (ax.xaxis, ax.yaxis)
+    where, ordered = _positions(keyed, cells, key), _values(cells, key)
     shown, lines = _series(cells, key)
-    handles: list[Any] = []
-    turn = slice(None, None, -1 if rows else 1)
-    for index, group in enumerate(shown.values()):
+    for index, (name, group) in enumerate(shown.items()):
         placed = sorted((cell for cell in group if cell in where), key=where.__getitem__)
         x, look = np.array([where[cell] for cell in placed], float), style.line(index)
         y = stacked(cell.summary[metric] for cell in placed or group)
         if not placed:  # the key does not apply to this variant
-            level = ax.axvline if rows else ax.axhline
-            levels = [level(mean, **look) for mean in y.mean]
-            handles.append(levels[0])
+            for mean in y.mean:
+                (ax.axvline if rows else ax.axhline)(mean, label=name, **look)
         elif lines and ordered:
-            handles.append(plots.band(ax, x, y, index))
-            handles[-1].set(**{**ring(index), **look} if len(x) < 30 else {})
-            handles[-1].set_markersize(4 + 1.5 * (index % 3))
+            marks = ring(index, **look, markersize=4 + 1.5 * (index % 3))
+            plots.band(ax, x, y, index, name, **marks if len(x) < 30 else {})
         else:
             x += 0 if ordered else 0.7 * ((index + 0.5) / len(shown) - 0.5)
             if len(x) <= 100:
                 (ax.hlines if rows else ax.vlines)(x, y.low, y.high, color=look["color"], lw=0.8)
             look = mark(index) | ({"ms": 3.5} if len(x) <= 300 else _CROWDED)
-            handles += ax.plot(*(x, y.mean)[turn], **look)
-    measured = ax.xaxis if rows else ax.yaxis
-    measured.set_label_text(wrapped(cells[0].metrics[metric]["label"], 45))
-    measured.set_major_formatter(style.tick_labels(cells[0].metrics[metric]["scale"]))
+            ax.plot(*(y.mean, x) if rows else (x, y.mean), label=name, **look)
+    plots.measuring(measured, cells[0].metrics[metric])
     if rows:
         ax.set_ylim(max(where.values()) + 0.6, -0.6)
-    style.legend(ax, handles, list(shown))
     return ax
 
 
 def over_plane(ax: Axes, cells: Sequence[Cell], metric: str, across: str, up: str) -> Axes:
     """A metric's last mean as a colour, over two keys: a map for a full grid, else points."""
-    xs, ys = _positions(ax, "x", cells, across), _positions(ax, "y", cells, up)
+    xs, ys = _positions(ax.xaxis, cells, across), _positions(ax.yaxis, cells, up)
     x, y = np.array([(xs[cell], ys[cell]) for cell in cells]).T
     means = [float(cell.summary[metric].mean) for cell in cells]
     columns, column = np.unique(x, return_inverse=True)
@@ -157,8 +155,8 @@ def sweep(cells: Sequence[Cell], metric: str, keys: Sequence[str]) -> Iterator[B
         absent = [cell.shown("variant") for cell in cells if cell.variant not in kept]
         note = f" Not drawn: {listed(absent, most=MOST_LINES)}." if absent else ""
         height = 1 + min(len(values), MOST_NAMES) * (0.17 if series < 5 else 0.25) if rows else 0
-        figure = style.new_figure(max(3.4, height) + (series > style.MOST_BESIDE))
-        against(figure.subplots(), cells, metric, key, rows)
+        figure, ax = plots.chart(height=max(3.4, height))
+        against(ax, cells, metric, key, rows)
         title = f"{label} against {names.brief(key)}"
         yield Picture(figure_name(metric, key), title, caption + note, figure)
     if len(varying) != 2 or set(varying) - set(keys):
@@ -166,8 +164,8 @@ def sweep(cells: Sequence[Cell], metric: str, keys: Sequence[str]) -> Iterator[B
     having = [cell for cell in cells if cell.swept.keys() >= set(varying)]
     planes = grouped(having, lambda cell: cell.shown("variant"))
     for number, (variant, plane) in enumerate(itertools.islice(planes.items(), MOST_PANELS), 1):
-        figure = style.new_figure(4)
-        over_plane(figure.subplots(), plane, metric, *varying)
+        figure, ax = plots.chart(height=4)
+        over_plane(ax, plane, metric, *varying)
         title = f"{label} over {names.brief(varying[0])} and {names.brief(varying[1])}"
         title += f", for {variant}" * (variant != "default")
         yield Picture(f"{metric}-map-{number}", title, "Means in the last round.", figure)

@@ -75,6 +75,11 @@ def wrapped(text: str, width: int, lines: int = 2) -> str:
     return "\n".join(kept).strip().replace("\xa0", " ").replace("$", r"\$")
 
 
+def rewrapped(text: str, width: int) -> str:
+    """Text that `wrapped` has made, for a smaller width."""
+    return wrapped(" ".join(text.split()).replace(r"\$", "$"), width, lines=5)
+
+
 def column_groups(
     header: Sequence[str], rows: Sequence[Sequence[str]], left: int, width: int, wraps_at: int = 999
 ) -> list[list[int]]:

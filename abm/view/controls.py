@@ -34,8 +34,7 @@ def Controls(settings: Settings, change: Change) -> None:
     for part, group in itertools.groupby(shown, lambda c: c.key[0] if len(c.key) > 1 else ""):
         with solara.Card(str(part).replace("_", " ").capitalize() or "Study").key(str(part)):
             for control in group:
-                form = control.step is None, bool(control.options)  # events bind only once
-                Widget(control, change).key(f"{control.name} {form}")
+                Widget(control, change).key(control.name)
     solara.Switch(label="Show the keys that are not set", value=every, on_value=set_every)
 
 
@@ -43,45 +42,51 @@ def Controls(settings: Settings, change: Change) -> None:
 def Widget(control: Control, change: Change) -> None:
     """A switch, a menu or a box to type in. A number has a slider too."""
     label = ".".join(map(str, control.key[len(control.key) > 1 :]))
-    number = control.value if control.step is not None else 0
-    scale = solara.use_ref(0.0)
-    if abs(number) > scale.current or not scale.current:  # the range stays put during a drag
-        scale.current = _round_up(3 * abs(number) or 10 ** (control.step or 0))
-
-    # The box is not told what was typed in it, which would undo what has been typed since.
-    typed, told = solara.use_ref(control.text), solara.use_ref(control.text)
-    if solara.use_previous(control.text) != control.text != typed.current:
-        typed.current = control.text
-        told.current = control.text + " " * (control.text == told.current)  # it must differ
 
     def choose(value: object) -> None:
         if value != control.value:
             change(lambda settings: settings.changed(control, value))
 
-    def enter(text: str) -> None:
-        typed.current = text = text.strip()
-        change(lambda settings: settings if text == control.text else settings.typed(control, text))
-
     with solara.Div(attributes={"data-key": control.name}, classes=["abm-control"]):
-        box = slider = None
         if isinstance(control.value, bool):
             solara.Switch(label=label, value=control.value, on_value=choose)
         elif control.options:
             solara.Select(label, values=list(control.options), value=control.value, on_value=choose)
         else:
-            box = solara.v.TextField(label=label, value=told.current)
+            Box(control, label, change)
         if control.step is not None:
-            high = min(scale.current, math.inf if control.high is None else control.high)
-            high = 1 if control.high == 1 and number >= 0.01 else high
-            low = control.low if control.low is not None else -high * (number < 0)
-            step = control.step or float(f"{_round_up((high - low) / 1000):g}")
-            bounds = {"min": low, "max": high, "step": step, "hide_details": True}
-            slider = solara.v.Slider(v_model=number, **bounds)
-        for widget, act in (box, enter), (slider, choose):
-            widget = widget or solara.Div(classes=["abm-nothing"])
-            solara.v.use_event(widget, "change", lambda _, __, value, act=act: act(value))
+            Slider(control, choose)
     if control.about:
         solara.Text(control.about, classes=["abm-about"])
+
+
+@solara.component
+def Box(control: Control, label: str, change: Change) -> None:
+    """The box is not told what was typed in it, which would undo what has been typed since."""
+    typed, told = solara.use_ref(control.text), solara.use_ref(control.text)
+    if solara.use_previous(control.text) != control.text != typed.current:
+        typed.current = control.text
+        told.current = control.text + " " * (control.text == told.current)  # it must differ
+
+    def enter(widget: object, event: str, text: str) -> None:
+        typed.current = text = text.strip()
+        change(lambda settings: settings if text == control.text else settings.typed(control, text))
+
+    solara.v.use_event(solara.v.TextField(label=label, value=told.current), "change", enter)
+
+
+@solara.component
+def Slider(control: Control, choose: Callable[[object], None]) -> None:
+    """Its range grows with the number, but stays put during a drag."""
+    number, scale = control.value, solara.use_ref(0.0)
+    if abs(number) > scale.current or not scale.current:
+        scale.current = _round_up(3 * abs(number) or 10 ** (control.step or 0))
+    high = min(scale.current, math.inf if control.high is None else control.high)
+    high = 1 if control.high == 1 and number >= 0.01 else high
+    low = control.low if control.low is not None else -high * (number < 0)
+    step = control.step or float(f"{_round_up((high - low) / 1000):g}")
+    slider = solara.v.Slider(v_model=number, min=low, max=high, step=step, hide_details=True)
+    solara.v.use_event(slider, "change", lambda widget, event, value: choose(value))
 
 
 def _round_up(number: float) -> float:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 from abm.core.setup import Metric
-from abm.results.style import COLOURS, styled, whole_ticks
+from abm.results.style import COLOURS, fit_ticks, styled
 from abm.view.drawings import drawing_for
 from abm.view.recording import Recording
 
@@ -26,9 +26,13 @@ def _drawn_on(canvas: Any) -> Iterator[Axes]:
     """Margins are fixed: that is twice as quick, and the axes hold still as the frames go by."""
     with _drawing, styled(), matplotlib.rc_context({"text.parse_math": False}):
         yield (ax := canvas.figure.add_axes((0.16, 0.15, 0.77, 0.68)))
-        if ax.get_legend_handles_labels()[0]:
+        fit_ticks(ax)
+        handles, labels = ax.get_legend_handles_labels()
+        if handles:
             spacing = {"ncols": 4, "columnspacing": 1, "handlelength": 1.2, "fontsize": 8}
-            ax.legend(loc="lower left", bbox_to_anchor=(-0.02, 0.99), **spacing)
+            ax.legend(
+                handles[:4], labels[:4], loc="lower left", bbox_to_anchor=(-0.02, 0.99), **spacing
+            )
         ax.figure.text(0.02, 0.95, ax.get_title(), fontsize=10, fontweight="bold", va="center")
         ax.set_title("", y=1)  # with a place given, Matplotlib does not search for one
         canvas.draw()
@@ -73,7 +77,6 @@ class Curve:
                     band = ax.fill_between(recording.rounds, low, high, label="Middle 80% of them")
                     band.set(color=COLOURS[0], alpha=0.15, linewidth=0)
             ax.set(title=metric.label, xlabel="Round", xlim=(0, last))
-            whole_ticks(ax.xaxis, 5)
             self._line.set_animated(True)  # which leaves it out of the background
         self._background = self._canvas.copy_from_bbox(self._canvas.figure.bbox)
 

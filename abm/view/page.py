@@ -26,7 +26,6 @@ _STYLE = """
 .abm-control { display: flex; align-items: center; gap: 12px; max-width: 340px; }
 .abm-control > * { flex: 2; min-width: 0; }
 .abm-control > .v-input__slider { flex: 3; margin-top: 14px; }
-.abm-nothing { display: none; }
 .abm-about { display: block; max-width: 340px; font-size: 12px; opacity: 0.7; margin-top: -12px; }
 .abm-figures {
   display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(400px, 100%), 1fr));

@@ -1,6 +1,5 @@
 """Simulating what the view shows: the frames of one replication, and then the mean over many."""
 
-import copy
 import math
 import threading
 import time
@@ -87,7 +86,7 @@ def record(
                     model.advance(round)
                     measured = model.measure()
                     values = {name: float(np.ravel(measured[name])[0]) for name in names}
-                    frame = Frame(model.round, values, copy.deepcopy(drawing.take(model)))
+                    frame = Frame(model.round, values, drawing.state(model))
                     update(recording := replace(recording, frames=[*recording.frames, frame]))
         recording, began = replace(recording, filmed=True), time.monotonic()
         wanted, size, blocks = min(replications, MOST_REPLICATIONS), 4, []

@@ -18,6 +18,7 @@ from abm.experiment.scenarios.keys import family_in
 from abm.experiment.scenarios.reading import Outline
 from abm.experiment.scenarios.sources import check_size
 from abm.experiment.scenarios.study import Study
+from abm.results.names import toml_value
 
 _MOST_STARTS = 200
 _MOST_LISTED = 10  # parts in a list that each get controls
@@ -51,7 +52,7 @@ class Control:
     def text(self) -> str:
         """The value as it would be typed."""
         value = plain(self.value)
-        return "" if value is None else value if isinstance(value, str) else _inline(value)
+        return "" if value is None else value if isinstance(value, str) else toml_value(value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,12 +225,3 @@ def _names_a_file(value: Any) -> bool:
     if isinstance(value, list):
         return any(map(_names_a_file, value))
     return isinstance(value, Path) or (isinstance(value, str) and ":" in value)
-
-
-def _inline(value: Any) -> str:
-    """A value in TOML, on one line."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(k)} = {_inline(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)

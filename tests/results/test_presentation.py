@@ -17,7 +17,7 @@ from abm.results import phone, plots
 from abm.results.answers import compared, opening_of
 from abm.results.export import to_latex
 from abm.results.names import short_names
-from abm.results.style import legend
+from abm.results.style import finish
 from abm.results.text import plus_minus
 from tests.support import bandit
 
@@ -193,7 +193,9 @@ def test_a_figure_for_a_phone_keeps_all_its_labels_in_sight():
         [f"a panel with a long title, number {n}" for n in range(5)], 2, "x"
     )
     names = [f"a series with quite a long name, {n}" for n in range(3)]
-    legend(axes[2], [axes[2].plot([0, n])[0] for n in range(3)], names)
+    for n, name in enumerate(names):
+        axes[2].plot([0, n], label=name)
+    finish(figure)
     figure.draw_without_rendering()
     phone.narrow(figure)
     figure.draw_without_rendering()
@@ -206,3 +208,16 @@ def test_a_figure_for_a_phone_keeps_all_its_labels_in_sight():
 
 def test_no_two_of_a_dozen_series_have_the_same_mark():
     assert len({(plots.mark(n)["color"], plots.mark(n)["marker"]) for n in range(12)}) == 12
+
+
+def test_a_legend_names_every_series_and_ticks_keep_apart():
+    figure, axes = plots.panels(["a", "b", "c"], 2)
+    for ax in axes:
+        ax.plot([1, 10**7], [0, 3], label="_first")
+        ax.plot([1, 10**7], [0, 1], label="$5 or $6")
+    finish(figure)
+    figure.draw_without_rendering()
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["_first", r"\$5 or \$6"]
+    boxes = [label.get_window_extent() for label in axes[0].get_xticklabels()]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert all(tick.is_integer() for tick in axes[0].get_yticks())

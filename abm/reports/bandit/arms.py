@@ -41,7 +41,7 @@ def saving(cell: Cell) -> Estimate:
 @section("bandit.savings")
 def savings(cells: Sequence[Cell]) -> Iterator[Block]:
     """What each planner gains over an even split of a real test's traffic."""
-    if not (saved := [(name, saving(cell)) for name, cell in named(cells, has_saving)]):
+    if not (saved := {name: saving(cell) for name, cell in named(cells, has_saving)}):
         return
     first = next(filter(has_saving, cells))
     arms, rounds, unit = first.read(BanditFacts)["arms"], first.rounds, unit_of(first)
@@ -60,11 +60,11 @@ def savings(cells: Sequence[Cell]) -> Iterator[Block]:
         f"planner saves that, less its own regret. {basis}",
         title,
     )
-    figure = plots.interval_figure(saved, f"{title}, in {visitors}")
+    figure = plots.interval_figure([*saved], {f"{title}, in {visitors}": [*saved.values()]})
     yield Picture("savings", "", "Means with 95% intervals.", figure)
     rows = [
         (name, plus_minus(each), interval(each), f"{each.mean / even:z.1%}" if even else "n/a")
-        for name, each in saved
+        for name, each in saved.items()
     ]
     yield Table("", "", ("Variant", "Saved ± s.e.", "95% interval", "Share of the loss"), rows)
 

@@ -9,7 +9,7 @@ from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.overview import entry
 from abm.results.stats import Estimate
-from abm.results.style import GREY, new_figure
+from abm.results.style import GREY
 from abm.results.text import cell_names
 
 
@@ -62,12 +62,9 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
     yield Table.of("The designs compared", caption, list(map(_row, names, cells)))
     if not any(cell.summary["regret"].mean for cell in cells):
         return
-    panels = {"regret": "Reward lost", "worse_pulls": "Given a worse arm"}
-    figure = new_figure(0.9 + 0.32 * len(cells))
-    axes = figure.subplots(1, 2, sharey=True)
-    for ax, (metric, label) in zip(axes, panels.items(), strict=True):
-        plots.intervals(ax, names, [cell.summary[metric] for cell in cells]).set_xlabel(label)
-        ax.locator_params(axis="x", nbins=4)
+    costs = {"Reward lost": "regret", "Given a worse arm": "worse_pulls"}
+    panels = {label: [cell.summary[metric] for cell in cells] for label, metric in costs.items()}
+    figure = plots.interval_figure(names, panels)
     yield Picture("designs", "What each design costs", "Means with 95% intervals.", figure)
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from abm.core.arrays import Floats
 from abm.core.words import counted
 from abm.facts.bandit import BanditFacts
+from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.pooled import POOLINGS, Pool, Pooling, pools
 from abm.results.stats import Uncertain
-from abm.results.style import grouped_digits, legend, line, new_figure
+from abm.results.style import line
 from abm.results.text import interval, plus_minus
 
 MOST_LINES = 12
@@ -103,15 +104,9 @@ def pooled(cells: Sequence[Cell]) -> Iterator[Block]:
     if not (found := pools(cells)):
         return
     yield _table(found)
-    figure, shown, handles = new_figure(), found[:MOST_LINES], []
-    ax = figure.subplots()
-    for index, pool in enumerate(shown):
-        lost = np.sort(pool.by_instance["regret"])
-        shares = np.arange(len(lost) + 1) / len(lost)
-        handles += ax.step([lost[0], *lost], shares, where="post", **line(index))
-    ax.set(xlabel="Reward lost in a test", ylabel="Share of tests that lose no more")
-    ax.set_xlim(left=0)
-    ax.xaxis.set_major_formatter(grouped_digits())
-    legend(ax, handles, [pool.name for pool in shown])
+    figure, ax = plots.chart("Reward lost in a test", "Share of tests that lose no more")
+    for index, pool in enumerate(found[:MOST_LINES]):
+        ax.ecdf(pool.by_instance["regret"], label=pool.name, **line(index))
+    ax.set(xlim=(0, None), ylim=(-0.02, 1.02))
     caption = "Each test's mean regret in the last round. A line further to the left is better."
     yield Picture("pooled", "How the loss varies between tests", caption, figure)

@@ -15,8 +15,9 @@ from abm.facts.bandit import BanditFacts
 from abm.reports.bandit.arms import arm_names
 from abm.results.blocks import Block, Picture, section
 from abm.results.cell import Cell
+from abm.results.names import shorten
 from abm.results.style import COLOURS, new_figure
-from abm.results.text import named, wrapped
+from abm.results.text import named
 
 _PANELS = 6
 _GRID = 600
@@ -94,7 +95,7 @@ def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
     window = window if sds.any() else (max(window[0], 0.0), min(window[1], 1.0))
     edge = (window[1] - window[0]) / 200
 
-    figure = new_figure(3.9 + 0.17 * len(arms))
+    figure = new_figure(3.9)
     axes = figure.subplots(2, _PANELS // 2, sharex=True).ravel()
     for ax, row in zip(axes, shown, strict=False):
         heights = [0.0]
@@ -109,17 +110,15 @@ def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
         ax.set(title=f"After {counted(rounds[row], 'pull')}", yticks=[])
         ax.set_xlim(window[0] - 2 * edge, window[1] + 2 * edge)
         ax.set_ylim(0, 1.05 * max(heights) or 1)
-        ax.locator_params(axis="x", nbins=4)
         ax.grid(False)
     for ax in axes[len(shown) :]:
         ax.set_visible(False)
     axes[-2].set_xlabel("Mean reward")
     axes[0].set_ylabel("Posterior density")
     names = arm_names(cell)
-    labels = [f"{wrapped(names[arm], 85, 1)} (n = {pulls[-1, arm]:,.0f})" for arm in arms]
-    handles = [Line2D([], [], color=colour, lw=3) for colour in COLOURS[: len(arms)]]
-    columns = 1 if max(map(len, labels)) > 30 else 3
-    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+    for arm, colour in zip(arms, COLOURS, strict=False):
+        label = f"{shorten(names[arm], 85)} (n = {pulls[-1, arm]:,.0f})"
+        axes[0].plot([], color=colour, lw=3, label=label)
     caption = (
         f"Replication {typical}{f' of {name}' * (name != 'default')}. Dotted lines are the true "
         "means, and n counts pulls. "

@@ -4,19 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
 
-from abm.core.words import percent
 from abm.reports.experiment.candidates import Candidate, candidates, has_winner
 from abm.results.blocks import Picture, section
 from abm.results.cell import Cell, by_world, grouped
-from abm.results.style import GREY, legend, line, new_figure, whole_ticks
+from abm.results.style import GREY, line, new_figure, percentage
 
 MOST_LINES = 12
-
-
-def _in_percent() -> FuncFormatter:
-    return FuncFormatter(lambda value, _: percent(value))
 
 
 def _by_lift(ax: Axes, series: dict[str, list[Candidate]]) -> None:
@@ -30,8 +24,7 @@ def _by_lift(ax: Axes, series: dict[str, list[Candidate]]) -> None:
         look["linestyle"] = "none" if plan else look["linestyle"]
         ax.plot(*np.reshape(points, (-1, 2)).T, marker="o", markersize=3.5, **look)
     ax.set(xlabel="True lift of the best variant", ylabel="Power", ylim=(-0.02, 1.02))
-    ax.xaxis.set_major_formatter(_in_percent())
-    ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+    ax.xaxis.set_major_formatter(percentage)
 
 
 def _by_day(ax: Axes, options: Sequence[Candidate], real: bool) -> None:
@@ -43,7 +36,6 @@ def _by_day(ax: Axes, options: Sequence[Candidate], real: bool) -> None:
     for alpha in set() if real else {option.cell.setup["design"]["alpha"] for option in options}:
         ax.axhline(alpha / 2, color=GREY, lw=0.8, zorder=1)
     ax.set(xlabel="Day", ylabel="" if real else "Share with a false winner")
-    whole_ticks(ax.xaxis, 5)
 
 
 @section("experiment.power", overview=True)
@@ -73,8 +65,8 @@ def power(cells: Sequence[Cell]) -> Iterator[Picture]:
         captions.append(f"The steps are the share of runs that have shipped {what} by each day.")
         captions += ["Grey marks half of alpha."] * (not real)
     axes[0].set_ylabel(axes[0].get_ylabel() or "Power")
-    axes[0].yaxis.set_major_formatter(_in_percent())
-    handles = [axes[0].plot([], [], **line(index))[0] for index in range(len(series))]
-    legend(axes[-1], handles, list(series))
+    axes[0].yaxis.set_major_formatter(percentage)
+    for index, name in enumerate(series):
+        axes[0].plot([], label=name, **line(index))
     title = "Power" if real else "False winners"
     yield Picture("power", title, " ".join(captions), figure, ["arms.lift"] * by_lift)

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from abm.facts.incentives import AuditFacts
 from abm.reports.incentives.verdicts import comparisons, sentences
 from abm.results import plots
 from abm.results.blocks import Block, Opening, Picture, Text, opening, section
 from abm.results.cell import Cell
-from abm.results.style import COLOURS, GREY, grouped_digits
+from abm.results.style import COLOURS, GREY
 from abm.results.text import cell_names
 
 MOST_SENTENCES = 40
@@ -56,13 +55,19 @@ def _panel(ax: Axes, rows: pd.DataFrame, arms: Sequence[int], rounds: int) -> No
         ends = own["gain"] - reach, own["gain"] + reach
         ax.fill_between(own.index, *ends, color=colour, alpha=0.2, lw=0, rasterized=rounds > 2000)
         alone = own["gain"].shift(1).isna() & own["gain"].shift(-1).isna()
-        ax.plot(own["gain"], color=colour, lw=1.1, marker=".", markevery=alone.tolist())
+        ax.plot(
+            own["gain"],
+            color=colour,
+            lw=1.1,
+            marker=".",
+            markevery=[*alone],
+            label=f"told arm {arm}",
+        )
     violated = rows[rows["verdict"] == "violated"].sort_values("gain")
     violated = violated.drop_duplicates(["round", "recommended"])
-    ax.plot(violated["round"], violated["gain"], "x", color=COLOURS[1], ms=4, rasterized=True)
+    crosses = violated["round"], violated["gain"], "x"
+    ax.plot(*crosses, color=COLOURS[1], ms=4, rasterized=True, label="violated")
     ax.set_xscale("log")
-    ax.xaxis.set_major_formatter(grouped_digits())
-    ax.tick_params(axis="x", which="minor", labelbottom=False)
 
 
 @section("incentives.audit")
@@ -78,9 +83,6 @@ def gains(cells: Sequence[Cell]) -> Iterator[Block]:
     figure, panels = plots.panels(cell_names(cells), 1.8, "Round", "Gain from obeying", columns)
     for ax, table, cell in zip(panels, tables, cells, strict=True):
         _panel(ax, table, arms, cell.rounds)
-    keys = [Line2D([], [], color=_COLOURS[i], label=f"told arm {a}") for i, a in enumerate(arms)]
-    keys.append(Line2D([], [], color=COLOURS[1], marker="x", ls="", label="violated"))
-    figure.legend(handles=keys, loc="outside upper center", ncols=min(4, len(keys)))
     caption = (
         "The expected worth of the recommended arm less that of the best alternative, given the "
         "recommendation and the least favourable thing that a consumer may know besides. It is "

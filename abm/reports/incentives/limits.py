@@ -1,14 +1,13 @@
 """What no planner can beat, and what money buys."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from abm.facts.incentives import OptimumFacts
 from abm.results import plots
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
-from abm.results.cell import Cell, by_world
+from abm.results.cell import Cell, by_world, grouped
 from abm.results.stats import stacked
-from abm.results.style import legend, line, new_figure
+from abm.results.style import line
 from abm.results.text import cell_names, having, named, number, plus_minus
 
 MOST_ROWS = 40
@@ -19,10 +18,10 @@ MOST_LINES = 8
 def optimum(cells: Sequence[Cell]) -> Iterator[Block]:
     """Each planner's regret beside the least that an incentive-compatible one can have."""
     known = {cell.world: facts["least"] for _, cell, facts in having(cells, OptimumFacts)}
-    rows, ratios, attained = list[tuple[str, ...]](), [], True
+    rows, ratios, attained = list[tuple[str, ...]](), {}, True
     for name, cell in named(cells, lambda cell: not cell.setup["consumer"].get("tastes")):
         if (least := known.get(cell.world)) and least["regret"] > 1e-6 and len(rows) < MOST_ROWS:
-            ratios.append((name, ratio := cell.summary["regret"].scaled(1 / least["regret"])))
+            ratios[name] = ratio = cell.summary["regret"].scaled(1 / least["regret"])
             is_least = least["attained"] and not cell.setup["consumer"].get("sees")
             bound = "at least " * (not is_least) + number(least["regret"])
             rows.append((name, plus_minus(cell.summary["regret"]), bound, plus_minus(ratio)))
@@ -36,7 +35,7 @@ def optimum(cells: Sequence[Cell]) -> Iterator[Block]:
         "No incentive-compatible planner has a regret left of the line, unless it pays consumers. "
         "A planner whose consumers always obey can. Bars are 95% intervals."
     )
-    figure = plots.interval_figure(ratios, label, guide=1)
+    figure = plots.interval_figure([*ratios], {label: [*ratios.values()]}, guide=1)
     yield Picture("optimum", "Regret beside the optimum", caption, figure)
     yield Table("", "", ("Variant", "Regret", "The least possible", "Ratio"), rows)
 
@@ -56,11 +55,22 @@ def begin(cells: Sequence[Cell]) -> Opening:
     return Opening("How much regret does money remove?", "", " ".join(answer), "payments")
 
 
-def _label(group: Sequence[Cell], name: str) -> str:
-    if "paid" not in group[0].metrics:
-        return name
-    inner = group[0].setup["planner"].get("inner", group[0].setup["planner"])
-    return f"paying for {inner['kind']}"
+def _series(world: Sequence[Cell]) -> dict[str, list[Cell]]:
+    """By name, the paying cells that differ only in their budgets, and each other cell alone."""
+    names, found = dict(zip(world, cell_names(world), strict=True)), {}
+
+    def but_for_budget(cell: Cell) -> str:
+        rest = {**cell.setup["planner"], "budget": None}, cell.setup["consumer"]
+        return repr(rest) if "paid" in cell.metrics else names[cell]
+
+    for group in grouped(world, but_for_budget).values():
+        name, planner = names[group[0]], group[0].setup["planner"]
+        if "paid" in group[0].metrics:
+            paying = f"paying for {planner.get('inner', planner)['kind']}"
+            name = name if paying in found else paying
+            group.sort(key=lambda cell: float(cell.summary["paid"].mean))
+        found[name] = group
+    return found
 
 
 @section("incentives.payments", overview=True)
@@ -68,28 +78,20 @@ def payments(cells: Sequence[Cell]) -> Iterator[Block]:
     """Regret against the money spent, beside the planners that only inform."""
     worlds = [group for group in by_world(cells) if any("paid" in c.metrics for c in group)]
     for index, world in enumerate(worlds[:4]):
-        series = defaultdict(list)
-        for name, cell in named(world):
-            rest = {**cell.setup["planner"], "budget": None}, cell.setup["consumer"]
-            series[repr(rest) if "paid" in cell.metrics else name].append(cell)
-        names = [_label(group, name) for name, group in series.items()]
-        figure = new_figure()
-        ax, handles = figure.subplots(), []
-        for place, group in enumerate(list(series.values())[:MOST_LINES]):
-            look = line(place)
-            if "paid" not in group[0].metrics:
-                level, _, *ends, _ = map(float, group[0].summary["regret"])
-                ax.axhspan(ends[0], ends[1], color=look["color"], alpha=0.2, lw=0)
-                handles.append(ax.axhline(level, **look))
-                continue
-            group.sort(key=lambda cell: float(cell.summary["paid"].mean))
-            paid = [float(cell.summary["paid"].mean) for cell in group]
+        figure, ax = plots.chart(
+            "Money spent, on average", f"Regret after {world[0].rounds:,} rounds"
+        )
+        for place, (name, group) in enumerate(list(_series(world).items())[:MOST_LINES]):
+            look = line(place, label=name)
             mean, _, low, high, _ = stacked(cell.summary["regret"] for cell in group)
-            ax.vlines(paid, low, high, color=look["color"], lw=1)
-            handles += ax.plot(paid, mean, marker="o", markersize=3.5, **look)
-        ax.set(xlabel="Money spent, on average", ylabel=f"Regret after {world[0].rounds:,} rounds")
+            if "paid" in group[0].metrics:
+                paid = [cell.summary["paid"].mean for cell in group]
+                ax.vlines(paid, low, high, color=look["color"], lw=1)
+                ax.plot(paid, mean, marker="o", markersize=3.5, **look)
+            else:
+                ax.axhspan(low[0], high[0], color=look["color"], alpha=0.2, lw=0)
+                ax.axhline(mean[0], **look)
         ax.set_ylim(bottom=0)
-        legend(ax, handles, names[:MOST_LINES])
         caption = (
             "Each point is one budget, in the units of the rewards. Level lines are planners that "
             "pay nothing. Bars and bands are 95% intervals."

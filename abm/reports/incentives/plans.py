@@ -4,66 +4,61 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from abm.facts.incentives import PlanFacts, Thresholds
+from abm.facts.incentives import Hidden, PlanFacts, Thresholds
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
-from abm.results.style import grouped_digits, new_figure, whole_ticks
+from abm.results.style import new_figure
 from abm.results.text import cell_names, having, number, plus_minus, wrapped
 
 MOST_THRESHOLDS = 12
 
 
-def _thresholds(plan: Thresholds) -> Iterator[tuple[str, ...]]:
+def _thresholds(plan: Thresholds) -> Iterator[dict[str, str]]:
     count, block = len(plan["levels"]), plan["block"]
     for turn in [*range(min(count - 1, MOST_THRESHOLDS - 1)), count - 1][:count]:
         start, chance = (turn + 1) * block + 1, plan["chances"][turn]
         agents = f"{start:,}" + f" to {start + block - 1:,}" * (block > 1)
         tie = f", at it with chance {chance:.4g}" if chance < 1 - 1e-9 else ""
-        yield agents, number(round(plan["values"][turn], 5)) + tie, f"{plan['levels'][turn]:.2%}"
+        value = number(round(plan["values"][turn], 5)) + tie
+        yield {"Agents": agents, "Threshold": value, "Tried": f"{plan['levels'][turn]:.2%}"}
+
+
+def _stages(plan: Hidden) -> Iterator[dict[str, str]]:
+    for stage in plan["stages"][1:]:
+        arm = "the inner planner's choice" if stage["arm"] is None else f"arm {stage['arm']}"
+        when = {"Warm-up": f"{plan['warmup']:,}", "From round": f"{stage['start'] + 1:,}"}
+        yield {
+            "Explores": arm,
+            **when,
+            "ε": f"{stage['rate']:.4g}",
+            "Safe bound": f"{stage['safe']:.4g}",
+        }
 
 
 @section("incentives.plans")
 def plans(cells: Sequence[Cell]) -> Iterator[Block]:
     """Thresholds, stages of hidden exploration, and the optimum of a linear programme."""
-    found = having(cells, PlanFacts)
-    header: tuple[str, ...]
-    rows = [
-        (name, *row)
-        for name, _, facts in found
-        if "thresholds" in facts
-        for row in _thresholds(facts["thresholds"])
-    ]
-    if rows:
-        caption = (
-            "These agents try the second arm if nobody has and the first was worth at most their "
-            f"threshold. The last column is the chance that it has then been tried. Of more than "
-            f"{MOST_THRESHOLDS} thresholds, the middle ones are left out."
-        )
-        yield Table("Thresholds", caption, ("Variant", "Agents", "Threshold", "Tried"), rows)
-    rows = [
-        (
-            name,
-            "the inner planner's choice" if stage["arm"] is None else f"arm {stage['arm']}",
-            *(f"{plan['warmup']:,}", f"{stage['start'] + 1:,}"),
-            *(f"{stage['rate']:.4g}", f"{stage['safe']:.4g}"),
-        )
-        for name, _, facts in found
-        if (plan := facts.get("hidden"))
-        for stage in plan["stages"][1:]
-    ]
-    if rows:
-        header = ("Variant", "Explores", "Warm-up", "From round", "ε", "Safe bound")
-        caption = "Up to the safe bound, obeying is proved best for consumers with the same priors."
-        yield Table("Hidden exploration", caption, header, rows, left=2)
-    rows = [
-        (name, f"{best['states']:,}", number(best["regret"]), plus_minus(cell.summary["regret"]))
-        for name, cell, facts in found
-        if (best := facts.get("programme"))
-    ]
-    if rows:
-        header = ("Variant", "States", "Least regret", "Simulated ± s.e.")
-        caption = "No incentive-compatible planner has less regret under this planner's priors."
-        yield Table("The linear program", caption, header, rows)
+    thresholds, stages, optima = (list[dict[str, str]]() for _ in range(3))
+    for name, cell, facts in having(cells, PlanFacts):
+        if "thresholds" in facts:
+            thresholds += [{"Variant": name, **row} for row in _thresholds(facts["thresholds"])]
+        if "hidden" in facts:
+            stages += [{"Variant": name, **row} for row in _stages(facts["hidden"])]
+        if best := facts.get("programme"):
+            row = {"States": f"{best['states']:,}", "Least regret": number(best["regret"])}
+            optima.append(
+                {"Variant": name, **row, "Simulated ± s.e.": plus_minus(cell.summary["regret"])}
+            )
+    caption = (
+        "These agents try the second arm if nobody has and the first was worth at most their "
+        f"threshold. The last column is the chance that it has then been tried. Of more than "
+        f"{MOST_THRESHOLDS} thresholds, the middle ones are left out."
+    )
+    yield Table.of("Thresholds", caption, thresholds)
+    caption = "Up to the safe bound, obeying is proved best for consumers with the same priors."
+    yield Table.of("Hidden exploration", caption, stages, left=2)
+    caption = "No incentive-compatible planner has less regret under this planner's priors."
+    yield Table.of("The linear program", caption, optima)
 
 
 @section("incentives.calibration")
@@ -85,8 +80,6 @@ def calibration(cells: Sequence[Cell]) -> Iterator[Block]:
         mesh = ax.pcolormesh(*edges, plan["chances"], cmap="Blues", vmin=0, vmax=1, rasterized=True)
         ax.set(xscale="log", ylabel="Arm", ylim=(arms - 0.5, -0.5))
         ax.set_title(wrapped(name, 80, 1) * (len(found) > 1))
-        ax.xaxis.set_major_formatter(grouped_digits())
-        whole_ticks(ax.yaxis, 12)
         ax.grid(False)
     axes[-1].set_xlabel("Round")
     figure.colorbar(mesh, ax=axes, label="Chance", ticks=[0, 0.5, 1])

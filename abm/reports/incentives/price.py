@@ -10,7 +10,6 @@ from abm.results.answers import listed
 from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell, grouped, side_by_side
 from abm.results.stats import Estimate, estimate, ratio, stacked
-from abm.results.style import grouped_digits, legend, new_figure
 from abm.results.text import cell_names, interval, named, plus_minus
 
 MOST_LINES = 12
@@ -51,23 +50,16 @@ def begin(cells: Sequence[Cell]) -> Opening:
 @section("incentives.growth", overview=True)
 def growth(cells: Sequence[Cell]) -> Iterator[Block]:
     """Regret against a swept horizon, with the fitted exponent."""
-    shown = _series(cells)
-    if not shown:
+    if not (shown := _series(cells)):
         return
-    figure = new_figure(max(3.8, 0.4 * len(shown)))
-    ax, handles, names, rows = figure.subplots(), [], [], []
+    axes = "Horizon T, in rounds", "Regret at the horizon"
+    (figure, ax), rows = plots.chart(*axes, 3.8, xscale="log", yscale="log"), []
     for index, (name, group) in enumerate(shown):
-        horizons = np.array([cell.rounds for cell in group])
         means = stacked(cell.summary["regret"] for cell in group)
         whole, late = _exponent(group), _exponent(group[-2:])
-        handles.append(plots.band(ax, horizons, means, index, "o"))
-        names.append(f"{name}: {whole.mean:z.2f}")
+        horizons = [cell.rounds for cell in group]
+        plots.band(ax, horizons, means, index, f"{name}: {whole.mean:z.2f}", marker="o")
         rows.append((name, plus_minus(whole), interval(whole), plus_minus(late)))
-    ax.set(xscale="log", xlabel="Horizon T, in rounds")
-    ax.set(yscale="log", ylabel="Regret at the horizon")
-    ax.xaxis.set_major_formatter(grouped_digits())
-    ax.yaxis.set_major_formatter(grouped_digits())
-    legend(ax, handles, names)
     caption = "Each point is a run of its own length. The legend gives the fitted exponent of T."
     if len({repr(group[0].setup["arms"]) for _, group in shown}) > 1:
         caption += " The lines do not all have the same arms, so compare slopes and not heights."
@@ -107,12 +99,12 @@ def price(cells: Sequence[Cell]) -> Iterator[Block]:
     ][:MOST_ROWS]
     if not pairs:
         return
-    ratios = [(name, _ratio(cell, base)) for name, cell, base in pairs]
+    names, ratios = zip(*((name, _ratio(cell, base)) for name, cell, base in pairs), strict=True)
     label = "Regret, relative to the inner planner's when all obey"
-    figure = plots.interval_figure(ratios, label, guide=1)
+    figure = plots.interval_figure(names, {label: ratios}, guide=1)
     yield Picture("price", "The price of incentives", "Ratios with 95% intervals.", figure)
     rows = [
         (name, *(plus_minus(each.summary["regret"]) for each in both), plus_minus(times))
-        for (name, *both), (_, times) in zip(pairs, ratios, strict=True)
+        for (name, *both), times in zip(pairs, ratios, strict=True)
     ]
     yield Table("", "", ("Variant", "Regret", "Inner planner's, all obeying", "Ratio"), rows)

@@ -13,10 +13,15 @@ from abm.results.answers import listed, setting
 from abm.results.blocks import Block, Opening, Picture, Table, Text, opening, section
 from abm.results.cell import Cell
 from abm.results.pooled import POOLINGS, Pool, Pooling, pools
-from abm.results.style import new_figure
 from abm.results.text import number
 
 _OUTCOMES = "truthful", "permuted", "uninformative"
+
+_PANELS = {
+    "equilibrium": "Questions on which truth is an equilibrium",
+    "truthful": "Runs that end truthful",
+    "uninformative": "Runs that end uninformative",
+}
 
 
 def _values(cell: Cell) -> dict[str, Floats]:
@@ -85,14 +90,11 @@ def pooled(cells: Sequence[Cell]) -> Iterator[Block]:
     """Each variant over all the questions."""
     if not (found := pools(cells)):
         return
-    figure, names = new_figure(1.1 + 0.32 * len(found)), [pool.name for pool in found]
-    panels = {"equilibrium": "Questions on which truth\nis an equilibrium"}
-    panels = panels if all("equilibrium" in pool.means for pool in found) else {}
-    panels |= {"truthful": "Runs that\nend truthful"}
-    panels |= {"uninformative": "Runs that end\nuninformative"}
-    for ax, metric in zip(figure.subplots(1, len(panels), sharey=True), panels, strict=True):
-        plots.intervals(ax, names, [pool.similar[metric] for pool in found], guide=None)
-        ax.set(xlabel=panels[metric], xlim=(-0.05, 1.05))
+    shown = [metric for metric in _PANELS if all(metric in pool.means for pool in found)]
+    panels = {_PANELS[metric]: [pool.similar[metric] for pool in found] for metric in shown}
+    figure = plots.interval_figure([pool.name for pool in found], panels, guide=None)
+    for ax in figure.axes:
+        ax.set_xlim(-0.05, 1.05)
     caption = "Shares, with 95% intervals for a population of such questions."
     yield Picture("pooled", "All the questions, pooled", caption, figure)
     yield dataclasses.replace(_table(found), title="")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from abm.core.folder import SUMMARY_COLUMNS
 from abm.facts.peer_prediction import PeerPredictionFacts
@@ -13,8 +13,8 @@ from abm.results import convergence, plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.stats import Estimate
-from abm.results.style import GREY, grouped_digits, line, whole_ticks
-from abm.results.text import cell_names, interval, named, number, wrapped
+from abm.results.style import GREY, line
+from abm.results.text import cell_names, interval, named, number
 
 _OUTCOMES = ["truthful", "permuted", "uninformative", "unsettled", "coarse"]
 
@@ -23,33 +23,26 @@ def _estimate(frame: Any) -> Estimate:
     return Estimate(*(np.asarray(frame[column]) for column in ("share", *SUMMARY_COLUMNS[2:])))
 
 
-def _band(ax: Any, frame: pd.DataFrame, index: int) -> Any:
+def _band(ax: Axes, frame: pd.DataFrame, index: int, label: str) -> None:
     ax.set(xlim=(0, frame["round"].max()), ylim=(-0.02, 1.02))
-    return plots.band(ax, frame["round"], _estimate(frame), index)
-
-
-def _panels(titles: Sequence[str], across: str, up: str, height: float) -> tuple[Figure, list[Any]]:
-    figure, panels = plots.panels(titles, height, across, up)
-    for ax in panels:
-        whole_ticks(ax.xaxis, 5 if len(titles) > 1 else 10)
-        ax.yaxis.set_major_formatter(grouped_digits())
-    return figure, panels
+    plots.band(ax, frame["round"], _estimate(frame), index, label)
 
 
 @section("peer_prediction.outcomes")
 def outcomes(cells: Sequence[Cell]) -> Iterator[Block]:
     """The shares of truthful, permuted, uninformative and unsettled runs over the rounds."""
-    figure, panels = _panels(cell_names(cells), "Round", "Share of runs", 2.0)
-    handles = {}
+    figure, panels = plots.panels(cell_names(cells), 2.0, "Round", "Share of runs")
     for ax, cell in zip(panels, cells, strict=True):
-        for name, frame in convergence.outcome_shares(cell).groupby("outcome", sort=False):
-            handles[name] = _band(ax, frame, _OUTCOMES.index(name))
-    figure.legend(handles.values(), handles, loc="outside upper center", ncols=len(handles))
+        for name, frame in (shares := convergence.outcome_shares(cell)).groupby(
+            "outcome", sort=False
+        ):
+            _band(ax, frame, _OUTCOMES.index(name), name)
     caption = (
         "What the raters play in each round, with 95% intervals. Truthful: all report their "
         "signals. Permuted: all apply one and the same relabelling, so their reports are "
         "informative but not true. Uninformative: no rater's report depends on her signal. "
-        + "Coarse: all play one strategy that merges some labels. " * ("coarse" in handles)
+        + "Coarse: all play one strategy that merges some labels. "
+        * ("coarse" in set(shares["outcome"]))
         + "Unsettled: the rest, in which the raters' strategies differ."
     )
     yield Picture("outcomes", "Do the raters end up telling the truth?", caption, figure)
@@ -64,16 +57,12 @@ def _judged(cell: Cell) -> list[int]:
 @section("peer_prediction.convergence")
 def converged(cells: Sequence[Cell]) -> Iterator[Block]:
     """The paper's curve beside its truthful part, and the time that runs take to settle."""
-    names = cell_names(cells)
     titles = ["On any one strategy, as the paper counts", "On the truthful strategy"]
-    figure, panels = _panels(titles, "Round", "Share of raters converged", 2 + len(cells) / 16)
+    figure, panels = plots.panels(titles, 2.2, "Round", "Share of raters converged")
     for ax, ending in zip(panels, ("unanimous", "truthful"), strict=True):
-        curves = [convergence.converged_curve(cell, _judged(cell), ending) for cell in cells]
-        handles = [_band(ax, frame, index) for index, frame in enumerate(curves)]
+        for index, (name, cell) in enumerate(named(cells)):
+            _band(ax, convergence.converged_curve(cell, _judged(cell), ending), index, name)
         ax.set_xlim(0, max(_judged(cell)[-1] for cell in cells))
-    if names != ["default"]:
-        labels = [wrapped(name, 30) for name in names]
-        figure.legend(handles, labels, loc="outside lower center", ncols=3)
     caption = (
         "Feng, Yu and Chen (2022) count a rater as converged in a round if both raters end on one "
         "strategy and she has played it from that round on. Their count, shown first, merges "
@@ -110,7 +99,7 @@ def paths(cells: Sequence[Cell]) -> Iterator[Block]:
     """The first replications' paths in the plane of the truthful strategy's two totals."""
     if not (traced := dict(named(cells, lambda cell: cell.traces))):
         return
-    figure, panels = _panels(list(traced), "$R_1$ (rater 0)", "$S_1$ (rater 1)", 2.2)
+    figure, panels = plots.panels(list(traced), 2.2, "R₁ (rater 0)", "S₁ (rater 1)")
     for ax, cell in zip(panels, traced.values(), strict=True):
         totals = np.pad(cell.traces["truthful_totals"][:, :2], [(1, 0), (0, 0), (0, 0)])
         ax.axhline(0, color=GREY, lw=0.8)
@@ -120,8 +109,6 @@ def paths(cells: Sequence[Cell]) -> Iterator[Block]:
             ax.plot(first, second, "-o", color=colour, lw=1, markevery=[-1], markersize=4)
         ends = np.array([totals.min(), totals.max()])
         ax.update_datalim(np.column_stack([ends, ends]))
-        whole_ticks(ax.yaxis, 5)
-        whole_ticks(ax.xaxis, 5)
     caption = (
         "R1 and S1 are what truth-telling would have paid the first two raters so far, given the "
         "others' reports. Each line is one of the first few replications, from the origin to its "

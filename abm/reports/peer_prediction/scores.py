@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -112,7 +112,7 @@ class Scores:
         self, out: str | os.PathLike[str], settings: Mapping[str, Any], inputs: Sequence[Any]
     ) -> None:
         """Write ``scores.csv``, any ``rankings.csv`` and ``report.html`` to a folder."""
-        from abm.results.report import write_page
+        from abm.results.report import Page
 
         files = Folder(out)
         ours = {files.table(name).resolve() for name in ("scores", "rankings")}
@@ -129,11 +129,8 @@ class Scores:
         raters = counted(self.table["rater"].nunique(), "rater")
         setup = f"The labels of {raters} in {settings['path']} are paid as each mechanism would."
         opening = Opening("Does the pay go to the best raters?", setup, self.verdict, "scores")
-        write_page(files, opening, self._blocks(), self.notes, settings)
-
-    def _blocks(self) -> Iterator[Block]:
-        yield _picture(self.table)
-        yield from self.tables(MOST_LISTED)
+        blocks: list[Block] = [_picture(self.table), *self.tables(MOST_LISTED)]
+        Page(files, settings, self.notes).write(opening, [("", "", blocks)])
 
 
 def _correlation(value: float, low: float, high: float) -> tuple[str, str]:

@@ -15,8 +15,8 @@ from abm.results.blocks import Block, Opening, Picture, Table, opening, section
 from abm.results.cell import Cell
 from abm.results.export import to_csv
 from abm.results.stats import Estimate, ratio, stacked
-from abm.results.style import GREY, log_ticks, new_figure
-from abm.results.text import cell_names, plus_minus, wrapped
+from abm.results.style import GREY
+from abm.results.text import cell_names, plus_minus
 
 if TYPE_CHECKING:
     from abm.results.results import Results
@@ -109,22 +109,14 @@ def begin(cells: Sequence[Cell]) -> Opening:
 def audit(cells: Sequence[Cell]) -> Iterator[Block]:
     """The gain and the loss against patience, and the plans behind them."""
     groups = by_seller(cells)
-    shown = list(groups)[:MOST_LINES]
-    figure = new_figure(3.4 + 0.06 * len(shown))
     titles = "Buyer's gain, % of an item's value", "Seller's loss, % of all the value"
-    for ax, measure, title in zip(figure.subplots(1, 2), (gain, loss), titles, strict=True):
+    figure, panels = plots.panels(titles, 2.4, "Patience: sum of the discount factors")
+    for ax, measure in zip(panels, (gain, loss), strict=True):
         ax.axhline(0, color=GREY, lw=0.6)
-        handles = [
-            plots.band(
-                ax, [*map(patience, groups[name])], stacked(map(measure, groups[name])), i, "o"
-            )
-            for i, name in enumerate(shown)
-        ]
-        ax.set(xscale="log", xlabel="Patience: sum of the discount factors", title=title)
-        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}")
-        log_ticks(ax.xaxis, ax.get_xlim()[1] / ax.get_xlim()[0])
-    names = [wrapped(name, 30) for name in shown]
-    figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 3))
+        for index, (name, group) in enumerate(list(groups.items())[:MOST_LINES]):
+            percents = stacked(map(measure, group)).scaled(100)
+            plots.band(ax, [*map(patience, group)], percents, index, name, marker="o")
+        ax.set_xscale("log")
     caption = (
         "Means with 95% bands, against a truthful buyer of the same items. The gain is the "
         "discounted mean over the rounds; the loss is not discounted. The buyer follows the best "

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from abm.core.arrays import Array
 from abm.facts.pricing import PricingFacts
@@ -13,8 +12,8 @@ from abm.results import plots
 from abm.results.blocks import Block, Picture, Table, section
 from abm.results.cell import Cell
 from abm.results.stats import Estimate, ratio
-from abm.results.style import COLOURS, GREY, new_figure
-from abm.results.text import cell_names, interval, number, plus_minus
+from abm.results.style import COLOURS, GREY
+from abm.results.text import cell_names, interval, named, number, plus_minus
 
 OUTLINES = 7
 
@@ -30,11 +29,11 @@ def earnings(cells: Sequence[Cell]) -> Iterator[Block]:
     if not (single := cells[0].read(PricingFacts)["market"].get("single_price")):
         return
     names, shares, best = cell_names(cells), [*map(earned_share, cells)], 100 * single["share"]
-    figure = new_figure(1.1 + 0.32 * len(cells))
-    ax = plots.intervals(figure.subplots(), names, shares, guide=None)
+    figure, ax = plots.chart("Revenue, as % of the items' value", height=1.1 + 0.32 * len(cells))
+    plots.intervals(ax, names, shares, guide=None)
     ax.axvline(best, color=GREY, lw=1, linestyle="--")
     ax.text(best, 1.01, "best single price", transform=ax.get_xaxis_transform(), ha="center")
-    ax.set(xlabel="Revenue, as % of the items' value", xlim=(0, max(100, ax.get_xlim()[1])))
+    ax.set_xlim(0, max(100, ax.get_xlim()[1]))
     caption = (
         f"Means with 95% intervals. The best single price, chosen with hindsight for rational "
         f"buyers, is {number(single['price'])} and earns {best:.1f}% of the value."
@@ -51,21 +50,21 @@ def earnings(cells: Sequence[Cell]) -> Iterator[Block]:
 def _draw(ax: Axes, traces: dict[str, Array], shown: Array, colours: Array) -> None:
     path, theta = traces["estimate"][..., 0], traces["theta"][0, :, 0]
     for index, colour in zip(shown, colours, strict=True):
+        ax.plot([], color=colour, label=f"round {traces['round'][index]:,}")
         if "outline" in traces:
             ax.fill(*traces["outline"][index, ..., 0].T, fc=(*colour[:3], 0.13), ec=colour, lw=0.9)
         else:
             ax.plot(*path[index], "o", color=colour, markersize=4)
     if "outline" not in traces:
         ax.plot(*path.T, color=GREY, lw=0.5, zorder=1)
-    ax.plot(*theta, "*", color=COLOURS[1], mec="white", mew=0.4, markersize=11)
-    ax.plot(*path[-1], "+", color="black", markersize=7, mew=1.1)
+    ax.plot(*theta, "*", color=COLOURS[1], mec="white", mew=0.4, markersize=11, label="true θ")
+    ax.plot(*path[-1], "+", color="black", markersize=7, mew=1.1, label="last estimate")
 
 
 @section("pricing.knowledge")
 def knowledge(cells: Sequence[Cell]) -> Iterator[Block]:
     """In two dimensions, the first replication's knowledge set as the rounds pass."""
-    named = zip(cell_names(cells), cells, strict=True)
-    drawn = [(name, cell.traces) for name, cell in named if "estimate" in cell.traces]
+    drawn = [(name, cell.traces) for name, cell in named(cells) if "estimate" in cell.traces]
     if not drawn:
         return
     rounds = drawn[0][1]["round"]
@@ -78,11 +77,6 @@ def knowledge(cells: Sequence[Cell]) -> Iterator[Block]:
     for ax, (_, traces) in zip(panels, drawn, strict=True):
         _draw(ax, traces, shown, colours)
         ax.set(xlim=(low, 1.25), ylim=(low, 1.25), aspect="equal")
-    handles = [Line2D([], [], color=colour) for colour in colours]
-    handles += [Line2D([], [], ls="", marker="*", color=COLOURS[1], markersize=9)]
-    handles += [Line2D([], [], ls="", marker="+", color="black")]
-    labels = [*(f"round {rounds[i]:,}" for i in shown), "true θ", "last estimate"]
-    figure.legend(handles, labels, loc="outside lower center", ncols=5)
     caption = (
         "The first replication. An outline bounds the vectors that the seller allows after a "
         "round; for robust and density it holds 95% of the belief. A seller that keeps no set is "

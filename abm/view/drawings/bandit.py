@@ -1,6 +1,5 @@
 """What the pulls so far say of each arm, and how often consumers have refused."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,16 +7,13 @@ from matplotlib.axes import Axes
 from scipy import stats
 
 from abm.core.words import counted
-from abm.view.drawings.base import MOST_DRAWN, Drawing, Frames, colour, first
+from abm.view.drawings.base import MOST_DRAWN, Drawing, Frames, colour
 
 
 class Posteriors(Drawing, model="bandit"):
     """Each arm's posterior from a flat prior, whatever the planner itself believes."""
 
-    def take(self, model: Any) -> dict[str, Any]:
-        return {name: first(values) for name, values in model.trace().items()}
-
-    def metrics(self, setup: Any) -> Sequence[str]:
+    def metrics(self, setup: Any) -> list[str]:
         return ["regret", "best_arm", "reward" if setup.consumer.kind == "obedient" else "followed"]
 
     def draw(self, ax: Axes, setup: Any, frames: Frames) -> None:
@@ -44,18 +40,13 @@ class Posteriors(Drawing, model="bandit"):
         ax.vlines(means, rows - 0.8, rows, color="black", lw=1.5, label=label)
         names = [str(problem.names[arm])[:8] if problem.names else f"Arm {arm}" for arm in arms]
         ax.set_yticks(rows - 0.4, names)
+        edge = ax.get_yaxis_transform()
         for row, count in enumerate(pulls):
-            place: dict[str, Any] = {
-                "transform": ax.get_yaxis_transform(),
-                "ha": "right",
-                "va": "center",
-            }
-            ax.text(1, row - 0.55, counted(int(count), "pull"), fontsize=8, **place)
+            ax.text(1, row - 0.45, counted(int(count), "pull"), size=8, ha="right", transform=edge)
         refused = round((1 - now.metrics["followed"]) * now.round)
         refusals = f"; {refused:,} of {now.round:,} refused" * (setup.consumer.kind != "obedient")
         ax.set(title=f"Posteriors from a flat prior{refusals}", xlabel="Mean reward")
         ax.set_ylim(len(arms) - 0.9, -1)
         left, right = ax.get_xlim()
         ax.set_xlim(left, right + 0.25 * (right - left))  # room for the counts
-        ax.locator_params("x", nbins=5)
         ax.grid(False, axis="y")

@@ -1,6 +1,6 @@
 """What a drawing is, and the one that any model gets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from abm.core.arrays import Array
 from abm.core.setup import Setup
-from abm.results.style import COLOURS, whole_ticks
+from abm.results.style import COLOURS, Ticks
 
 if TYPE_CHECKING:
     from abm.view.recording import Frame
@@ -20,14 +20,21 @@ _drawings: dict[str, "Drawing"] = {}
 
 
 class Drawing:
-    """A subclass names its `model`. This base lists the metrics as they stand."""
+    """A subclass names its `model`. This base lists the metrics as they stand.
+
+    The first four things that are drawn with a `label` are named in a legend.
+    """
 
     def __init_subclass__(cls, model: str) -> None:
         _drawings[model] = cls()
 
-    def take(self, model: Any) -> dict[str, Any]:
-        """What a frame must keep of a model that has one replication."""
-        return {}
+    def take(self, model: Any) -> Mapping[str, Any]:
+        """What `draw` needs besides the metrics: arrays whose last axis runs over replications."""
+        return model.trace()  # type: ignore[no-any-return]
+
+    def state(self, model: Any) -> dict[str, Any]:
+        """What a frame keeps of a model that has one replication."""
+        return {name: np.array(values)[..., 0] for name, values in self.take(model).items()}
 
     def draw(self, ax: Axes, setup: Any, frames: Frames) -> None:
         """Draw the replication as it is in the last of these frames."""
@@ -36,19 +43,14 @@ class Drawing:
         for row, metric in enumerate(setup.metrics()[:8]):
             ax.text(0, 0.95 - row / 8, f"{metric.label}: {frames[-1].metrics[metric.name]:.4g}")
 
-    def metrics(self, setup: Any) -> Sequence[str]:
+    def metrics(self, setup: Any) -> list[str]:
         """The metrics that are shown at first. With none, the model's first three are."""
-        return ()
+        return []
 
 
 def drawing_for(setup: Setup) -> Drawing:
     """The drawing of a setup's model."""
     return _drawings.get(setup.kind) or Drawing()
-
-
-def first(values: Array) -> Array:
-    """The first replication's part of an array."""
-    return np.asarray(values)[..., 0]
 
 
 def course(frames: Frames, name: str) -> tuple[Array, Array]:
@@ -62,7 +64,15 @@ def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
+def dots(
+    ax: Axes, x: Any, y: Any, which: Any, labels: Sequence[str], mark: str = "o", size: int = 5
+) -> None:
+    """Points in one colour where `which` holds, and in another where it does not."""
+    for index, mask in enumerate([which, ~which]):
+        ax.plot(x[mask], y[mask], mark, ms=size, color=colour(index), label=labels[index])
+
+
 def over_rounds(ax: Axes, setup: Setup, title: str, ylabel: str, xlabel: str = "Round") -> None:
     """Label a drawing whose axis runs over all the rounds."""
     ax.set(title=title, xlabel=xlabel, ylabel=ylabel, xlim=(0, setup.rounds + 0.5))
-    whole_ticks(ax.xaxis, 5)
+    ax.xaxis.set_major_locator(Ticks(whole=True))

@@ -1,12 +1,11 @@
 """The arms' observed means, day by day, and the decision."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from abm.view.drawings.base import MOST_DRAWN, Drawing, Frames, colour, course, first, over_rounds
+from abm.view.drawings.base import MOST_DRAWN, Drawing, Frames, colour, course, over_rounds
 
 
 class ObservedMeans(Drawing, model="experiment"):
@@ -16,10 +15,9 @@ class ObservedMeans(Drawing, model="experiment"):
         sums, trial = model.experimenter.complete, model.experimenter.trial
         visitors = np.where(sums.visitors > 0, sums.visitors, np.nan)
         values = {"observed": sums.totals / visitors, "true": model.nature.truth.means}
-        values |= {"decided": trial.decided, "shipped": trial.shipped}
-        return {name: first(each) for name, each in values.items()}
+        return values | {"decided": trial.decided, "shipped": trial.shipped}
 
-    def metrics(self, setup: Any) -> Sequence[str]:
+    def metrics(self, setup: Any) -> list[str]:
         return ["shipped", "lift", "regret"]
 
     def draw(self, ax: Axes, setup: Any, frames: Frames) -> None:
@@ -27,8 +25,7 @@ class ObservedMeans(Drawing, model="experiment"):
         names = ["Control", *(f"Arm {arm}" for arm in range(1, len(now["true"])))]
         during = days <= (now["decided"] or setup.rounds)
         for arm, name in enumerate(names[:MOST_DRAWN]):
-            style: dict[str, Any] = {"color": colour(arm), "label": name if arm < 4 else None}
-            ax.plot(days[during], observed[during, arm], "-o", ms=2, **style)
+            ax.plot(days[during], observed[during, arm], "-o", ms=2, color=colour(arm), label=name)
             ax.axhline(now["true"][arm], color=colour(arm), lw=0.8, ls=(4 * arm, (4, 4)))
         title = "Observed means, and the true ones dashed"
         if day := int(now["decided"]):

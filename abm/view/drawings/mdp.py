@@ -6,15 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from abm.results.style import whole_ticks
-from abm.view.drawings.base import Drawing, Frames, colour, first
+from abm.view.drawings.base import Drawing, Frames, colour
 
 
 class Visits(Drawing, model="mdp"):
     """The steps spent in each state, on the map if there is one."""
-
-    def take(self, model: Any) -> dict[str, Any]:
-        return {name: first(values) for name, values in model.trace().items()}
 
     def draw(self, ax: Axes, setup: Any, frames: Frames) -> None:
         if (visits := frames[-1].state.get("visits")) is None:
@@ -30,4 +26,3 @@ class Visits(Drawing, model="mdp"):
         else:
             ax.stairs(visits, np.arange(len(visits) + 1) - 0.5, fill=True, color=colour(0))
             ax.set(title="Where the learner has been", xlabel="State", ylabel="Steps")
-            whole_ticks(ax.xaxis, 8)

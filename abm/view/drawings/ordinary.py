@@ -15,7 +15,7 @@ _MOST_AGENTS = 5000
 class Agents(Drawing, model="mesa"):
     """A dot for each place in the plane that agents of a type are at, larger for more of them."""
 
-    def take(self, model: Any) -> dict[str, Any]:
+    def state(self, model: Any) -> dict[str, Any]:
         places: dict[str, Counter[tuple[float, ...]]] = defaultdict(Counter)
         for agent in itertools.islice(model.replication.model.agents, _MOST_AGENTS):
             on_grid = getattr(getattr(agent, "cell", None), "coordinate", None)
@@ -33,13 +33,7 @@ class Agents(Drawing, model="mesa"):
         dot = min(30, 3000 / max(map(len, frames[0].state.values()), default=1))
         for name in sorted(places, key=lambda name: -len(places[name])):
             sizes = dot * np.minimum(list(places[name].values()), 6)
-            style: dict[str, Any] = {
-                "color": colour(kinds.index(name)),
-                "alpha": 0.7,
-                "lw": 0,
-                "label": name[:16],
-            }
-            xs, ys = np.array(list(places[name])).T
-            ax.scatter(xs, ys, sizes, **style)
+            (xs, ys), own = np.array(list(places[name])).T, colour(kinds.index(name))
+            ax.scatter(xs, ys, sizes, own, alpha=0.7, lw=0, label=name[:16])
         ax.set(title="The agents", aspect="equal")
         ax.grid(False)

@@ -1,13 +1,12 @@
 """The raters' strategies as they change."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
-from abm.view.drawings.base import MOST_DRAWN, Drawing, Frames, colour, course, first, over_rounds
+from abm.view.drawings.base import MOST_DRAWN, Drawing, Frames, colour, course, over_rounds
 
 _KINDS = ("Truthful", "Relabels", "Ignores her signal", "Other")
 
@@ -15,13 +14,13 @@ _KINDS = ("Truthful", "Relabels", "Ignores her signal", "Other")
 class Strategies(Drawing, model="peer_prediction"):
     """A row for each rater, coloured by the kind of map from signals to reports that she plays."""
 
-    def take(self, model: Any) -> dict[str, Any]:
-        maps = first(model.accounts.strategies)[:MOST_DRAWN]
+    def state(self, model: Any) -> dict[str, Any]:
+        maps = model.accounts.strategies[:MOST_DRAWN, ..., 0]
         labels, used = maps.shape[1], np.array([len(set(each)) for each in maps])
         truthful = (maps == np.arange(labels)).all(axis=1)
         return {"kinds": np.select([truthful, used == labels, used == 1], [0, 1, 2], 3)}
 
-    def metrics(self, setup: Any) -> Sequence[str]:
+    def metrics(self, setup: Any) -> list[str]:
         return ["truthful", "payment", "accuracy"]
 
     def draw(self, ax: Axes, setup: Any, frames: Frames) -> None:

@@ -1,12 +1,11 @@
 """Rivals' prices and shares."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from abm.results.style import GREY, whole_ticks
+from abm.results.style import COLOURS, GREY
 from abm.view.drawings.base import MOST_DRAWN, Drawing, Frames, colour, course, over_rounds
 
 
@@ -19,22 +18,18 @@ def _each(frames: Frames, metric: str) -> list[str]:
 class Prices(Drawing, model="oligopoly"):
     """Each seller's price, between the Nash price and the monopoly price."""
 
-    def metrics(self, setup: Any) -> Sequence[str]:
+    def metrics(self, setup: Any) -> list[str]:
         return ["price", "profit_gain", "converged"]
 
     def draw(self, ax: Axes, setup: Any, frames: Frames) -> None:
         for index, name in enumerate(_each(frames, "price")):
-            style: dict[str, Any] = {
-                "color": colour(index),
-                "label": f"Seller {index}" if index < 4 else None,
-            }
-            ax.plot(*course(frames, name), "-o", ms=3, lw=1, **style)
+            label = f"Seller {index}"
+            ax.plot(*course(frames, name), "-o", ms=3, lw=1, color=colour(index), label=label)
         for name, outcome in (("Nash", setup.game.nash), ("Monopoly", setup.game.monopoly)):
             ax.axhline(price := outcome.prices.mean(), color=GREY, lw=1, ls="--")
             ax.text(0.99, price, name, transform=ax.get_yaxis_transform(), ha="right", va="bottom")
         ax.set(title="The sellers' prices", xlabel="Round", ylabel="Price")
         ax.set_xlim(0, min(setup.rounds, max(10 * frames[0].round, 1.3 * frames[-1].round)))
-        whole_ticks(ax.xaxis, 4)
 
 
 class Shares(Drawing, model="competition"):
@@ -45,10 +40,7 @@ class Shares(Drawing, model="competition"):
         rounds = np.array([0, *(frame.round for frame in frames)])
         served = np.array([[0, *course(frames, name)[1]] for name in names]) * rounds
         shares = np.diff(served) / np.diff(rounds)
-        labels = [f"Platform {index}" for index in range(min(4, len(names)))]
-        colours = [colour(index) for index in range(len(names))]
-        ax.stackplot(
-            rounds, np.hstack([shares[:, :1], shares]), colors=colours, labels=labels, step="pre"
-        )
+        labels = [f"Platform {index}" for index in range(len(names))]
+        ax.stackplot(rounds, np.c_[shares[:, 0], shares], colors=COLOURS, labels=labels, step="pre")
         ax.set_ylim(0, 1)
         over_rounds(ax, setup, "Where the new customers go", "Share")

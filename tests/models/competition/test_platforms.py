@@ -168,7 +168,7 @@ def test_the_report_names_and_draws_the_winner_among_many():
         r"The largest market shares are 100% \(.*?\) for platform 8", begin(cells).answer
     )
     (picture,) = shares(cells)
-    assert picture.figure.legends[0].get_texts()[-1].get_text() == "platform 8"
+    assert picture.figure.axes[0].lines[-1].get_label() == "platform 8"
 
 
 @pytest.mark.parametrize(
