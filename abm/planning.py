@@ -150,10 +150,10 @@ def _detectable_lift(fixed: "Fixed") -> str:
     if (lift := fixed.detectable_lift(fixed.power)) is None:
         raise InputError("bring too few visitors to detect any lift; allow more", "days")
     step = 10 ** (math.floor(math.log10(lift)) - 1)
-    rounded = math.ceil(lift / step) * step
-    return percent(rounded if rounded < fixed.problem.baseline.largest_lift else lift, 10).replace(
-        ",", ""
-    )
+    rounded, problem = math.ceil(lift / step) * step, fixed.problem
+    if rounded < problem.baseline.largest_lift:  # a simulated power may dip just above the lift
+        lift = rounded + step * (fixed.power_at(rounded, problem.days) < fixed.power)
+    return percent(min(lift, problem.baseline.largest_lift), 10).replace(",", "")
 
 
 def _ample_days(fixed: "Fixed") -> int:

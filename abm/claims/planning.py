@@ -25,10 +25,10 @@ def sizes_and_bounds() -> Iterator[Claim]:
     visitors = next(size["visitors"] for size in sizes if size["lift"] == 0.1)
     known = Known(53_211, "exact theory", "the pooled z-test's formula, as in statsmodels")
     yield Claim("visitors an arm for power 0.8, 3% against 3.3%", known, visitors)
-    (look,) = facts(_test([0.03] * 4, 1000))["plan"]["looks"]
+    (look,) = facts(_test([0.03] * 4, 50_000))["plan"]["looks"]
     known = Known(2.349, "literature", "Dunnett (1955)", rounding=_ROUNDED)
     yield Claim("Dunnett's critical value for three variants", known, look["efficacy"])
-    classic = _test([0.03] * 2, 1000, 5, kind="group_sequential", boundary="obrien_fleming")
+    classic = _test([0.03] * 2, 50_000, 5, kind="group_sequential", boundary="obrien_fleming")
     known = Known(2.040, "literature", "O'Brien and Fleming (1979)", rounding=_ROUNDED)
     for k, look in enumerate(facts(classic)["plan"]["looks"], 1):
         yield Claim(f"bound {k} of 5, over √(5 / {k})", known, look["efficacy"] * math.sqrt(k / 5))

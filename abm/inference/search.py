@@ -1,6 +1,5 @@
 """Bisection for the point from which a condition holds."""
 
-import bisect
 from collections.abc import Callable
 
 
@@ -12,15 +11,20 @@ def least_real(holds: Callable[[float], bool], low: float, high: float) -> float
     return high
 
 
-def least_count(holds: Callable[[int], bool], most: int, start: int = 1) -> int | None:
-    """The least whole number from `start` to `most` at which the condition holds, if any.
+def least_count(
+    holds: Callable[[int], bool], most: int, guess: int = 1, within: float = 0.0
+) -> int | None:
+    """The least whole number from 1 to `most` at which the condition holds, if any.
 
-    >>> least_count(lambda n: n * n >= 1000, 100), least_count(lambda n: n * n >= 1000, 30)
-    (32, None)
+    Steps away from the `guess` double until they pass it. It may be too high by a share `within`.
+
+    >>> [least_count(lambda n: n * n >= 1000, *x) for x in [(100, 1), (100, 99), (30, 1)]]
+    [32, 32, None]
     """
-    low = high = start
-    while not holds(high):
-        if high >= most:
-            return None
-        low, high = high + 1, min(2 * high, most)
-    return bisect.bisect_left(range(high), True, low, key=holds)
+    low, high, step = 0, most + 1, 1 + guess // 32
+    while high - low > max(low * within, 1) or high > most > low:
+        low, high = (low, guess) if holds(guess) else (guess, high)
+        middle = (low + high) // 2
+        guess = max(high - step, middle) if guess == high else min(low + step, middle)
+        step *= 2
+    return high if high <= most else None

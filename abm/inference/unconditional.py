@@ -57,6 +57,19 @@ def corrected(bound: float, size: int) -> Corrected:
     return Corrected(bound, least_real(holds_level, 0, 2) + 1e-6)  # clear of rounding errors
 
 
+def raised_bound(bound: float, size: float, rate: float) -> float:
+    """A z that has at most the normal level of `bound`, for successes at this rate.
+
+    It adds a continuity correction of half a success, and needs no enumeration. From the usual
+    bound of 1.96 up, low rates reject too seldom, and the correction for a rate of 1/2 serves all.
+
+    >>> round(raised_bound(1.96, 12, 0.5), 2)
+    2.16
+    """
+    variance = 0.25 if bound > 1.95 else rate * (1 - rate)
+    return bound + 0.5 / math.sqrt(2 * max(size * variance, 0.25))
+
+
 def students_bound(bound: float, size: int) -> float:
     """The pooled z at which Student's t-test has the normal level of `bound`.
 

@@ -15,6 +15,8 @@ import numpy as np
 from abm.core.arrays import Floats, zeros
 from abm.core.compiled import formula, kernel
 
+WINS, DROPPED = 1, -1
+
 
 class Cohort(NamedTuple):
     """One day's visitors, and what they have brought so far. Each is (arm, replication)."""
@@ -157,6 +159,20 @@ def z_score(
     ratio = 1 + lift
     spread = max(variance + ratio * ratio * control_variance, ratio * pooled)
     return (mean - ratio * control) / math.sqrt(spread) if spread > 0 else 0.0
+
+
+@kernel
+def give_verdicts(found: Comparisons, futile: float, least: float, verdicts: Floats) -> None:
+    """Judge each comparison as `Design.test` says."""
+    for v in range(len(verdicts)):
+        mean, control, bounds, out = found.mean[v], found.control[v], found.bound[v], verdicts[v]
+        own, controls, pooled = found.variance[v], found.control_variance[v], found.pooled[v]
+        for r in range(len(out)):
+            means, bound = (mean[r], control[r]), bounds[r]
+            variances = own[r], controls[r], pooled[r]
+            z = z_score(*means, *variances, 0.0)
+            dropped = (z < futile) | (z_score(*means, *variances, least) <= -bound)
+            out[r] = WINS if z >= bound else DROPPED if dropped else 0
 
 
 @formula

@@ -23,6 +23,11 @@ class OrderValues:
         """The mean and the mean square."""
         return [float(self.partial_moment(power, np.ones(1))[0]) for power in (1, 2)]
 
+    @functools.cached_property
+    def mean_cube(self) -> float:
+        """The mean of the absolute value's cube."""
+        return float(self.partial_moment(3, np.ones(1))[0])
+
 
 @dataclass(frozen=True)
 class LogNormalValues(OrderValues):
@@ -54,6 +59,7 @@ class ObservedValues(OrderValues):
         self.uncapped_mean = float(sample.mean())
         values = np.sort(sample if cap is None else np.minimum(sample, cap))
         self._values = values[np.argsort(-abs(values - np.median(values)), kind="stable")]
+        self.mean_cube = float(np.mean(abs(values) ** 3))
 
     def partial_moment(self, power: int, shares: Floats) -> Floats:
         sums = np.cumsum(np.append(0, self._values**power)) / len(self._values)

@@ -4,11 +4,13 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from abm.inference.sample_size import Effect, power
-from abm.inference.search import least_real
+from abm.inference.sample_size import Effect
+from abm.inference.unconditional import raised_bound
 from abm.models.experiment.outcomes import Outcome
-from abm.models.experiment.percent import MOST
+
+_LARGE = 200  # visitors for each unit of squared skewness; see `Sample.is_large_for`
 
 
 class Calendar:
@@ -70,6 +72,30 @@ class Calendar:
         return self.information(day) / visitors, squares / visitors
 
 
+class Sample(NamedTuple):
+    """Each arm's visitors under an even split, and the two `Calendar.moments` of their days."""
+
+    size: float
+    seen: float
+    square: float
+
+    @property
+    def information(self) -> float:
+        """The visitors on average days, with no order still to come, who would tell as much."""
+        return self.size * self.seen
+
+    def is_large_for(self, arm: Outcome) -> bool:
+        """Whether this arm's mean is so near to normal that a power is off by under half a point.
+
+        As in Berry and Esseen's bound, that depends on E|x|³ / sd³. It takes about 200 orders at a
+        low rate, and 20 times as many where their values are log-normal with a sigma of 1.
+        """
+        mean, square, cube = (*arm.values.moments, arm.values.mean_cube) if arm.values else [1] * 3
+        varying = max(1 - arm.rate * self.square / (self.seen or 1) * mean * mean / square, 0)
+        skew = cube / square / math.sqrt(square)
+        return self.information * arm.rate * varying**3 >= _LARGE * skew * skew
+
+
 @dataclass(frozen=True)
 class Problem:
     """What is known beforehand. `baseline` is the control's past, and no variant's is told."""
@@ -85,25 +111,26 @@ class Problem:
         """The arms that are compared with the control."""
         return self.arms - 1
 
-    def size(self, day: int) -> float:
-        """Each arm's visitors by this day, under an even split."""
-        return self.calendar.visitors(day) / self.arms
+    def sample(self, day: int) -> Sample:
+        """What each arm has by the end of this day."""
+        return Sample(self.calendar.visitors(day) / self.arms, *self.calendar.moments(day))
 
-    def effect(self, lift: float, day: int | None = None) -> Effect:
-        """A lift as the test sees it on this day or, by default, once all orders have arrived."""
-        raised, (seen, square) = self.baseline.raised(lift), self.calendar.moments(day)
+    def bound_for(self, bound: float, sample: Sample) -> float:
+        """The z that equal arms pass no more often than a standard normal passes `bound`.
+
+        That is `bound` itself for many conversions at a low rate, where z takes many close values.
+        """
+        rate = self.baseline.rate * sample.seen
+        if rate < 0.25 and not self.baseline.values and sample.is_large_for(self.baseline):
+            return bound
+        return raised_bound(bound, sample.size, rate)
+
+    def effect(self, lift: float, sample: Sample) -> Effect:
+        """A lift as the test sees it in this sample."""
+        raised, (_, seen, square) = self.baseline.raised(lift), sample
         better, other = (  # within a day, which is all that a covariate can explain
             max(seen * arm.mean_square - square * arm.mean**2, 0) * (1 - self.correlation**2)
             for arm in (raised, self.baseline)
         )
         between = max(square - seen**2, 0) * (raised.mean**2 + self.baseline.mean**2) / 2
         return Effect(seen * (raised.mean - self.baseline.mean), better, other, between=between)
-
-    def lift_with_power(self, wanted: float, bound: float, day: int) -> float | None:
-        """The least lift whose z reaches `bound` on this day with the `wanted` chance, if any."""
-
-        def is_found(logarithm: float) -> bool:
-            return power(self.effect(math.exp(logarithm), day), self.size(day), bound) >= wanted
-
-        most = math.log(min(self.baseline.largest_lift, MOST))
-        return math.exp(least_real(is_found, most - 40, most)) if is_found(most) else None

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 
-from abm.inference.dunnett import critical_value
 from abm.models.experiment.designs import Design
 from abm.models.experiment.evidence import lift_interval, z_score
 from tests.models.experiment.cases import (
@@ -140,14 +138,6 @@ def test_thompsons_shares_are_those_of_drawing_from_beta_posteriors(top_two):
             others = (shares * (np.arange(3) != a) for a in range(3))
             shares = (shares + shares @ np.array([each / each.sum() for each in others])) / 2
         np.testing.assert_allclose(ours, 0.05 + 0.85 * shares, atol=0.015)
-
-
-def test_the_fixed_test_ships_as_often_as_the_pooled_z_test_by_enumeration():
-    found = simulated(conversion(0.1, 0.25), replications=20_000, rounds=3, traffic=60)
-    x, y = np.ogrid[:91, :91]
-    pooled, chances = (x + y) / 180, stats.binom.pmf(x, 90, 0.1) * stats.binom.pmf(y, 90, 0.25)
-    wins = (y - x) / 90 > critical_value(0.05) * np.sqrt(pooled * (1 - pooled) / 45)
-    assert_mean(found["shipped"], chances[wins].sum())
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

@@ -13,11 +13,10 @@ from abm.core.streams import Streams, uniforms
 from abm.core.words import percent
 from abm.facts.experiment import Plan
 from abm.inference.dunnett import critical_value
-from abm.models.experiment.evidence import Comparisons, Sums, compare, z_score
+from abm.models.experiment.evidence import DROPPED, WINS, Comparisons, Sums, compare, give_verdicts
 from abm.models.experiment.percent import MOST, Fraction, WithFractions, between
-from abm.models.experiment.problem import Problem
-
-WINS, DROPPED = 1, -1
+from abm.models.experiment.power import Stage, Stages, lift_with_power
+from abm.models.experiment.problem import Problem, Sample
 
 
 class Trial(NamedTuple):
@@ -47,19 +46,6 @@ def leading_variant(trial: Trial, r: int, among_winners: bool) -> int:
         if lift > top and (trial.verdicts[v, r] == WINS or not among_winners):
             leader, top = v, lift
     return leader
-
-
-@kernel
-def _test(found: Comparisons, futile: float, least: float, verdicts: Floats) -> None:
-    for v in range(len(verdicts)):
-        mean, control, bounds, out = found.mean[v], found.control[v], found.bound[v], verdicts[v]
-        own, controls, pooled = found.variance[v], found.control_variance[v], found.pooled[v]
-        for r in range(len(out)):
-            means, bound = (mean[r], control[r]), bounds[r]
-            variances = own[r], controls[r], pooled[r]
-            z = z_score(*means, *variances, 0.0)
-            dropped = (z < futile) | (z_score(*means, *variances, least) <= -bound)
-            out[r] = WINS if z >= bound else DROPPED if dropped else 0
 
 
 @kernel
@@ -100,6 +86,9 @@ class Design(WithFractions, Rule, family="design"):
     alpha: Annotated[Fraction, between(1e-6, 0.5)] = 0.05
     lift: Annotated[Fraction, between(0, MOST, ends=False)] | None = None
 
+    #: Whether the arms that have a share take turns, in place of a split by the shares.
+    takes_turns = False
+
     def fit(self, problem: Problem) -> None:
         """Plan for this problem, or refuse it."""
         self.problem = problem
@@ -112,10 +101,15 @@ class Design(WithFractions, Rule, family="design"):
         """The day on which the control is kept, if no variant has won."""
         return self.problem.days
 
+    def one_look(self, sample: Sample) -> Stages:
+        """Dunnett's test of this sample."""
+        bound = self.problem.bound_for(critical_value(self.alpha, self.problem.variants), sample)
+        return (Stage(sample, -bound, bound),)
+
     def detectable_lift(self, wanted: float) -> float | None:
         """The least lift that a fixed test of all the days finds with this power, if any."""
-        bound = critical_value(self.alpha, self.problem.variants)
-        return self.problem.lift_with_power(wanted, bound, self.problem.days)
+        problem = self.problem
+        return lift_with_power(problem, wanted, self.one_look(problem.sample(problem.days)))
 
     @property
     def keeps_alpha(self) -> bool:
@@ -173,7 +167,7 @@ class Design(WithFractions, Rule, family="design"):
     def test(self, futile: float = -math.inf, least: float = 0.0) -> None:
         """A variant wins at the bound. It is dropped if its z is below `futile`, or if its whole
         interval is below the `least` lift."""
-        _test(self.trial.comparisons, float(futile), float(least), self.trial.verdicts)
+        give_verdicts(self.trial.comparisons, float(futile), float(least), self.trial.verdicts)
 
     def decide(self, day: int) -> None:
         """Look at the comparisons, and end the test where that is due."""

@@ -1,9 +1,10 @@
 """The test with one look."""
 
 from abm.facts.experiment import Plan, Size
-from abm.inference.dunnett import critical_value
-from abm.inference.sample_size import sample_size
+from abm.inference.sample_size import MOST_SIZE
 from abm.models.experiment.designs.scheduled import Schedule, Scheduled
+from abm.models.experiment.power import least_with_power
+from abm.models.experiment.problem import Sample
 
 
 class Fixed(Scheduled, kind="fixed"):
@@ -14,22 +15,24 @@ class Fixed(Scheduled, kind="fixed"):
     """
 
     def schedule_for(self, days: int) -> Schedule:
-        bound = critical_value(self.alpha, self.problem.variants)
-        return Schedule([days], [1.0], [-bound], [bound])
+        return Schedule([days], self.one_look(self.problem.sample(days)))
 
     def plan(self) -> Plan:
         plan, problem = super().plan(), self.problem
         if lift := self.lift or plan["detectable_lift"]:
             lifts = [lift * factor for factor in (0.25, 0.5, 0.75, 1, 1.5, 2)]
             most = problem.baseline.largest_lift
-            plan["sizes"] = [self._size_for(each) for each in lifts if each <= most]
+            plan["sizes"] = [self.size_for(each) for each in lifts if each <= most]
         return plan
 
-    def _size_for(self, lift: float) -> Size:
-        problem = self.problem
+    def size_for(self, lift: float) -> Size:
+        """What it takes to detect this lift."""
+        problem, moments = self.problem, self.problem.calendar.moments(None)
         return Size(
             lift=lift,
-            visitors=sample_size(problem.effect(lift), self.schedule.efficacy[0], self.power),
+            visitors=least_with_power(
+                problem, self.power, lambda n: (lift, self.one_look(Sample(n, *moments))), MOST_SIZE
+            ),
             days=self.days_for(lift),
             power=self.power_at(lift, problem.days),
         )

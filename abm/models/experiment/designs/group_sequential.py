@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from abm.core.fields import Count
-from abm.inference.dunnett import critical_value
 from abm.inference.group_sequential import CLOSEST, Boundary, efficacy_bounds, futility_bounds
 from abm.models.experiment.designs.scheduled import Schedule, Scheduled
 from abm.models.experiment.percent import Fraction, between
+from abm.models.experiment.power import Stage
 
 
 class GroupSequential(Scheduled, kind="group_sequential"):
@@ -32,11 +32,11 @@ class GroupSequential(Scheduled, kind="group_sequential"):
             fraction = information(day) / information(days)
             if CLOSEST <= fraction <= fractions[0] - CLOSEST:
                 looks, fractions = [day, *looks], [fraction, *fractions]
+        problem, samples = self.problem, [self.problem.sample(day) for day in looks]
         if len(looks) == 1:
-            efficacy = [critical_value(self.alpha, self.problem.variants)]
-        else:
-            alpha = self.alpha / self.problem.variants
-            efficacy = efficacy_bounds(self.boundary, alpha, tuple(fractions))
+            return Schedule(looks, self.one_look(samples[0]))
+        normal = efficacy_bounds(self.boundary, self.alpha / problem.variants, tuple(fractions))
+        efficacy = list(map(problem.bound_for, normal, samples))
         hopeless = futility_bounds(fractions, efficacy[-1], self.power, self.futility)
         futility = np.clip(hopeless, np.negative(efficacy), efficacy).tolist()
-        return Schedule(looks, fractions, futility, efficacy)
+        return Schedule(looks, tuple(map(Stage, samples, futility, efficacy)))

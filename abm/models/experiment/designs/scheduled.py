@@ -10,21 +10,18 @@ import numpy as np
 from abm.core.arrays import Floats
 from abm.core.words import counted, percent
 from abm.facts.experiment import Look, Plan
-from abm.inference.group_sequential import crossing
-from abm.inference.search import least_count
 from abm.models.experiment.designs.base import Design
 from abm.models.experiment.percent import Fraction, between
+from abm.models.experiment.power import Stages, least_with_power, lift_with_power, true_power
 
 MOST_PLANNED_DAYS = 10**9
 
 
 class Schedule(NamedTuple):
-    """The looks: each one's day, information fraction, z that drops a variant, and z that wins."""
+    """The days of the looks, and what is tested on each."""
 
     days: Sequence[int]
-    fractions: Sequence[float]
-    futility: Sequence[float]
-    efficacy: Sequence[float]
+    stages: Stages
 
 
 class Scheduled(Design):
@@ -32,22 +29,28 @@ class Scheduled(Design):
 
     power: Annotated[Fraction, between(0.5, 0.999999)] = 0.8
 
+    takes_turns = True
+
     def schedule_for(self, days: int) -> Schedule:
         """The looks of a test of this length, by whose end some orders have arrived."""
         raise NotImplementedError
 
     def power_at(self, lift: float, days: int) -> float:
         """The chance that a variant with this lift wins in a test of this length."""
-        if not self.problem.calendar.information(days):
-            return 0.0
-        effect, schedule = self.problem.effect(lift, days), self.schedule_for(days)
-        lower, upper = ([z * effect.stretch for z in bounds] for bounds in schedule[2:])
-        drift = effect.drift(self.problem.size(days))
-        return min(sum(crossing(schedule.fractions, lower, upper, drift)), 1.0)
+        return true_power(self.problem, lift, self._stages_for(days))
+
+    def _stages_for(self, days: int) -> Stages:
+        return self.schedule_for(days).stages if self.problem.calendar.information(days) else ()
 
     def days_for(self, lift: float) -> int | None:
         """The fewest days that give the power, which may be more than there are."""
-        return least_count(lambda days: self.power_at(lift, days) >= self.power, MOST_PLANNED_DAYS)
+        problem, days = self.problem, self.problem.days
+        found = least_with_power(
+            problem, self.power, lambda n: (lift, self._stages_for(n)), MOST_PLANNED_DAYS
+        )
+        if found and found > days and self.power_at(lift, days) >= self.power:
+            return days  # in small samples, the power does not rise with every visitor
+        return found
 
     @functools.cached_property
     def days_needed(self) -> int | None:
@@ -74,7 +77,7 @@ class Scheduled(Design):
         problem, schedule = self.problem, self.schedule
         detectable = self.detectable_lift(self.power)
         lift, most = self.lift or detectable or 1.0, problem.baseline.largest_lift
-        curve = np.linspace(0, min(2 * lift, most), 33)
+        curve = np.linspace(0, min(2 * lift, most), 25)
         return Plan(
             lift=self.lift,
             power=self.power_at(self.lift, self.last_day) if self.lift else None,
@@ -83,12 +86,12 @@ class Scheduled(Design):
             looks=[
                 Look(
                     day=day,
-                    size=problem.size(day),
-                    futility=futility,
-                    efficacy=efficacy,
-                    winning_lift=problem.lift_with_power(0.5, efficacy, day),
+                    size=stage.sample.size,
+                    futility=stage.futility,
+                    efficacy=stage.efficacy,
+                    winning_lift=lift_with_power(problem, 0.5, (stage,)),
                 )
-                for day, _, futility, efficacy in zip(*schedule, strict=True)
+                for day, stage in zip(*schedule, strict=True)
             ],
             lifts=curve,
             powers=np.array([self.power_at(each, self.last_day) for each in curve.tolist()]),
@@ -103,8 +106,8 @@ class Scheduled(Design):
         return day in self.schedule.days
 
     def set_bounds(self, day: int) -> None:
-        bound = self.schedule.efficacy[bisect.bisect_left(self.schedule.days, day)]  # the next look
-        np.copyto(self.trial.comparisons.bound, bound, where=self.trial.testing > 0)
+        coming = self.schedule.stages[bisect.bisect_left(self.schedule.days, day)]
+        np.copyto(self.trial.comparisons.bound, coming.efficacy, where=self.trial.testing > 0)
 
     def judge(self, day: int) -> None:
-        self.test(futile=self.schedule.futility[self.schedule.days.index(day)])
+        self.test(futile=self.schedule.stages[self.schedule.days.index(day)].futility)

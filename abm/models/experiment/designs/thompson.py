@@ -11,9 +11,9 @@ from abm.core.errors import InputError
 from abm.core.streams import Streams
 from abm.core.words import percent
 from abm.inference.posterior import chance_of_best, mean_posterior
-from abm.models.experiment.designs.base import DROPPED, WINS, Trial
+from abm.models.experiment.designs.base import Trial
 from abm.models.experiment.designs.sequential import Sequential
-from abm.models.experiment.evidence import Sums
+from abm.models.experiment.evidence import DROPPED, WINS, Sums
 from abm.models.experiment.percent import Rate
 from abm.models.experiment.problem import Problem
 

@@ -5,15 +5,17 @@ one. The rest have no tail left, and their two sums are drawn as a pair of norma
 means and covariances. A day with fewer than 20 orders has them all drawn one by one.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import Floats, Keys
+from abm.core.arrays import Floats, Keys, zeros
 from abm.core.compiled import formula, kernel
-from abm.core.streams import bits, normal, uniform
+from abm.core.streams import Streams, bits, normal, uniform
+from abm.models.experiment.draws.binomial import fill_binomial
 from abm.models.experiment.outcomes import OrderValues
 
 _EXTREME = 10
@@ -39,6 +41,7 @@ class ValueTables(NamedTuple):
     square_sd: Floats
 
 
+@functools.lru_cache(maxsize=1)  # planning asks for the control's again and again
 def _tabulate(orders: OrderValues) -> tuple[Floats, ...]:
     edges = (_ONE - (np.arange(_CELLS + 1) << (52 - _BITS))).view(np.float64)
     edges[-1] = 0
@@ -112,3 +115,31 @@ def add_values(
                 total, square = total + value, square + value * value
             totals[a, r] += total * scales[a, r]
             squares[a, r] += square * scales[a, r] ** 2
+
+
+class Orders:
+    """Draws the orders of some arms, whose values are `scales` times the `tables`', or else 1."""
+
+    def __init__(self, tables: ValueTables | None, scales: Floats, streams: Streams) -> None:
+        self.tables, self.scales = tables, scales
+        self.order_keys, self.tail_keys, self.value_keys = (
+            streams.role(name).grid(len(scales)) for name in ("orders", "tails", "values")
+        )
+        self.counts, self.extreme, self.shares = (zeros(scales.shape) for _ in range(3))
+
+    def add(
+        self, visitors: Floats, chances: Floats, position: int, totals: Floats, squares: Floats
+    ) -> Floats:
+        """Add to the sums what these visitors bring, and return the numbers of their orders."""
+        counts, extreme, shares = self.counts, self.extreme, self.shares.ravel()
+        keys = self.order_keys.ravel()
+        fill_binomial(visitors.ravel(), chances.ravel(), keys, position, counts.ravel())
+        if self.tables is None:
+            totals += counts
+            squares += counts
+            return counts
+        fill_extreme_share(counts.ravel(), shares)
+        fill_binomial(counts.ravel(), shares, self.tail_keys.ravel(), position, extreme.ravel())
+        drawn = counts, extreme, self.scales, self.value_keys, position
+        add_values(self.tables, *drawn, totals, squares)
+        return counts
