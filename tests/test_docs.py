@@ -16,8 +16,8 @@ from typer.testing import CliRunner
 
 import abm
 from abm.cli.app import app
+from abm.experiment.reference.catalogue import reference_page
 from abm.experiment.reference.json_schema import scenario_schema
-from abm.experiment.reference.markdown import reference_page
 from abm.experiment.scenarios.sources import shipped
 from abm.results import Results
 

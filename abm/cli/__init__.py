@@ -1,11 +1,6 @@
-"""The `abm` command. A module here adds its commands to `app`, and imports the rest lazily."""
+"""The `abm` command. Its modules import the heavy libraries only when a command needs them."""
 
-import importlib
-import pkgutil
-
+from abm.cli import data, plan, scenarios, studies  # noqa: F401  (each adds its commands)
 from abm.cli.app import main
-
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
 
 __all__ = ["main"]

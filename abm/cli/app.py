@@ -1,4 +1,4 @@
-"""The command's frame: its options, and how each kind of ending is reported."""
+"""The command's frame: its own option, and how each kind of ending is reported."""
 
 import atexit
 import errno
@@ -7,12 +7,12 @@ import io
 import signal
 import sys
 import warnings
-from pathlib import Path
 from types import FrameType
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
 import typer
 
+from abm.cli.options import flag
 from abm.core.errors import InputError, RunError
 
 app = typer.Typer(
@@ -23,29 +23,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Scenario = Annotated[str, typer.Argument(help="A TOML file, or a shipped scenario's name.")]
-Out = Annotated[Path, typer.Option(help="The results folder: new, empty, or one to resume.")]
-Stored = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
-Workers = Annotated[
-    str,
-    typer.Option(
-        metavar="N|auto",
-        help="1 runs in this process, more on a private local Ray; auto uses Ray where it pays.",
-    ),
-]
-Address = Annotated[str | None, typer.Option(help="Run on this existing Ray cluster.")]
-BatchSize = Annotated[
-    int | None, typer.Option(help="Replications stepped together. It never changes the records.")
-]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Override a key of the scenario; repeatable."),
-]
-
 _RESUME = "finished work is kept, and the same command resumes it"
 
 
-def _show_version(asked: bool) -> None:
+def _version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
@@ -54,11 +35,7 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
-) -> None:
+def _options(version: bool = flag("--version", "Print the version.", callback=_version)) -> None:
     pass
 
 

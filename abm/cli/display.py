@@ -11,7 +11,6 @@ from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 
-from abm.core.compiled import on_compile
 from abm.core.progress import following
 from abm.core.words import counted
 
@@ -27,24 +26,36 @@ def _printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
-def say(text: str) -> None:
-    """Print a line as it is."""
-    Console().print(_printable(text), markup=False, emoji=False, highlight=False, soft_wrap=True)
+def say(*lines: str) -> None:
+    """Print lines as they are."""
+    text = _printable("\n".join(lines))
+    Console().print(text, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def show_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> None:
-    """Print a table whose first `left` columns are text. No number is ever cut or wrapped."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, name in enumerate(header):
-        table.add_column(_printable(name), justify="left" if index < left else "right")
-    for row in rows:
-        table.add_row(*map(_printable, row))
-    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
+def show_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], left: int, split: bool = True
+) -> None:
+    """Print a table whose first `left` columns are text. No number is ever cut or wrapped.
+
+    One that is wider than the terminal is `split` into several, each with those first columns.
+    """
+    from abm.results.text import column_groups
+
+    width = Console().width if split and Console().is_terminal else 10_000
+    for columns in column_groups(header, rows, left, width):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for index in columns:
+            table.add_column(_printable(header[index]), justify="left" if index < left else "right")
+        for row in rows:
+            table.add_row(*(_printable(row[index]) for index in columns))
+        Console(markup=False, emoji=False, highlight=False, width=10_000).print(table, "")
 
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[float], None]]:
     """A bar on a terminal's standard error, and the function that moves it."""
+    from abm.core.compiled import on_compile
+
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), TimeElapsedColumn()
     with Progress(
@@ -77,19 +88,7 @@ def show_results(results: "Results") -> None:
     """The closing table, and where the summary is."""
     from abm.results.overview import final_table
     from abm.results.pooled import pooled_table
-    from abm.results.text import narrowed
 
-    table, console = pooled_table(results.cells) or final_table(results, MOST_ROWS), Console()
-    width = console.width if console.is_terminal else 10_000
-    for part in narrowed(table.header, table.rows, table.left, width):
-        show_table(*part, left=table.left)
-        say("")
-    say(table.caption)
-    say(f"Summary: {results.files.summary}")
-
-
-def draw_report(results: "Results") -> None:
-    """Draw the report, which comes after the table so that nobody waits for it to read that."""
-    with Console(stderr=True).status("Drawing the report"):
-        path = results.report()
-    say(f"Report:  {path}")
+    table = pooled_table(results.cells) or final_table(results, MOST_ROWS)
+    show_table(table.header, table.rows, table.left)
+    say(table.caption, f"Summary: {results.files.summary}")

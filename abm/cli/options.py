@@ -1,41 +1,53 @@
-"""Options of the commands that read a table and apply rules to it."""
+"""Declaring options. Most have the name of an argument in Python, and are `passed` on as that."""
 
 import re
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from abm.core.errors import InputError, suggest
+from abm.experiment.scenarios.sources import parse_setting
 
-_TABLE_KEYS = "blank", "currencies", "decimal", "encoding", "header", "sheet", "totals"
-
-
-def option(help: str, metavar: str | None = "COLUMN") -> Any:
-    """An option that takes a value, by default a column."""
-    return typer.Option(help=help, metavar=metavar)
+Scenario = Annotated[str, typer.Argument(help="A TOML file, or a shipped scenario's name.")]
+Stored = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
 
 
-def column(text: str) -> str | int:
-    """A column's position, or else its name."""
-    return int(text) if re.fullmatch(r"[0-9]{1,3}", text) else text
+def option(help: str, metavar: str | None = None, default: Any = None, *flags: str) -> Any:
+    """An option that takes a value. With the default ``...`` it is required."""
+    return typer.Option(default, *flags, help=help, metavar=metavar)
 
 
-def table_keys(settings: list[str], *own: str) -> dict[str, Any]:
-    """The values of ``--set``, each for a key of any table or one of the command's `own`."""
-    from abm.experiment.scenarios.sources import parse_setting
-
-    keys, known = dict(map(parse_setting, settings)), sorted([*_TABLE_KEYS, *own])
-    for key in keys.keys() - known:
-        raise InputError(f"--set {key} is not a key of a table; {suggest(key, known)}")
-    return keys
+def flag(name: str, help: str, **settings: Any) -> Any:
+    """An option that takes none."""
+    return typer.Option(False, name, help=help, **settings)
 
 
-def rule(role: str, text: str) -> Any:
-    """A kind, a class's name, or a TOML table."""
-    from abm.experiment.scenarios.sources import parse_setting
+def column(help: str, default: Any = None, *flags: str) -> Any:
+    """An option that takes a column's position, or else its name."""
 
-    _, value = parse_setting(f"{role}={text}")
-    if isinstance(value, str) and value.startswith("{"):
-        example = """'{kind = "NAME", KEY = 0.2}'"""
-        raise InputError(f"--{role} {text} is not a TOML table; write one as {example}")
-    return value
+    def parse(text: str) -> str | int:
+        return int(text) if re.fullmatch(r"[0-9]{1,3}", text) else text
+
+    return typer.Option(default, *flags, help=help, metavar="COLUMN", parser=parse)
+
+
+def setting(help: str, metavar: str = "KEY=VALUE") -> Any:
+    """``--set``, for a parameter called `settings`."""
+    return option(help, metavar, [], "--set")
+
+
+def settings_of(context: typer.Context) -> dict[str, Any]:
+    """The values of ``--set`` by key."""
+    return dict(map(parse_setting, context.params["settings"]))
+
+
+def passed(context: typer.Context, *without: str) -> dict[str, Any]:
+    """The command's parameters by name, but for ``--set`` and these others."""
+    return {k: value for k, value in context.params.items() if k not in ("settings", *without)}
+
+
+WORKERS = option(
+    "1 runs in this process, more on a private local Ray; auto uses Ray where it pays.",
+    "N|auto",
+    "auto",
+)

@@ -1,115 +1,78 @@
 """The command that plans an experiment."""
 
 import re
+import shutil
+import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
 import typer
 
 import abm
-from abm.cli.app import Settings, Workers, app
+from abm.cli.app import app
+from abm.cli.display import progress_bar, say, show_notes, show_table
+from abm.cli.options import WORKERS, option, passed, setting, settings_of
 from abm.core.errors import InputError
+from abm.planning import Plan
 
-if TYPE_CHECKING:
-    from abm.planning import Plan
-
-
-def _option(help: str, metavar: str = "N") -> Any:
-    return typer.Option(help=help, metavar=metavar)
+_TABLE = "path", "arm", "trials", "successes", "reward", "control_arm"
+_ARMS = "order_value", "sigma", "cap", "weekly", "delay", "correlation", *_TABLE
 
 
 @app.command()
 def plan(
     context: typer.Context,
-    traffic: Annotated[str, _option("Visitors a day over all arms, or seven numbers for a week.")],
-    baseline: Annotated[str | None, _option("The control's conversion rate.", "3%")] = None,
-    lift: Annotated[str | None, _option("Minimum detectable effect, relative.", "10%")] = None,
-    variants: Annotated[int | None, _option("Arms besides the control; by default 1.")] = None,
-    days: Annotated[int | None, _option("The longest that the test may run.")] = None,
-    alpha: Annotated[
-        str, _option("Two-sided significance level, over all variants.", "RATE")
-    ] = "5%",
-    power: Annotated[str, _option("The probability of detecting the lift.", "RATE")] = "80%",
-    looks: Annotated[int, _option("How often the group-sequential test looks.")] = 5,
-    order_value: Annotated[float | None, _option("The mean order, to test revenue.", "X")] = None,
-    sigma: Annotated[
-        float | None, _option("The sd of an order's logarithm; by default 1.", "X")
-    ] = None,
-    cap: Annotated[float | None, _option("The most that an order counts for.", "X")] = None,
-    weekly: Annotated[str | None, _option("The seven days' relative rates.", "X,X,...")] = None,
-    delay: Annotated[
-        str | None, _option("Days until an order shows, or the shares by day: 70%,20%,10%.")
-    ] = None,
-    correlation: Annotated[
-        str | None, _option("A CUPED covariate's correlation with the outcome.", "X")
-    ] = None,
-    lifetime: Annotated[
-        int, _option("Days after the test for which the shipped arm counts.")
-    ] = 365,
-    table: Annotated[Path | None, _option("Past results, in place of --baseline.", "FILE")] = None,
-    arm: Annotated[str | None, _option("The table's column of arm names.", "COLUMN")] = None,
-    trials: Annotated[str | None, _option("Its column of visitors.", "COLUMN")] = None,
-    successes: Annotated[str | None, _option("Its column of conversions.", "COLUMN")] = None,
-    reward: Annotated[str | None, _option("Or its column of single rewards.", "COLUMN")] = None,
-    control_arm: Annotated[
-        str | None, _option("The name of the table's control arm.", "NAME")
-    ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="arms.KEY=VALUE", help="Any other key of the arms."),
-    ] = None,
-    replications: Annotated[int, _option("Simulated runs of each design.")] = 10_000,
+    traffic: str = option("Visitors a day over all arms, or seven numbers for a week.", "N", ...),
+    baseline: str | None = option("The control's conversion rate.", "3%"),
+    lift: str | None = option("Minimum detectable effect, relative.", "10%"),
+    variants: int | None = option("Arms besides the control; by default 1.", "N"),
+    days: int | None = option("The longest that the test may run.", "N"),
+    alpha: str = option("Two-sided significance level, over all variants.", "RATE", "5%"),
+    power: str = option("The probability of detecting the lift.", "RATE", "80%"),
+    looks: int = option("How often the group-sequential test looks.", "N", 5),
+    order_value: float | None = option("The mean order, to test revenue.", "X"),
+    sigma: float | None = option("The sd of an order's logarithm; by default 1.", "X"),
+    cap: float | None = option("The most that an order counts for.", "X"),
+    weekly: str | None = option("The seven days' relative rates.", "X,X,..."),
+    delay: str | None = option("Days until an order shows, or shares by day: 70%,20%,10%.", "N"),
+    correlation: str | None = option("A CUPED covariate's correlation with the outcome.", "X"),
+    lifetime: int = option("Days after the test for which the shipped arm counts.", "N", 365),
+    path: str | None = option("Past results, in place of --baseline.", "FILE", None, "--table"),
+    arm: str | None = option("The table's column of arm names.", "COLUMN"),
+    trials: str | None = option("Its column of visitors.", "COLUMN"),
+    successes: str | None = option("Its column of conversions.", "COLUMN"),
+    reward: str | None = option("Or its column of single rewards.", "COLUMN"),
+    control_arm: str | None = option("The name of the table's control arm.", "NAME"),
+    settings: list[str] = setting("Any other key of the arms.", "arms.KEY=VALUE"),
+    replications: int = option("Simulated runs of each design.", "N", 10_000),
     seed: int = 0,
-    workers: Workers = "auto",
-    out: Annotated[Path | None, _option("Write the records and a report here.", "DIR")] = None,
+    workers: str = WORKERS,
+    out: Path | None = option("Write the records and a report here.", "DIR"),
 ) -> None:
     """Size an A/B test, compare its designs, and recommend one."""
-    from abm.cli.display import progress_bar, show_notes
-
-    keys = {
-        "order_value": order_value,
-        "sigma": sigma,
-        "cap": cap,
-        "weekly": weekly and _split(weekly),
-        "delay": delay and _delay(delay),
-        "correlation": correlation,
-        "path": table and str(table),
-        "arm": arm,
-        "trials": trials,
-        "successes": successes,
-        "reward": reward,
-        "control_arm": control_arm,
-    }
-    arms = {key: value for key, value in keys.items() if value is not None} | _arms_keys(settings)
+    given = passed(context)
+    given |= {"weekly": weekly and _split(weekly), "delay": delay and _delay(delay)}
+    arms: dict[str, Any] = {key: value for key in _ARMS if (value := given.pop(key)) is not None}
+    for key, value in settings_of(context).items():
+        if not key.startswith("arms."):
+            fix = "a plan takes keys of the arms, as in arms.sheet=Q3"
+            raise InputError(f"cannot set {key}; {fix}")
+        arms[key.removeprefix("arms.")] = value
     try:
-        with progress_bar() as progress:
-            found = abm.plan(
-                traffic=_visitors(traffic),
-                baseline=baseline,
-                lift=lift,
-                days=days,
-                variants=variants,
-                arms=arms,
-                alpha=alpha,
-                power=power,
-                looks=looks,
-                lifetime=lifetime,
-                replications=replications,
-                seed=seed,
-                out=out,
-                workers=workers,  # type: ignore[arg-type]
-                progress=progress,
-            )
+        with progress_bar() as bar:
+            given["traffic"] = _visitors(traffic)
+            found = abm.plan(**given, arms=arms, progress=bar)
     except InputError as error:
         if not error.key:
             raise
         key = str(error.key[0])
-        flag = f"--{key.replace('_', '-')}" if key in context.params else f"--set arms.{key}"
-        raise InputError(error.message, flag) from None
+        is_flag = key in [*context.params, "table"]
+        place = f"--{key.replace('_', '-')}" if is_flag else f"--set arms.{key}"
+        raise InputError(error.message, place) from None
     _show(found)
     show_notes(found.results.notes)
     if out:
-        print(f"Summary: {found.results.files.summary}\nReport:  {found.results.files.report}")
+        say(f"Summary: {found.results.files.summary}", f"Report:  {found.results.files.report}")
 
 
 def _split(text: str) -> list[str]:
@@ -132,31 +95,13 @@ def _visitors(text: str) -> list[int]:
     raise InputError(f"should be {forms}, not {text[:60]!r}", "traffic")
 
 
-def _arms_keys(settings: Settings) -> dict[str, Any]:
-    from abm.experiment.scenarios.sources import parse_setting
-
-    keys = dict(map(parse_setting, settings or []))
-    for key in keys:
-        if not key.startswith("arms."):
-            raise InputError(
-                f"cannot set {key}; a plan takes keys of the arms, as in arms.sheet=Q3"
-            )
-    return {key.removeprefix("arms."): value for key, value in keys.items()}
-
-
-def _show(found: "Plan") -> None:
-    import shutil
-    import textwrap
-
-    from abm.cli.display import say, show_table
+def _show(found: Plan) -> None:
     from abm.reports.experiment.tables import designs, looks, sizes
-    from abm.results.text import narrowed
 
     width, cells = min(shutil.get_terminal_size((110, 24)).columns, 110), found.results.cells
     for paragraph in [found.situation, *found.recommendation]:
-        say(textwrap.fill(paragraph, width) + "\n")
+        say(textwrap.fill(paragraph, width), "")
     for table in [*sizes(cells), *designs(cells), *looks(cells)]:
         say(table.title)
-        for part in narrowed(table.header, table.rows, table.left, width):
-            show_table(*part, left=table.left)
-        say(textwrap.fill(table.caption, width) + "\n")
+        show_table(table.header, table.rows, table.left)
+        say(textwrap.fill(table.caption, width), "")

@@ -100,17 +100,3 @@ def column_groups(
             parts.append([])
         parts[-1].append(index)
     return [[*range(left), *part] for part in parts]
-
-
-def narrowed(
-    header: Sequence[str], rows: Sequence[Sequence[str]], left: int, width: int
-) -> list[tuple[list[str], list[list[str]]]]:
-    """A table as several of about `width` characters, each with the first `left` columns.
-
-    >>> narrowed(["name", "x", "y"], [["a", "1.5", "2.5"]], left=1, width=14)
-    [(['name', 'x'], [['a', '1.5']]), (['name', 'y'], [['a', '2.5']])]
-    """
-    return [
-        ([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
-        for kept in column_groups(header, rows, left, width)
-    ]

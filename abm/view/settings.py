@@ -13,8 +13,8 @@ from abm.core.errors import InputError
 from abm.core.parts import Part, as_table, plain
 from abm.core.setup import Setup
 from abm.core.tables import TableSource
-from abm.experiment.reference.json_schema import properties
-from abm.experiment.scenarios.keys import family_in
+from abm.experiment.reference.json_schema import kinds_of, properties, summary
+from abm.experiment.scenarios.keys import default_of, family_in
 from abm.experiment.scenarios.reading import Outline
 from abm.experiment.scenarios.sources import check_size
 from abm.experiment.scenarios.study import Study
@@ -121,13 +121,9 @@ def _compact(value: Any) -> Any:
     if not isinstance(value, Part):
         return value
     fields = value.parameters()
-    given = {k: v for k, v in value.given().items() if plain(v) != plain(_default(fields[k]))}
+    given = {k: v for k, v in value.given().items() if plain(v) != plain(default_of(fields[k]))}
     kind = value.kind if value.kinds.get(value.kind) is type(value) else type(value)
     return {"kind": kind, **{key: _compact(item) for key, item in given.items()}}
-
-
-def _default(field: FieldInfo) -> Any:
-    return None if field.is_required() else field.get_default(call_default_factory=True)
 
 
 def _with(family: type[Part], node: Any, key: Key, value: Any) -> Any:
@@ -146,7 +142,7 @@ def _with(family: type[Part], node: Any, key: Key, value: Any) -> Any:
         return {"kind": value, **{name: item for name, item in table.items() if name in kept}}
     if rest:
         field = family.named_in(table).parameters()[step]
-        inner = table.get(step, _compact(_default(field)))
+        inner = table.get(step, _compact(default_of(field)))
         value = _with(family_in(field.annotation) or family, inner, rest, value)
     return {name: item for name, item in (table | {step: value}).items() if item is not None}
 
@@ -159,23 +155,22 @@ def _controls(family: type[Part], node: Any, key: Key, optional: bool = False) -
         for index, item in enumerate(node):
             yield from _controls(family, item, (*key, index))
         return
-    kinds = [name for name, kind in sorted(family.kinds.items()) if issubclass(kind, family)]
+    kinds = kinds_of(family)
     if node is None:
         yield Control((*key, "kind"), _NONE, (_NONE, *kinds), minor=optional)
         return
     kind = family.named_in(table := as_table(node))
     options = dict.fromkeys([*[_NONE] * optional, kind.kind, *kinds])
-    about = " ".join((kind.__doc__ or "").split("\n\n")[0].split())
-    yield Control((*key, "kind"), kind.kind, tuple(sorted(options)), about=about)
+    yield Control((*key, "kind"), kind.kind, tuple(sorted(options)), about=summary(kind))
     schemas = _schemas(kind)
     fields = {
         **kind.parameters(),
         **{n: FieldInfo() for n in table.keys() - {"kind", *kind.parameters()}},
     }
     for name, field in sorted(fields.items(), key=lambda item: bool(key) and item[0] not in table):
-        value, inner = table.get(name, _compact(_default(field))), family_in(field.annotation)
+        value, inner = table.get(name, _compact(default_of(field))), family_in(field.annotation)
         if inner and _holds_parts(value):
-            may_go = not field.is_required() and _default(field) is None
+            may_go = not field.is_required() and default_of(field) is None
             yield from _controls(inner, value, (*key, name), may_go)
         elif name != "path" and _can_be_typed(value):
             reading = issubclass(kind, TableSource) and name in TableSource.parameters()

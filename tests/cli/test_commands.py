@@ -15,8 +15,8 @@ from abm import InputError, RunError
 from abm.claims import claim
 from abm.cli.app import app
 from abm.core.setup import Setup
-from abm.experiment.reference.catalogue import entries
-from abm.experiment.reference.json_schema import scenario_schema
+from abm.experiment.reference.catalogue import catalogue
+from abm.experiment.reference.json_schema import scenario_schema, summary
 from abm.experiment.scenarios.sources import read_toml, shipped
 from tests.support import command
 
@@ -91,7 +91,8 @@ def test_a_dry_run_counts_and_writes_nothing():
 def test_list_shows_every_kind_with_its_defaults():
     shown = invoke("list")
     assert "epsilon = 0.1" in shown
-    assert all(f"  {entry.kind}" in shown and entry.summary for entry in entries())
+    kinds = [kind for kinds in catalogue().values() for kind in kinds]
+    assert all(f"  {kind.kind}" in shown and summary(kind) for kind in kinds)
 
 
 @pytest.mark.parametrize("model", Setup.kinds)

@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-import abm.models  # noqa: F401  (registers every kind)
 from abm.core.parts import Part, plain
 from abm.core.setup import Setup
 from abm.experiment.scenarios.keys import family_in
@@ -32,6 +31,21 @@ def _name(family: type[Part]) -> str:
     return f"{family.__module__.removeprefix('abm.')}.{family.__name__}"
 
 
+def kinds_of(family: type[Part]) -> dict[str, type[Part]]:
+    """The kinds that a key of this family takes, by name."""
+    return {name: kind for name, kind in sorted(family.kinds.items()) if issubclass(kind, family)}
+
+
+def description(kind: type[Part]) -> str:
+    """A kind's docstring."""
+    return inspect.getdoc(kind) or ""
+
+
+def summary(kind: type[Part]) -> str:
+    """Its first paragraph, on one line."""
+    return " ".join(description(kind).split("\n\n")[0].split())
+
+
 def properties(kind: type[Part]) -> dict[str, Any]:
     """The schema of each of a kind's parameters."""
     schema = kind.checker().model_json_schema(schema_generator=_Generator)
@@ -42,7 +56,7 @@ def _define(kind: type[Part], definitions: dict[str, Any]) -> None:
     """Add the families that a kind's parameters take, and theirs in turn."""
     for field in kind.parameters().values():
         if (family := family_in(field.annotation)) and _name(family) not in definitions:
-            kinds = {k: c for k, c in sorted(family.kinds.items()) if issubclass(c, family)}
+            kinds = kinds_of(family)
             names = {"anyOf": [{"enum": list(kinds)}] * bool(kinds) + [_USERS_CLASS]}
             cases = [_case("kind", key, each, properties(each)) for key, each in kinds.items()]
             table = {"type": "object", "properties": {"kind": names}, "allOf": cases or [{}]}
@@ -76,7 +90,7 @@ def _case(key: str, name: str, kind: type[Part], keys: dict[str, Any]) -> dict[s
     return {
         "if": {"properties": {key: {"const": name}}, "required": [key] * (not is_default)},
         "then": {
-            "description": " ".join((inspect.getdoc(kind) or "").split("\n\n")[0].split()),
+            "description": summary(kind),
             "properties": {key: {}, **keys},
             "additionalProperties": False,
         },

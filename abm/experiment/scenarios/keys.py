@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
 from abm.core.errors import placed
 from abm.core.parts import Part, as_table
 
@@ -59,9 +61,14 @@ def assign(
     if isinstance(value, Choices) and not rest:
         value.found.extend(kind.choices(step, table, folder))
     field, inner = kind.parameters()[step], table.get(step)
-    if inner is None and rest not in ([], ["kind"]) and not field.is_required():
-        inner = field.get_default(call_default_factory=True)
+    if inner is None and rest not in ([], ["kind"]):
+        inner = default_of(field)
     return {**table, step: below(family_in(field.annotation), inner)}
+
+
+def default_of(field: FieldInfo) -> Any:
+    """A parameter's default, or None if it is required."""
+    return None if field.is_required() else field.get_default(call_default_factory=True)
 
 
 def family_in(annotation: Any) -> type[Part] | None:
