@@ -70,18 +70,6 @@ def raised_bound(bound: float, size: float, rate: float) -> float:
     return bound + 0.5 / math.sqrt(2 * max(size * variance, 0.25))
 
 
-def students_bound(bound: float, size: int) -> float:
-    """The pooled z at which Student's t-test has the normal level of `bound`.
-
-    >>> round(students_bound(1.96, 10), 3)
-    1.985
-    """
-    from scipy import special
-
-    t = special.stdtrit(freedom := 2 * size - 2, special.ndtr(-bound))
-    return math.sqrt(2 * size / (1 + freedom / t**2)) if freedom else math.inf
-
-
 def _log_choose(count: int, most: int) -> Floats:
     """The logarithms of `count` choose 0, 1, ... `most`."""
     steps = np.arange(most)

@@ -15,7 +15,7 @@ from abm.inference.dunnett import critical_value
 from abm.inference.group_sequential import crossing, efficacy_bounds, futility_bounds
 from abm.inference.posterior import chance_of_best, mean_posterior
 from abm.inference.sample_size import Effect, sample_size
-from abm.inference.unconditional import corrected, students_bound
+from abm.inference.unconditional import corrected
 
 FIFTHS = (0.2, 0.4, 0.6, 0.8, 1.0)
 
@@ -108,9 +108,3 @@ def test_the_corrected_test_uses_its_level_and_no_more_at_any_rate(size, alpha):
     chances = stats.binom.pmf(b, size, np.geomspace(0.001, 0.5, 300)[:, None])
     level = (chances @ (abs(a - b) - correction > bound * stderr) * chances).sum(axis=1).max()
     assert 0.65 * alpha * (size > 3) <= level <= alpha * 1.0001
-
-
-def test_students_bound_is_the_t_tests():
-    a, b = np.random.default_rng(1).normal([[0], [1]], 1, (2, 8))
-    z = (b.mean() - a.mean()) / np.sqrt(np.var([a, b]) / 4)
-    assert students_bound(stats.norm.isf(stats.ttest_ind(a, b).pvalue / 2), 8) == pytest.approx(z)

@@ -193,8 +193,23 @@ def test_revenue_is_sized_by_its_variance_and_its_mean():
     arms = spending(1000), spending(1300)
     size = stats.norm.ppf([0.975, 0.8]).sum() ** 2 * np.var(arms, axis=1).sum() / 0.3**2
     (setup := orders({"kind": "ab_test", "effect": 0.3}, 100, *arms)).notes()
-    assert size < setup.planner.sizing.size < 1.01 * size
+    assert 1.1 * size < setup.planner.sizing.size < 1.11 * size
     assert "a difference of 0.1 " in orders("ab_test", 100, *arms).notes()[-1]
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_the_fixed_test_keeps_its_level_between_a_steady_arm_and_a_lottery(size):
+    """With the samples' variance alone, the steady arm wins 74% and 20% of the tests."""
+    arms = [1] * 10_000, [0] * 9900 + [100] * 100
+    records = finals(orders({"kind": "ab_test", "size": size}, 2 * size, *arms), 2000)
+    assert_at_most(records["declared"], 0.05)
+
+
+def test_skewed_revenue_gets_the_planned_power():
+    amounts = np.exp(stats.norm.ppf(np.linspace(0, 1, 3002)[1:-1]))
+    arms = np.append(amounts[1::2], np.zeros(8500)), np.append(amounts, np.zeros(7000))
+    setup = orders({"kind": "ab_test", "effect": np.ptp(np.mean(arms, axis=1))}, 1000, *arms)
+    assert_mean(finals(setup, 5000)["declared"], 0.8, 0.002)
 
 
 def test_one_large_order_does_not_blind_the_planners():

@@ -13,11 +13,13 @@ from abm.core.setup import Rounds
 from abm.core.words import counted
 from abm.inference.dunnett import critical_value
 from abm.inference.sample_size import MOST_SIZE, Effect, sample_size
-from abm.inference.unconditional import corrected, students_bound
+from abm.inference.unconditional import corrected
 from abm.learners.base import require_tails
 from abm.learners.problem import Problem
 from abm.models.bandit.planners.fixed_sample import FixedSample, Sizing
 from abm.models.bandit.planners.trial import NO_ARM, Control, Level, control_of
+
+_SPARE = 1.1  # taking the larger of two variances costs up to 4 points of power; this restores it
 
 
 class AbTest(FixedSample, kind="ab_test"):
@@ -26,7 +28,7 @@ class AbTest(FixedSample, kind="ab_test"):
     It is declared if it beats the `control` in Dunnett's two-sided test at level `alpha`. If it is
     the control, or `control` is false, it must beat every other arm in a z-test. With `fallback` =
     "control", a test that declares nothing keeps the control. Unless rewards are Gaussian, both
-    tests are corrected so that they keep their level in small samples.
+    tests are corrected so that they keep their level in small samples, and on arms of unlike skew.
 
     The sample size gives an arm that is better than the rest by `effect` the probability `power` of
     being declared. The default is a tenth of a standard deviation, or of the `baseline` or the
@@ -67,10 +69,10 @@ class AbTest(FixedSample, kind="ab_test"):
         bounds = [critical_value(self.alpha, rivals) for rivals in (1, problem.arms - 1)]
         if problem.law in ("gaussian", "deterministic"):
             return Sizing(size, 1, bounds[0], bounds[1])
-        tests = [corrected(bound, size) for bound in bounds]
-        least = [students_bound(x, size) if problem.law == "bounded" else x for x in bounds]
-        over_all, over_control = map(max, least, (test.bound for test in tests))
-        return Sizing(size, 1, over_all, over_control, correction=max(x.correction for x in tests))
+        pair, many = (corrected(bound, size) for bound in bounds)
+        least = 0.5 * (problem.law == "bounded")  # for a few values, which are not enumerated
+        correction = max(pair.correction, many.correction, least)
+        return Sizing(size, 1, pair.bound, many.bound, correction=correction)
 
     def _planned_for(self, problem: Problem) -> Sizing:
         """The textbook size, raised until it has the power under the bounds for that size."""
@@ -107,7 +109,8 @@ class AbTest(FixedSample, kind="ab_test"):
         seen = math.sqrt(statistics.fmean(problem.variances or [0]))
         sd = self.sd or seen or problem.noise
         effect = self.effect or min(sd, abs(problem.usual) or sd) / 10
-        return Effect(effect, sd**2, sd**2, known=True)
+        variance = sd**2 * (_SPARE if problem.variances else 1)
+        return Effect(effect, variance, variance, known=problem.law != "bounded")
 
     def notes(self) -> Sequence[str]:
         if self.size or self.effect:

@@ -59,6 +59,7 @@ class FixedSample(Trial):
         self.lowest, self.highest = np.full((2, len(streams)), [[math.inf], [-math.inf]])
         self.origin = problem.low if math.isfinite(problem.low) else 0.0
         self.known_sd = problem.noise if problem.law in ("gaussian", "deterministic") else 0.0
+        self.variances = np.array(problem.variances or [0.0] * problem.arms)
 
     @kernel
     def recommend(self, round: int) -> Ints:
@@ -119,7 +120,11 @@ class FixedSample(Trial):
 
     @formula
     def _z(self, leader: int, other: int, r: int) -> float:
-        """The leader's lead in standard errors. The pair's variance is pooled if it is unknown."""
+        """The leader's lead in standard errors. The pair's variance is pooled if it is unknown.
+
+        A sample that lacks its arm's long tail has both a wrong mean and too low a variance. So the
+        variance is never less than a table's.
+        """
         n, m = self.counts[leader, r], self.counts[other, r]
         ahead, behind = self.totals[leader, r], self.totals[other, r]
         mean, low, high = (ahead + behind) / (n + m), self.lowest[r], self.highest[r]
@@ -128,7 +133,8 @@ class FixedSample(Trial):
         widest = max((mean - low) * (high - mean), pooled, 1e-300)
         step = (high - low) * pooled / widest * (1 / n + 1 / m) / 2
         lead = ahead / n - behind / m - self.sizing.correction * step
-        variance = self.known_sd**2 or pooled
+        least = (self.variances[leader] + self.variances[other]) / 2
+        variance = self.known_sd**2 or max(pooled, least)
         return float(lead / math.sqrt(variance * (n + m) / (n * m))) if lead > 0 else 0.0
 
     def standings(self) -> FloatMatrix:
