@@ -12,7 +12,7 @@ from abm.core.errors import InputError, placed
 from abm.core.fields import Count
 from abm.core.parts import as_table
 from abm.core.words import counted
-from abm.models.peer_prediction.crowd import UNKNOWN, Crowd, CrowdTable, pooled_joint
+from abm.models.peer_prediction.crowd import UNKNOWN, Crowd, CrowdTable
 from abm.models.peer_prediction.mechanisms import Dmi, Mechanism
 from abm.models.peer_prediction.mechanisms.base import Payments
 from abm.models.peer_prediction.mechanisms.determinants import least_shared
@@ -35,7 +35,7 @@ class Scoring(CrowdTable, family="scoring", kind="score"):
     def __post_init__(self) -> None:
         self.named = _named(self.mechanisms or USUAL)
         self.labels = self.crowd()
-        self.joint = pooled_joint(self.labels.votes, self.item_weights(self.labels.votes))
+        self.weights = self.item_weights(self.labels.votes)
 
     def scores(self) -> pd.DataFrame:
         """A row for each mechanism and rater, the best paid first. Unscored raters come last."""
@@ -43,7 +43,7 @@ class Scoring(CrowdTable, family="scoring", kind="score"):
         known = _accuracy(crowd) if crowd.truths is not None else {}
         for name, mechanism in self.named.items():
             with placed("mechanisms", name):
-                payments = mechanism.pay_crowd(crowd, self.joint)
+                payments = mechanism.pay_crowd(crowd, self.weights)
             paid = _means(crowd, payments, self.least_items)
             columns = {"mechanism": name, "rater": crowd.rater_names} | paid | _ranks(paid) | known
             frames.append(pd.DataFrame(columns).sort_values("rank", kind="stable"))

@@ -13,7 +13,7 @@ import abm
 from benchmarks.coverage import crowds
 from tests.models.peer_prediction.test_effort import Agreement
 from tests.results.test_coverage import assert_cover
-from tests.support import command
+from tests.support import assert_mean, command
 
 DATA = Path(__file__).parents[4] / "shared/data"
 
@@ -25,11 +25,12 @@ def patchy(seed=1):
 
 def by_definition(table, kind, rater):
     grid = table.pivot(index="item", columns="rater", values="label").dropna(thresh=2)
-    joint = np.zeros((3, 3))
-    for _, row in grid.iterrows():
+    fold = pd.Series(np.random.default_rng(0).permutation(len(grid)) % 5, grid.index)
+    joints = np.zeros((5, 3, 3))  # each without one fold
+    for item, row in grid.iterrows():
         for x, y in itertools.permutations(row.dropna().astype(int), 2):
-            joint[x, y] += 1
-    score = joint * joint.sum() > np.outer(joint.sum(axis=0), joint.sum(axis=0))
+            joints[np.arange(5) != fold[item], x, y] += 1
+    scores = [joint * joint.sum() > np.outer(*[joint.sum(axis=0)] * 2) for joint in joints]
     others, paid, weights = grid.drop(columns=rater), [], None
     if kind == "dmi":
         weights, rng = [], np.random.default_rng(0)
@@ -43,7 +44,7 @@ def by_definition(table, kind, rater):
             paid += [math.prod(np.linalg.det(m) / math.perm(int(m.sum()), 3) for m in halves)]
             weights += [len(both)]
     for item, x in grid[rater].dropna().astype(int).items() if kind != "dmi" else ():
-        peers = others.loc[item].dropna().astype(int)
+        peers, score = others.loc[item].dropna().astype(int), scores[fold[item]]
         if kind == "correlated_agreement":
             usual = [
                 score[x, others[p].drop(item).dropna().astype(int)].mean() for p in peers.index
@@ -87,6 +88,12 @@ def test_errors_allow_for_frequencies_that_come_from_the_same_items(kind):
         resampled = (joints.diagonal(0, 1, 2) / joints.sum(axis=1)).sum(axis=1)
     found = abm.score(table, kind).table.set_index("rater")["stderr"]["0"]
     assert found == pytest.approx(resampled.std(), rel=0.05)  # four of the bootstrap's errors
+
+
+def test_agreement_by_chance_earns_nothing():
+    noise = (crowds.labelled(np.full(3, 0.1), 60, seed, labels=10) for seed in range(15))
+    paid = [abm.score(table, "correlated_agreement").table["payment"].mean() for table in noise]
+    assert_mean(np.array(paid), 0)
 
 
 def test_determinants_do_not_depend_on_items_that_alternate():

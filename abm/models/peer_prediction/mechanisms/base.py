@@ -61,8 +61,8 @@ class Mechanism(Rule, family="mechanism", default="correlated_agreement"):
         """
         raise NotImplementedError
 
-    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
-        """Pay for real labels, whose pooled `joint` is given, against all the other raters'."""
+    def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
+        """Pay for real labels against all the other raters'. A joint pools items by `weights`."""
         raise InputError(f"{self.kind} cannot score a file; choose another mechanism", "kind")
 
     def has_theory(self) -> bool:

@@ -8,9 +8,11 @@ import numpy as np
 from abm.core.arrays import Array, Floats
 from abm.core.compiled import kernel
 from abm.core.streams import Streams
-from abm.models.peer_prediction.crowd import Crowd
+from abm.models.peer_prediction.crowd import Crowd, pooled_joint
 from abm.models.peer_prediction.labels import LabelMatrix, Labels
 from abm.models.peer_prediction.mechanisms.base import Mechanism, Payments
+
+_FOLDS = 5  # of a file's items
 
 
 def delta(joints: Floats) -> Floats:
@@ -82,16 +84,21 @@ class CorrelatedAgreement(Mechanism, kind="correlated_agreement"):
             _keep(reports, self._earlier)  # which makes every payment 0
         _offer(self._scored, reports, self._earlier, self.points)
 
-    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
+    def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
         """In place of a peer's previous report stands the mean over all her other items.
 
-        A peer who has no other item is taken to label like the whole crowd.
+        A peer who has no other item is taken to label like the whole crowd. Each fold of items is
+        scored by the joint of the others, or else agreement by chance would be paid.
         """
-        scores = (delta(joint) if self.score == "sign" else np.eye(len(joint))) > 0
+        fold = np.random.default_rng(0).permutation(len(weights)) % _FOLDS
+        with np.errstate(invalid="ignore"):  # a lone item has no others
+            joints = [pooled_joint(crowd.votes, weights * (fold != k)) for k in range(_FOLDS)]
+        equal = [np.eye(len(crowd.names))] * _FOLDS
+        scores = (delta(np.array(joints)) if self.score == "sign" else np.array(equal)) > 0
         count = crowd.rater_sum()
         total, offset = np.zeros((2, len(count)))
-        for label, share in enumerate(joint.sum(axis=0)):
-            gave, score = crowd.labels == label, scores[crowd.labels, label]
+        for label, share in enumerate(pooled_joint(crowd.votes, weights).sum(axis=0)):
+            gave, score = crowd.labels == label, scores[fold[crowd.items], crowd.labels, label]
             elsewhere = crowd.rater_sum(gave) - gave
             excess = gave - np.where(count > 1, elsewhere / np.maximum(count - 1, 1), share)
             of_peers = np.bincount(crowd.items, excess)[crowd.items] - excess

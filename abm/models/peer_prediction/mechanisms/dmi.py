@@ -76,9 +76,9 @@ class Dmi(Mechanism, kind="dmi"):
         if round >= self.first_paid:
             _offer(self._window, round, self.points)
 
-    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
-        values, weights = determinant_payments(crowd)
-        return Payments(self.scale * values, weights)
+    def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
+        values, peers = determinant_payments(crowd)
+        return Payments(self.scale * values, peers)
 
     def expected(self, profile: Floats, own: Floats) -> Floats:
         full = np.linalg.matrix_rank(self.joints) == self.labels

@@ -22,7 +22,7 @@ class OutputAgreement(Mechanism, kind="output_agreement"):
     def offer(self, round: int, reports: LabelMatrix) -> None:
         count_matches(reports, self.points)
 
-    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
+    def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
         return Payments(self.scale * agreement(crowd), np.ones(len(crowd.labels)), self.scale)
 
     def values(self, profile: Floats) -> Floats:

@@ -55,19 +55,19 @@ class PeerTruthSerum(Mechanism, kind="peer_truth_serum"):
         total = float(self.labels * self.smoothing + self.raters * (round - 1))
         _weigh(self._matches, reports, self._counts, total, self.points)
 
-    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
+    def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
         """R comes from the other raters' labels, so that nobody can move her own."""
         count, peers = crowd.rater_sum(), crowd.peers()
         others, compared = len(count) - count, crowd.rater_sum(peers)
         agreed, (values, offset) = self.scale * agreement(crowd), np.zeros((2, len(count)))
-        for label in range(len(joint)):
+        for label in range(len(crowd.names)):
             gave = crowd.labels == label
             same = gave.sum() - crowd.rater_sum(gave)
-            share = (same + self.smoothing) / (others + len(joint) * self.smoothing)
+            share = (same + self.smoothing) / (others + len(crowd.names) * self.smoothing)
             values += (paid := gave * agreed / share)
             excess = crowd.votes[crowd.items, label] - gave - share * peers
             offset += crowd.rater_sum(paid) / share * excess / compared
-        mistake = self.scale * len(joint)
+        mistake = self.scale * len(crowd.names)
         return Payments(values, np.ones(len(count)), mistake, offset, compared / others)
 
     def values(self, profile: Floats) -> Floats:

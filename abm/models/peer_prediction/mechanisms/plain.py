@@ -10,7 +10,7 @@ from abm.core.arrays import Floats
 from abm.core.errors import RunError
 from abm.core.plain import Lifted
 from abm.core.streams import Streams
-from abm.models.peer_prediction.crowd import Crowd
+from abm.models.peer_prediction.crowd import Crowd, pooled_joint
 from abm.models.peer_prediction.labels import LabelMatrix, Labels
 from abm.models.peer_prediction.mechanisms.base import Mechanism, Payments
 
@@ -65,9 +65,9 @@ class PlainMechanism(Lifted, Mechanism, adapter=True):
     def _remembers(self) -> bool:
         return hasattr(self.user, "observe")
 
-    def pay_crowd(self, crowd: Crowd, joint: Floats) -> Payments:
+    def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
         """Each item is a round, in which `reports` has the labels of its own raters."""
-        (own,) = self._populate(Streams(0, range(1)), joint)
+        (own,) = self._populate(Streams(0, range(1)), pooled_joint(crowd.votes, weights))
         paid, labels, start = [], crowd.labels.tolist(), 0
         for round, size in enumerate(crowd.votes.sum(axis=1).tolist(), 1):
             reports, start = labels[start : start + size], start + size
