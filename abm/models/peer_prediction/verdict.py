@@ -1,8 +1,6 @@
 """What the theory says of one mechanism on one distribution of signals, for the report."""
 
-import functools
 import math
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -16,14 +14,7 @@ from abm.models.peer_prediction.mechanisms.correlated_agreement import delta
 MOST_LISTED = 8
 _QUICK = 1000  # profiles, for one of many joints
 _MOST_CELLS = 2**26  # of joints, over all the profiles examined; about a second of work
-
-
-@dataclass(frozen=True)
-class _Question:
-    identity: tuple[Any, ...]
-    cost: float
-    most: int
-    mechanism: Mechanism = field(compare=False)
+_RECENT: dict[tuple[Any, ...], Verdict] = {}
 
 
 def verdict(mechanism: Mechanism, effort_cost: float = 0, quick: bool = False) -> Verdict:
@@ -31,16 +22,17 @@ def verdict(mechanism: Mechanism, effort_cost: float = 0, quick: bool = False) -
 
     Cells that differ only in their raters' rules share one search.
     """
-    against_truth = theory.fixed_reports(mechanism, theory.truth(mechanism))  # shows any spot check
-    game = mechanism.joints.shape, mechanism.joints.tobytes(), against_truth.tobytes()
-    identity = *map(type, mechanism.walk()), repr(mechanism.describe()), game
-    most = _QUICK if quick else theory.MOST_PROFILES
-    return _answer(_Question(identity, effort_cost, most, mechanism))
+    joints, most = mechanism.joints, _QUICK if quick else theory.MOST_PROFILES
+    signals = joints.shape, joints.tobytes(), np.array(mechanism.truths, float).tobytes()
+    key = *map(type, mechanism.walk()), repr(mechanism.describe()), signals, effort_cost, most
+    if key not in _RECENT:
+        if len(_RECENT) == 4:
+            _RECENT.clear()
+        _RECENT[key] = _answer(mechanism, effort_cost, most)
+    return _RECENT[key]
 
 
-@functools.lru_cache(maxsize=4)
-def _answer(question: _Question) -> Verdict:
-    mechanism = question.mechanism
+def _answer(mechanism: Mechanism, cost: float, most: int) -> Verdict:
     pairs = mechanism.joints[np.triu_indices(mechanism.raters, 1)]
     honest, equal = theory.truth(mechanism), theory.tolerance(mechanism)
     payment = float(theory.expected_payment(mechanism, honest).mean())
@@ -49,7 +41,7 @@ def _answer(question: _Question) -> Verdict:
     reports = mechanism.best_reply(honest)[liar].argmax(axis=1).tolist()
     lie: Lie = {"rater": liar, "gain": gains[liar], "reports": reports}
     highest = theory.highest_effort_cost(mechanism)
-    searched, profiles, payments = _search(mechanism, question.cost, question.most)
+    searched, profiles, payments = _search(mechanism, cost, most)
     relabelled = (np.sort(profiles, axis=2) == np.arange(mechanism.labels)).all(axis=(1, 2))
     truthful = (profiles == np.arange(mechanism.labels)).all(axis=(1, 2))
     tied = (abs(payments - payment) <= equal) & ~truthful

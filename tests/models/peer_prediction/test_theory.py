@@ -136,3 +136,11 @@ def test_a_subclass_that_changes_the_rule_does_not_inherit_its_theory():
     assert "verdict" not in game("careful", mechanism=Stingy).facts()
     assert "expected" not in game(["careful", Liar]).facts()
     assert game(["careful", "constant"]).facts()["expected"] == pytest.approx([0, 0])
+
+
+def test_signals_that_differ_only_in_their_truth_get_their_own_verdicts():
+    for accuracy in 0.75, 0.25:
+        signals = {"kind": "accuracies", "accuracies": [accuracy]}
+        found = verdict(theory.mechanism_for(signals, "spot_check"))
+        assert found["payment"] == pytest.approx(0.1 * accuracy)
+        assert bool(found["lie"]) == (accuracy < 0.5)

@@ -44,7 +44,7 @@ class Mechanism(Rule, family="mechanism", default="correlated_agreement"):
 
         This sets what a point is worth, the range of payments, and the first paid round.
         """
-        self.joints = joints
+        self.joints, self.truths = joints, truths
         self.raters, _, self.labels, _ = joints.shape
         self.unit = self.scale / (self.raters - 1)
         self.low, self.high, self.first_paid = 0.0, float(self.scale), 1

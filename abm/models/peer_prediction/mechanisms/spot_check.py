@@ -45,7 +45,7 @@ class SpotCheck(Mechanism, kind="spot_check"):
         if truths is None:
             fix = "use signals of kind accuracies, or a table with truth or truth_path"
             raise InputError(f"a spot check needs true labels; {fix}", "kind")
-        super().fit(joints)
+        super().fit(joints, truths)
         self._peers = peers = self.inner or _Unpaid()
         with placed("inner"):
             peers.fit(joints, truths)
