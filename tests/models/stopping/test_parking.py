@@ -86,3 +86,8 @@ def test_bad_input_names_its_key():
         setup_of("parking", rounds=5, street={"free": 10, "failure_cost": 5})
     with pytest.raises(InputError, match="rounds: is above the limit"):
         setup_of("parking", rounds=10**8, street={"free": 0.1, "failure_cost": 5})
+
+
+@pytest.mark.parametrize(("free", "failure"), [(0.5, 2), (0.8, 5), (0.9, 10), (0.99, 100)])
+def test_a_spot_that_costs_as_much_as_driving_on_is_taken(free, failure):
+    assert best_threshold(threshold_costs(30, free, failure), failure) == 1

@@ -157,3 +157,9 @@ def test_a_file_gives_the_same_as_its_list(tmp_path):
 def test_bad_input_names_its_key(keys, message):
     with pytest.raises(InputError, match=message):
         setup_of("secretary", **{"rounds": 12} | keys)
+
+
+def test_a_candidate_who_is_as_good_as_going_on_is_taken():
+    assert all(theory.least_rank_limits(n)[-2] == n // 2 for n in range(2, 120))
+    split = Candidates.build({**DICE, "values": [-1, 0, 3], "probs": [0.3, 0.6, 0.1]}).split
+    assert split(theory.value_thresholds(2, split)[0])[0] == pytest.approx(0.3)

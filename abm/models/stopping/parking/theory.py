@@ -29,4 +29,5 @@ def threshold_costs(spots: int, free: float, failure_cost: float, lookahead: int
 def best_threshold(costs: Floats, failure_cost: float, lookahead: int = 0) -> int:
     """The farthest spot that costs no more than driving on past all those in sight."""
     driving_on = np.concatenate([np.full(lookahead + 1, failure_cost), costs])[: len(costs)]
-    return int(np.argmin(np.append(np.arange(len(costs)) <= driving_on, False))) - 1
+    worth_taking = np.arange(len(costs)) <= driving_on * (1 + 1e-10)  # equal, if rounded
+    return int(np.argmin(np.append(worth_taking, False))) - 1

@@ -116,7 +116,8 @@ class Finite(Candidates):
 
     def split(self, threshold: float) -> tuple[float, float]:
         values, edges, above = self._bands
-        index = np.searchsorted(values, threshold - 1e-12 * abs(threshold))  # equal, if rounded
+        rounding = 1e-13 * max(-values[0], values[-1])  # of the sum behind a threshold
+        index = np.searchsorted(values, threshold - rounding)
         return float(edges[index]), float(above[index])
 
 

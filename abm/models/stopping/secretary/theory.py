@@ -41,7 +41,7 @@ def least_rank_limits(n: int) -> Array:
     limits, going_on = np.full(n, n), (n + 1) / 2
     for i in range(n - 1, 0, -1):
         scale = (n + 1) / (i + 1)  # the expected rank of one who is the best of i
-        limits[i - 1] = limit = math.floor(going_on / scale)
+        limits[i - 1] = limit = math.floor(going_on / scale * (1 + 1e-13))  # equal, if rounded
         going_on = (scale * limit * (limit + 1) / 2 + (i - limit) * going_on) / i
     return limits
 
