@@ -10,6 +10,7 @@ from abm.core.arrays import Floats
 from abm.core.errors import InputError
 from abm.core.fields import Probability, check_sums_to_one
 from abm.core.parts import Part
+from abm.core.shapes import check_shape
 from abm.models.persuasion.game import MOST_STATES, Game
 from abm.models.persuasion.optimal import optimal_scheme
 
@@ -60,7 +61,8 @@ class Fixed(Disclosure, kind="fixed"):
     scheme: list[Annotated[list[Probability], Field(max_length=MOST_STATES)]]
 
     def check(self, game: Game) -> None:
-        game.check_rows(self.scheme, "scheme")
+        signals = len(self.scheme[0]) if self.scheme else 0
+        check_shape(self.scheme, {"states": len(game.prior), "signals": signals}, "scheme")
         for state, row in enumerate(self.scheme):
             check_sums_to_one(math.fsum(row), "scheme", state)
 

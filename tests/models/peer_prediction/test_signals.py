@@ -153,8 +153,8 @@ CROWD = {"kind": "hedge", "count": 4}
     ("raters", "signals", "message"),
     [
         ("hedge", joint([[0.4, 0.2], [0.2, 0.4]]), "signals.matrix: these sum to 1.2"),
-        ("hedge", joint([[0.4, 0.1, 0], [0.1, 0.4, 0]]), "signals.matrix[0]: this row has length"),
-        ("hedge", joint([[0.5, 0.1], [0.4]]), "signals.matrix[1]: this row has length 1"),
+        ("hedge", joint([[0.4, 0.1, 0], [0.1, 0.4, 0]]), "signals.matrix[0]: has length"),
+        ("hedge", joint([[0.5, 0.1], [0.4]]), "signals.matrix[1]: has length 1"),
         ("hedge", joint([[1]]), "signals.matrix: has 1 row;"),
         ("hedge", joint([[0.6, -0.1], [0.1, 0.4]]), "signals.matrix[0][1]: -0.1 is not a prob"),
         ("hedge", joint([[0.5, 0.5], [0, 0]]), "signals.matrix: row 1 is all 0"),
@@ -171,7 +171,7 @@ CROWD = {"kind": "hedge", "count": 4}
         ({"kind": "hedge", "rate": 0}, None, "raters.rate: should be greater than 0"),
         ({"kind": "replicator", "rate": 1}, None, "raters.rate: a payment of -1"),
         ({"kind": "fixed", "strategy": [[1, 0], [1, 1]]}, None, "raters.strategy[1]: these sum"),
-        ({"kind": "fixed", "strategy": [[1, 0], [0, 1]]}, SIX, "raters.strategy: has 2 rows"),
+        ({"kind": "fixed", "strategy": [[1, 0], [0, 1]]}, SIX, "raters.strategy: has length 2"),
     ],
 )
 def test_bad_input_is_refused_by_key(raters, signals, message):

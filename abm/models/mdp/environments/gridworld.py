@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from abm.core.errors import InputError
 from abm.core.fields import Probability, Real
+from abm.core.shapes import check_shape
 from abm.models.mdp.environments.base import Environment, Horizon
 from abm.models.mdp.process import Process, check_size
 
@@ -40,12 +41,9 @@ class Gridworld(Environment, kind="gridworld"):
         check_size(sum(map(len, rows)), len(MOVES), "map")
         for index, row in enumerate(rows):
             if unknown := set(row) - set("SGH#.F"):
-                raise InputError(
-                    f"{min(unknown)!r} is not a kind of square; {_LEGEND}", "map", index
-                )
-            if len(row) != len(rows[0]):
-                sizes = f"has length {len(row)}, and the first row {len(rows[0])}"
-                raise InputError(f"{sizes}; make the rows equally long", "map", index)
+                cause = f"{min(unknown)!r} is not a kind of square"
+                raise InputError(f"{cause}; {_LEGEND}", "map", index)
+            check_shape(row, {"squares in the first row": len(rows[0])}, "map", index)
         if not any("S" in row for row in rows):
             raise InputError("has no start; put an S on it", "map")
         return rows

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array
 from abm.core.errors import InputError, suggest
 from abm.core.fields import Probability, Real, check_sums_to_one
 from abm.core.observed.totals import without_totals
+from abm.core.shapes import check_shape
 from abm.core.tables import Column, TableSource
 from abm.core.tables.source import FileOrFrame
 from abm.models.mdp.environments.base import Environment, Horizon
@@ -101,8 +102,11 @@ class Table(Environment, TableSource, kind="table"):
             raise InputError("is missing; give transitions and rewards, or a file's path", key)
         states, actions = len(self.transitions), max(1, len(self.transitions[0]))
         check_size(states, actions, "transitions")
-        chances = _cube(self.transitions, states, actions, {states}, "transitions")
-        rewards = _cube(self.rewards, states, actions, {1, states}, "rewards")
+        sizes = {"states": states, "actions": actions, "next states": states}
+        paid = [[each * states if len(each) == 1 else each for each in row] for row in self.rewards]
+        check_shape(self.transitions, sizes, "transitions")
+        check_shape(paid, sizes, "rewards")
+        chances, rewards = np.reshape([self.transitions, paid], (2, -1, states))
         for pair, total in enumerate(chances.sum(axis=1)):
             if str(pair // actions) not in self.terminal:
                 check_sums_to_one(total, "transitions", *divmod(pair, actions))
@@ -115,22 +119,3 @@ class Table(Environment, TableSource, kind="table"):
 
     def notes(self) -> Sequence[str]:
         return self._notes
-
-
-def _cube(
-    table: list[list[list[float]]], states: int, actions: int, widths: set[int], key: str
-) -> Floats:
-    """Nested lists as (state × action, next state), if they have that shape."""
-    if len(table) != states:
-        raise InputError(
-            f"has length {len(table)}; give an entry for each of the {states} states", key
-        )
-    for state, row in enumerate(table):
-        if len(row) != actions:
-            fix = f"give an entry for each of the {actions} actions"
-            raise InputError(f"has length {len(row)}; {fix}", key, state)
-        for action, entries in enumerate(row):
-            if len(entries) not in widths:
-                fix = f"give an entry for each of the {states} next states"
-                raise InputError(f"has length {len(entries)}; {fix}", key, state, action)
-    return np.array([np.broadcast_to(entries, states) for row in table for entries in row])

@@ -10,11 +10,11 @@ from abm.core.arrays import Array, Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError, suggest
 from abm.core.fields import Probability, check_sums_to_one
+from abm.core.shapes import check_shape
 from abm.models.peer_prediction.crowd import meaning
 from abm.models.peer_prediction.game import Game, Page, Seat
 from abm.models.peer_prediction.labels import LabelMatrix
 from abm.models.peer_prediction.raters.base import RaterRule
-from abm.models.peer_prediction.signals.joint import square
 
 
 class Steady(RaterRule):
@@ -60,15 +60,11 @@ class Fixed(Steady, kind="fixed"):
 
     strategy: list[list[Probability]] | None = None
 
-    def __post_init__(self) -> None:
-        if self.strategy is not None:
-            for index, row in enumerate(square(self.strategy, "strategy")):
-                check_sums_to_one(row.sum(), "strategy", index)
-
     def check(self, game: Game) -> None:
-        if self.strategy and len(self.strategy) != game.labels:
-            fix = f"give a row and a column for each of the {game.labels} signal values"
-            raise InputError(f"has {len(self.strategy)} rows; {fix}", "strategy")
+        if self.strategy is not None:
+            check_shape(self.strategy, {"signals": game.labels, "reports": game.labels}, "strategy")
+            for index, row in enumerate(self.strategy):
+                check_sums_to_one(sum(row), "strategy", index)
 
     def mixture(self, game: Game) -> Floats:
         return np.array(self.strategy or np.eye(game.labels), float)
@@ -122,9 +118,9 @@ class Random(Steady, kind="random"):
     chances: Annotated[list[Probability], Field(min_length=2)] | None = None
 
     def check(self, game: Game) -> None:
-        if self.chances and len(self.chances) != game.labels:
-            raise InputError(f"give one for each of the {game.labels} labels", "chances")
-        check_sums_to_one(sum(self.chances or [1]), "chances")
+        if self.chances:
+            check_shape(self.chances, {"labels": game.labels}, "chances")
+            check_sums_to_one(sum(self.chances), "chances")
 
     def mixture(self, game: Game) -> Floats:
         return np.tile(self.chances or [1 / game.labels] * game.labels, (game.labels, 1))

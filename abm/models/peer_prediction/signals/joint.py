@@ -6,22 +6,11 @@ from abm.core.arrays import Floats, Keys
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Probability, check_sums_to_one
+from abm.core.shapes import check_shape
 from abm.core.words import counted
 from abm.models.peer_prediction.labels import MOST_LABELS, LabelMatrix, Labels
 from abm.models.peer_prediction.signals.base import Signals
 from abm.models.peer_prediction.signals.dealers import Dealer, HandDealer, PairDealer
-
-
-def square(rows: list[list[float]], key: str) -> Floats:
-    """A matrix with a row and a column for each label."""
-    if not 2 <= len(rows) <= MOST_LABELS:
-        fix = f"give one for each signal value, from 2 to {MOST_LABELS}"
-        raise InputError(f"has {counted(len(rows), 'row')}; {fix}", key)
-    for index, row in enumerate(rows):
-        if len(row) != len(rows):
-            shape = f"this row has length {len(row)}, and there are {len(rows)} rows"
-            raise InputError(f"{shape}; make the matrix square", key, index)
-    return np.array(rows, float)
 
 
 class Pairwise(Signals):
@@ -51,7 +40,11 @@ class Joint(Pairwise, kind="joint"):
     matrix: list[list[Probability]]
 
     def __post_init__(self) -> None:
-        joint = square(self.matrix, "matrix")
+        if not 2 <= (labels := len(self.matrix)) <= MOST_LABELS:
+            fix = f"give one for each signal value, from 2 to {MOST_LABELS}"
+            raise InputError(f"has {counted(labels, 'row')}; {fix}", "matrix")
+        check_shape(self.matrix, {"rows": labels, "signal values": labels}, "matrix")
+        joint = np.array(self.matrix, float)
         check_sums_to_one(joint.sum(), "matrix")
         for axis, line in enumerate(("column", "row")):
             for label in np.flatnonzero(joint.sum(axis) == 0).tolist():
