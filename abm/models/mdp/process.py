@@ -38,22 +38,22 @@ class Process:
     reward: Floats
 
     @classmethod
-    def of(
-        cls, start: Any, actions: int, pair: Any, following: Any, chance: Any, reward: Any
-    ) -> Self:
-        """A process from outcomes in any order, with chances scaled to sum to exactly 1."""
-        pair, following = np.asarray(pair, np.int64), np.asarray(following, np.int64)
-        chance, reward = np.asarray(chance, float), np.asarray(reward, float)
-        order = np.lexsort((chance, reward, following, pair))
-        order = order[chance[order] > 0]
-        if len(order) > MOST_OUTCOMES:
-            limit = f"{len(order):,} transitions are above the limit of {MOST_OUTCOMES:,}"
+    def of(cls, start: Any, actions: int, outcomes: Any, terminal: Any = ()) -> Self:
+        """A process from `outcomes` in any order: rows of pair, following, chance and reward.
+
+        Those of the `terminal` states are replaced. Chances are scaled to sum to exactly 1.
+        """
+        start, outcomes = np.asarray(start, float), np.asarray(outcomes, float)
+        ends = np.flatnonzero(np.isin(np.arange(len(start)).repeat(actions), terminal))
+        kept = outcomes[:, (outcomes[2] > 0) & ~np.isin(outcomes[0].astype(np.int64), ends)]
+        outcomes = np.hstack([kept, [ends, ends // actions, np.ones(len(ends)), 0 * ends]])
+        if (count := outcomes.shape[1]) > MOST_OUTCOMES:
+            limit = f"{count:,} transitions are above the limit of {MOST_OUTCOMES:,}"
             raise InputError(f"{limit}; use fewer states")
-        pair, chance, start = pair[order], chance[order], np.asarray(start, float)
+        outcomes = outcomes.take(np.lexsort(outcomes[[2, 3, 1, 0]]), axis=1)
+        (pair, following), (chance, reward) = outcomes[:2].astype(np.int64), outcomes[2:]
         chance = chance / np.bincount(pair, chance)[pair]
-        return cls(
-            len(start), actions, start / start.sum(), pair, following[order], chance, reward[order]
-        )
+        return cls(len(start), actions, start / start.sum(), pair, following, chance, reward)
 
     def expect(self, values: Any) -> Floats:
         """The mean of a value for each outcome, as (state, action)."""

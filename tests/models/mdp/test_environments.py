@@ -64,6 +64,7 @@ def test_a_terminal_state_absorbs_and_pays_nothing(tmp_path):
     filed = from_file(tmp_path, ROWS[:3], terminal=["s10"]).process
     np.testing.assert_equal(vars(listed), vars(filed))
     assert listed.terminal.tolist() == [False, True]
+    assert "terminal state pays nothing" in from_file(tmp_path, ROWS, terminal=["s10"]).notes()[0]
     assert plan(listed, 3).value == pytest.approx(1 + 0.8 + 0.64)
 
 

@@ -54,17 +54,17 @@ class Gridworld(Environment, kind="gridworld"):
         squares, state = grid[rows, columns], np.arange(len(rows))
         numbers = np.full(np.add(grid.shape, 1), -1)  # the extra row and column are the edge
         numbers[rows, columns] = state
-        ended = (squares == "G") | (squares == "H")
+        ends = np.flatnonzero((squares == "G") | (squares == "H"))
         prize = self.goal_reward * (squares == "G") + self.hole_reward * (squares == "H")
         moves, outcomes = list(MOVES.values()), []
         for action in range(4):
             for turn, chance in (-1, self.slip / 2), (0, 1 - self.slip), (1, self.slip / 2):
                 down, right = moves[(action + turn) % 4]
                 reached = numbers[rows + down, columns + right]
-                reached = np.where(ended | (reached < 0), state, reached)
-                reward = np.where(ended, 0, self.step_reward + prize[reached])
+                reached = np.where(reached < 0, state, reached)
+                reward = self.step_reward + prize[reached]
                 outcomes.append([4 * state + action, reached, np.full(len(state), chance), reward])
-        return Process.of(squares == "S", 4, *np.hstack(outcomes)), self.horizon
+        return Process.of(squares == "S", 4, np.hstack(outcomes), ends), self.horizon
 
     def facts(self) -> dict[str, Any]:
         return {"actions": list(MOVES), "grid": self._rows()}

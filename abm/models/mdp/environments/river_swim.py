@@ -28,7 +28,7 @@ class RiverSwim(Environment, kind="river_swim"):
         for move, chance in (-1, 0.05), (0, 0.6), (1, 0.35):
             outcomes += [(2 * s + 1, s + move, chance, 0.0) for s in range(1, last)]
         outcomes += [(2 * last + 1, last - 1, 0.4, 1.0), (2 * last + 1, last, 0.6, 1.0)]
-        return Process.of(np.arange(self.states) == 0, 2, *np.transpose(outcomes)), self.horizon
+        return Process.of(np.arange(self.states) == 0, 2, np.transpose(outcomes)), self.horizon
 
     def facts(self) -> dict[str, Any]:
         return {"actions": ["left", "right"]}

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from abm.core.arrays import Array
 from abm.core.errors import InputError, suggest
 from abm.core.fields import Probability, Real, check_sums_to_one
 from abm.core.observed.totals import without_totals
@@ -63,28 +62,21 @@ class Table(Environment, TableSource, kind="table"):
     reward: Column = "reward"
 
     def tabulate(self) -> tuple[Process, int]:
-        self._notes: Sequence[str] = ()
-        given = self._from_file() if self.path else self._from_lists()
-        self._names = {"states": given.states, "actions": given.actions}
-        number = {name: state for state, name in enumerate(given.states)}
+        self._notes: list[str] = []
+        states, actions, outcomes = self._from_file() if self.path else self._from_lists()
+        self._names = {"states": states, "actions": actions}
+        number = {name: state for state, name in enumerate(states)}
         for key, names in ("start", self.start or ()), ("terminal", self.terminal):
             for name in names:
                 if name not in number:
                     raise InputError(f"there is no state {name!r}; {suggest(name, number)}", key)
-        start = np.array([(self.start or {"0": 1}).get(name, 0) for name in given.states])
+        start = np.array([(self.start or {"0": 1}).get(name, 0) for name in states])
         check_sums_to_one(math.fsum(start), "start")
-        actions, ends = len(given.actions), np.array([number[n] for n in set(self.terminal)], int)
-        kept = ~np.isin(given.pair // actions, ends)
-        loops = (ends[:, None] * actions + np.arange(actions)).ravel()
-        process = Process.of(
-            start,
-            actions,
-            np.append(given.pair[kept], loops),
-            np.append(given.following[kept], loops // actions),
-            np.append(given.chance[kept], np.ones(len(loops))),
-            np.append(given.reward[kept], np.zeros(len(loops))),
-        )
-        return process, self.horizon
+        ends = [number[name] for name in self.terminal]
+        if outcomes[3, np.isin(outcomes[0] // len(actions), ends)].any():
+            fix = "put a reward for ending there on the moves that enter it"
+            self._notes.append(f"A terminal state pays nothing, whatever its rewards say; {fix}.")
+        return Process.of(start, len(actions), outcomes, ends), self.horizon
 
     def _from_file(self) -> Transitions:
         if self.transitions or self.rewards:
@@ -93,7 +85,7 @@ class Table(Environment, TableSource, kind="table"):
             raise InputError("is missing; name the state in which episodes begin", "start")
         columns = self.state, self.action, self.next_state, self.probability, self.reward
         table = without_totals(self.read(*columns), [self.state], [])
-        self._notes = table.notes
+        self._notes += table.notes
         return read_transitions(table, columns, self.terminal)
 
     def _from_lists(self) -> Transitions:
@@ -110,9 +102,8 @@ class Table(Environment, TableSource, kind="table"):
         for pair, total in enumerate(chances.sum(axis=1)):
             if str(pair // actions) not in self.terminal:
                 check_sums_to_one(total, "transitions", *divmod(pair, actions))
-        where: tuple[Array, ...] = np.nonzero(chances)
-        names = ([str(index) for index in range(count)] for count in (states, actions))
-        return Transitions(*names, *where, chances[where], rewards[where])  # type: ignore[arg-type, call-arg]
+        where, names = np.nonzero(chances), list(map(str, range(max(states, actions))))
+        return names[:states], names[:actions], np.array([*where, chances[where], rewards[where]])
 
     def facts(self) -> dict[str, Any]:
         return self._names

@@ -92,15 +92,9 @@ def _process(table: Any, start: Any) -> Process:
     if chance.min() < 0:
         raise InputError("its table has a negative probability; check the options")
     check_sums_to_one(totals[np.argmax(np.abs(totals - 1))])
-    process = Process.of(start, actions, pair, following, chance, reward)
+    process = Process.of(start, actions, [pair, following, chance, reward])
     cut_short = (ends > 0) & ~process.terminal[following.astype(int)]
     if not cut_short.any():
         return process
-    return Process.of(
-        np.append(start, 0),
-        actions,
-        np.append(pair, states * actions + np.arange(actions)),
-        np.append(np.where(cut_short, states, following), [states] * actions),
-        np.append(chance, np.ones(actions)),
-        np.append(reward, np.zeros(actions)),
-    )
+    outcomes = pair, np.where(cut_short, states, following), chance, reward
+    return Process.of(np.append(start, 0), actions, outcomes, [states])

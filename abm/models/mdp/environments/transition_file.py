@@ -2,27 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array
 from abm.core.errors import InputError, suggest
 from abm.core.fields import LARGEST, check_sums_to_one
 from abm.core.observed.money import amounts
 from abm.core.tables import Table
 from abm.models.mdp.process import check_size
 
-
-class Transitions(NamedTuple):
-    """The names of states and actions, and the outcomes as in a `Process`."""
-
-    states: list[str]
-    actions: list[str]
-    pair: Array
-    following: Array
-    chance: Floats
-    reward: Floats
+#: The names of states and actions, and the outcomes as `Process.of` takes them.
+Transitions = tuple[list[str], list[str], Array]
 
 
 def _natural(name: str) -> tuple[list[str], str]:
@@ -68,4 +59,4 @@ def read_transitions(
         except InputError as error:
             whose = f"the probabilities of {actions[action[row]]!r} in state {states[state[row]]!r}"
             raise table.error(row, f"{whose}: {error}") from None
-    return Transitions(states, actions, pair, following, chance, reward)
+    return states, actions, np.array([pair, following, chance, reward])

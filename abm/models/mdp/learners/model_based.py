@@ -118,10 +118,8 @@ class ModelBased(LearnerRule):
         self, state: Ints, action: Ints, reward: Floats, following: Ints, ended: Bools
     ) -> None:
         for r in range(len(state)):
-            pair, t = (
-                np.uint32(state[r] * self.problem.actions + action[r]),
-                np.uint32(following[r]),
-            )
+            pair = np.uint32(state[r] * self.problem.actions + action[r])
+            t = np.uint32(following[r])
             paid = (reward[r] - self.low) * self.scale
             self.counts[pair, t, r] += 1
             self.seen[pair, t] = True

@@ -2,6 +2,7 @@
 
 Both move Q(s, a) a share `rate` of the way to r + discount × (the next state's worth). A terminal
 state is worth 0. Running out of steps is no ending, so the last step looks ahead like any other.
+Every Q starts at `initial`.
 """
 
 from typing import Annotated
@@ -18,11 +19,8 @@ from abm.models.mdp.learners.base import LearnerRule
 from abm.models.mdp.process import Problem
 
 
-class TemporalDifference(LearnerRule):
-    """Keeps a `table` of Q-values, whose entries start at `initial`.
-
-    Once a replication's episode has ended, it is no longer in `live` and costs no time.
-    """
+class QLearning(LearnerRule, kind="q_learning"):
+    """Learn towards the next state's best action. ε is multiplied by `decay` after each episode."""
 
     rate: Annotated[Probability, Field(gt=0)] = 0.1
     discount: Probability = 0.99
@@ -31,7 +29,7 @@ class TemporalDifference(LearnerRule):
     initial: Real = 0.0
 
     picks = Variable()
-    alive = Variable()  # how much of `live` is in use
+    alive = Variable()  # how much of `live` is in use; an episode that has ended costs no time
     exploring = Variable(float)  # this episode's ε
 
     def start(self, problem: Problem, streams: Streams) -> None:
@@ -60,26 +58,6 @@ class TemporalDifference(LearnerRule):
     @formula
     def target(self, r: np.uint32, ahead: float) -> float:
         """What the move turned out to be worth, given the next state's highest Q."""
-        raise NotImplementedError
-
-    @kernel
-    def update(self, action: Ints, reward: Floats, following: Ints, ended: Bools) -> None:
-        """Learn from a move, and keep in `live` the replications whose episodes go on."""
-        live, going_on = self.live[: self.alive], np.uint64(0)
-        for r in range(len(reward)):
-            self.reward[r], self.weight[r] = reward[r], self.discount * (not ended[r])
-        self.table.learn(self.picks, live, action, following, self.target)
-        for i in range(len(live)):
-            live[going_on] = kept = np.uint32(live[i])
-            going_on += np.uint64(not ended[kept])
-        self.alive = going_on
-
-
-class QLearning(TemporalDifference, kind="q_learning"):
-    """Learn towards the next state's best action. ε is multiplied by `decay` after each episode."""
-
-    @formula
-    def target(self, r: np.uint32, ahead: float) -> float:
         return float(self.reward[r] + self.weight[r] * ahead)
 
     @kernel
@@ -94,8 +72,20 @@ class QLearning(TemporalDifference, kind="q_learning"):
     ) -> None:
         self.update(action, reward, following, ended)
 
+    @kernel
+    def update(self, action: Ints, reward: Floats, following: Ints, ended: Bools) -> None:
+        """Learn from a move, and keep in `live` the replications whose episodes go on."""
+        live, going_on = self.live[: self.alive], np.uint64(0)
+        for r in range(len(reward)):
+            self.reward[r], self.weight[r] = reward[r], self.discount * (not ended[r])
+        self.table.learn(self.picks, live, action, following, self.target)
+        for i in range(len(live)):
+            live[going_on] = kept = np.uint32(live[i])
+            going_on += np.uint64(not ended[kept])
+        self.alive = going_on
 
-class Sarsa(TemporalDifference, kind="sarsa"):
+
+class Sarsa(QLearning, kind="sarsa"):
     """Learn towards the action that is taken next, exploration included."""
 
     def start(self, problem: Problem, streams: Streams) -> None:
