@@ -1,7 +1,6 @@
 """Ulam's game as a Mesa model."""
 
 import copy
-import functools
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,10 +8,8 @@ import numpy as np
 from abm.core.arrays import Array
 from abm.core.model import BatchAgent, BatchModel
 from abm.core.streams import Streams
-from abm.models.ulam.candidates import Candidates
 from abm.models.ulam.setup import Ulam
-
-_after = functools.lru_cache(maxsize=2**12)(Candidates.after)  # replications often coincide
+from abm.models.ulam.volume import after
 
 
 class Responder(BatchAgent):
@@ -31,18 +28,18 @@ class Questioner(BatchAgent):
     def __init__(self, model: "UlamModel") -> None:
         super().__init__(model, "questioner")
         game, self.rule = model.setup.game, model.setup.questioner
-        self.candidates = [Candidates.all(game.size, game.lies)] * len(self.streams)
+        self.counts = [game.counts()] * len(self.streams)
         self.asked = np.zeros(len(self.streams), np.int32)
         self.unsolved = list(range(len(self.streams))) * (game.size > 1)
 
     def step(self) -> None:
         for r in self.unsolved:
-            known = self.candidates[r]
-            question = self.rule.ask(known.counts)
+            known = self.counts[r]
+            question = self.rule.ask(known)
             answer = self.model.responder.rules[r].answer(known, question)
-            self.candidates[r] = _after(known, question, answer)
+            self.counts[r] = after(known, question, answer)
         self.asked[self.unsolved] += 1
-        self.unsolved = [r for r in self.unsolved if sum(self.candidates[r].counts) > 1]
+        self.unsolved = [r for r in self.unsolved if sum(self.counts[r]) > 1]
 
 
 class UlamModel(BatchModel[Ulam]):
@@ -58,10 +55,10 @@ class UlamModel(BatchModel[Ulam]):
             self.finish()
 
     def measure(self) -> Mapping[str, Array | float]:
-        games = zip(self.responder.rules, self.questioner.candidates, strict=True)
-        correct = [rule.concedes(known, known.likeliest()) for rule, known in games]
+        games = zip(self.responder.rules, self.questioner.counts, strict=True)
+        correct = [rule.concedes(known) for rule, known in games]
         return {"questions": self.questioner.asked, "correct": np.array(correct)}
 
     def trace(self) -> Mapping[str, Array]:
-        left = [sum(known.counts) for known in self.questioner.candidates[: self.traced]]
+        left = [sum(known) for known in self.questioner.counts[: self.traced]]
         return {"candidates": np.array(left, float), "asked": self.questioner.asked}

@@ -10,8 +10,7 @@ from pydantic import Field
 from abm.core.fields import Count, Natural, Probability
 from abm.core.parts import Part
 from abm.core.setup import Rule
-from abm.models.ulam.candidates import Candidates
-from abm.models.ulam.volume import Counts, bound, weight
+from abm.models.ulam.volume import Counts, after, bound, weight
 
 
 class Game(Part, family="game", kind="liar"):
@@ -19,6 +18,10 @@ class Game(Part, family="game", kind="liar"):
 
     size: Annotated[Count, Field(le=10**100)]
     lies: Annotated[Natural, Field(le=50)] = 0
+
+    def counts(self) -> Counts:
+        """The candidates at each level, before any answer."""
+        return (self.size,) + (0,) * self.lies
 
 
 class QuestionerRule(Rule, family="questioner", default="berlekamp"):
@@ -54,19 +57,19 @@ class ResponderRule(Rule, family="responder", default="adversarial"):
     def start(self, game: Game, key: int) -> None:
         """Begin a game, with a key for any randomness."""
 
-    def answer(self, candidates: Candidates, question: Counts) -> bool:
+    def answer(self, counts: Counts, question: Counts) -> bool:
         """Yes or no."""
         raise NotImplementedError
 
-    def concedes(self, candidates: Candidates, guess: int) -> bool:
-        """Whether the guess is right."""
+    def concedes(self, counts: Counts) -> bool:
+        """Whether the guess is right, which is the first of the least contradicted candidates."""
         raise NotImplementedError
 
 
 @functools.lru_cache(maxsize=2**12)
-def _heavier(candidates: Candidates, question: Counts) -> bool:
-    left = max(bound(candidates.counts) - 2, 0)
-    no, yes = (candidates.after(question, answer).counts for answer in (False, True))
+def _heavier(counts: Counts, question: Counts) -> bool:
+    left = max(bound(counts) - 2, 0)
+    no, yes = (after(counts, question, answer) for answer in (False, True))
     return (weight(yes, left), sum(yes)) >= (weight(no, left), sum(no))
 
 
@@ -76,11 +79,11 @@ class Adversarial(ResponderRule, kind="adversarial"):
     The bound then falls by at most one with each question, whoever asks.
     """
 
-    def answer(self, candidates: Candidates, question: Counts) -> bool:
-        return _heavier(candidates, question)
+    def answer(self, counts: Counts, question: Counts) -> bool:
+        return _heavier(counts, question)
 
-    def concedes(self, candidates: Candidates, guess: int) -> bool:
-        return sum(candidates.counts) == 1
+    def concedes(self, counts: Counts) -> bool:
+        return sum(counts) == 1
 
 
 class Random(ResponderRule, kind="random"):
@@ -90,12 +93,18 @@ class Random(ResponderRule, kind="random"):
 
     def start(self, game: Game, key: int) -> None:
         self.rng = random.Random(key)  # NumPy's integers end at 64 bits
-        self.number, self.left = self.rng.randrange(game.size), game.lies
+        self.level, self.place, self.lies = 0, self.rng.randrange(game.size), game.lies
 
-    def answer(self, candidates: Candidates, question: Counts) -> bool:
-        lie = self.left > 0 and self.rng.random() < self.rate
-        self.left -= lie
-        return candidates.names(question, self.number) != lie
+    def answer(self, counts: Counts, question: Counts) -> bool:
+        """The hidden number is followed by its level, and its place in that level."""
+        lie = self.level < self.lies and self.rng.random() < self.rate
+        is_named = self.place < question[self.level]
+        self.place -= 0 if is_named else question[self.level]
+        if lie:
+            self.level += 1
+            named = question[self.level]
+            self.place += counts[self.level] - named if is_named else named  # those who stay there
+        return is_named != lie
 
-    def concedes(self, candidates: Candidates, guess: int) -> bool:
-        return guess == self.number
+    def concedes(self, counts: Counts) -> bool:
+        return self.place == 0 and not any(counts[: self.level])

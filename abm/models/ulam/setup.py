@@ -5,7 +5,6 @@ from dataclasses import field
 
 from abm.core.setup import Metric, Setup
 from abm.facts.ulam import UlamFacts
-from abm.models.ulam.candidates import Candidates
 from abm.models.ulam.players import Adversarial, Berlekamp, Game, QuestionerRule, ResponderRule
 from abm.models.ulam.volume import bound
 
@@ -20,10 +19,6 @@ class Ulam(Setup, kind="ulam"):
     world = ("game",)
     played_by = "abm.models.ulam.model:UlamModel"
 
-    def fewest_questions(self) -> int:
-        """The volume bound for the whole game."""
-        return bound(Candidates.all(self.game.size, self.game.lies).counts)
-
     def metrics(self) -> Sequence[Metric]:
         return [
             Metric("questions", "Questions asked"),
@@ -34,9 +29,9 @@ class Ulam(Setup, kind="ulam"):
         return ["ulam.bound", "ulam.candidates"]
 
     def facts(self) -> UlamFacts:
-        return {"bound": self.fewest_questions()}
+        return {"bound": bound(self.game.counts())}
 
     def notes(self) -> Sequence[str]:
-        if (fewest := self.fewest_questions()) <= self.rounds:
+        if (fewest := bound(self.game.counts())) <= self.rounds:
             return []
         return [f"Being sure takes {fewest} questions or more, but rounds allows {self.rounds}."]

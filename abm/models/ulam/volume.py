@@ -1,13 +1,24 @@
 """Berlekamp's volume bound (1964), in exact integers.
 
-`counts[i]` is the number of candidates that i answers contradict, up to the lies allowed.
+`counts[i]` is the number of candidates at level i: those that i answers contradict, up to the lies
+allowed. A question is a count for each level, and asks whether the number is among the first so
+many of its level.
 """
 
 import functools
 import itertools
 import math
+import operator
 
 Counts = tuple[int, ...]
+
+
+@functools.lru_cache(maxsize=2**12)  # replications often coincide
+def after(counts: Counts, question: Counts, answer: bool) -> Counts:
+    """The candidates that the answer contradicts go to the end of the next level, or out."""
+    rest = tuple(count - named for count, named in zip(counts, question, strict=True))
+    kept, demoted = (question, rest) if answer else (rest, question)
+    return tuple(map(operator.add, kept, (0, *demoted)))
 
 
 def weight(counts: Counts, questions: int) -> int:

@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import abm
-from abm.models.ulam.candidates import Candidates
 from abm.models.ulam.players import Berlekamp, ResponderRule
-from abm.models.ulam.volume import bound, weight
+from abm.models.ulam.volume import after, bound, weight
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
 
@@ -44,13 +43,13 @@ def winnable(counts, questions):
 
 @given(st.integers(1, 10**30), st.integers(0, 5), st.integers(1, 120), st.data())
 def test_every_question_conserves_weight(size, lies, left, data):
-    known = Candidates.all(size, lies)
+    known = (size,) + (0,) * lies
     for _ in range(6):
-        question = tuple(data.draw(st.integers(0, count)) for count in known.counts)
-        yes, no = known.after(question, True), known.after(question, False)
-        assert [yes.counts, no.counts] == outcomes(known.counts, question)
-        halves = weight(yes.counts, left - 1) + weight(no.counts, left - 1)
-        assert halves == weight(known.counts, left)
+        question = tuple(data.draw(st.integers(0, count)) for count in known)
+        yes, no = after(known, question, True), after(known, question, False)
+        assert [yes, no] == outcomes(known, question)
+        halves = weight(yes, left - 1) + weight(no, left - 1)
+        assert halves == weight(known, left)
         known = data.draw(st.sampled_from([yes, no]))
 
 
