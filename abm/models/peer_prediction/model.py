@@ -59,10 +59,8 @@ class PeerPredictionModel(BatchModel[PeerPrediction]):
         if setup.effort_cost:
             each["utility"] = each["payment"] - setup.effort_cost * accounts.looked / rounds
         if setup.has_truth:
-            each["correct"], found["majority"] = (
-                self.marks.right / rounds,
-                self.marks.majority / rounds,
-            )
+            each["correct"] = self.marks.right / rounds
+            found["majority"] = self.marks.majority / rounds
         if "concordance" in setup.rankings:
             quality = self.marks.right if setup.has_truth else accounts.honest
             found["concordance"] = concordance(quality, accounts.earned)

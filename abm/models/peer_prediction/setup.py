@@ -68,26 +68,24 @@ class PeerPrediction(Setup, kind="peer_prediction"):
         for index, rule in enumerate(self.tables):
             with placed("raters", *[index] * listed):
                 rule.check(self.game)
-        self.has_truth = self.signals.with_truth() is not None
+        self.has_truth = self.signals.with_truth is not None
         self.groups = list(itertools.starmap(slice, itertools.pairwise(np.cumsum([0, *counts]))))
+        self.learning = any(rule.learns() for rule in self.tables)
         self.for_groups = ["payment", "correct" if self.has_truth else "accuracy"] * listed
         self.for_groups += ["effort", "utility"] * bool(listed and self.effort_cost)
         looking = {rule.looks(self.game) for rule in self.tables}
-        mixed = len(looking) > 1 or bool(self.effort_cost and self._learning() and count > 2)
+        mixed = len(looking) > 1 or bool(self.effort_cost and self.learning and count > 2)
         self.rankings = ["concordance"] * (count > 2 or mixed) + ["auc"] * mixed
 
     def _game(self, raters: int) -> Game:
         with placed("signals"):
             joints = self.signals.fit(raters)
         with placed("mechanism"):
-            (pay := self.mechanism).fit(joints, self.signals.with_truth())
-        names = self.signals.label_names() or list(map(str, range(pay.labels)))
+            (pay := self.mechanism).fit(joints, self.signals.with_truth)
+        names = self.signals.names or list(map(str, range(pay.labels)))
         shares = joints.sum(axis=(0, 1, 3)) / joints.sum()
         terms = pay.unit, pay.low, pay.high, float(self.effort_cost)
         return Game(self.signals, raters, pay.labels, self.rounds, *terms, names, shares)
-
-    def _learning(self) -> bool:
-        return any(rule.learns() for rule in self.tables)
 
     def metrics(self) -> Sequence[Metric]:
         wanted = ["utility"] * bool(self.effort_cost) + ["correct", "majority"] * self.has_truth
@@ -99,11 +97,11 @@ class PeerPrediction(Setup, kind="peer_prediction"):
         return list({each.name: each for each in found}.values())  # a rule's own name prevails
 
     def sections(self) -> Sequence[str]:
-        learning = ["outcomes", "convergence", "paths"] * self._learning()
+        learning = ["outcomes", "convergence", "paths"] * self.learning
         own = ["pooled", *["groups"] * (len(self.groups) > 1), "theory", *learning]
-        curves = ["effort"] * bool(self.effort_cost and self._learning()) + self.rankings
-        curves += ["payment", "accuracy", "regret"] * (self._learning() or len(self.groups) == 1)
-        curves += ["majority"] * (self.has_truth and self._learning())
+        curves = ["effort"] * bool(self.effort_cost and self.learning) + self.rankings
+        curves += ["payment", "accuracy", "regret"] * (self.learning or len(self.groups) == 1)
+        curves += ["majority"] * (self.has_truth and self.learning)
         return [*(f"peer_prediction.{name}" for name in own), *(f"curve:{name}" for name in curves)]
 
     def facts(self) -> PeerPredictionFacts:
@@ -111,7 +109,7 @@ class PeerPrediction(Setup, kind="peer_prediction"):
             "raters": self.game.raters,
             "signals": {"names": list(self.game.names), **self.signals.facts()},  # type: ignore[typeddict-item]
             "groups": [int(group.stop - group.start) for group in self.groups],
-            "learning": self._learning(),
+            "learning": self.learning,
         }
         if not self.mechanism.has_theory():
             return facts

@@ -41,7 +41,7 @@ def mechanism_for(
     if raters is not None and raters < 2:
         raise InputError("give at least 2", "raters")
     fitted = Mechanism.build(mechanism)
-    fitted.fit(source.fit(raters or source.raters()), source.with_truth())
+    fitted.fit(source.fit(raters or source.raters()), source.with_truth)
     if not fitted.has_theory():
         cause = "a mechanism of your own has a theory only for two raters"
         raise InputError(f"{cause}, and without observe, rng or random", "mechanism")

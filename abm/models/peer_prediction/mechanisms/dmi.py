@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from abm.core.arrays import Floats
+from abm.core.arrays import Floats, copy_into
 from abm.core.compiled import kernel
 from abm.core.streams import Streams
 from abm.models.peer_prediction.crowd import Crowd
@@ -69,10 +69,8 @@ class Dmi(Mechanism, kind="dmi"):
 
     @kernel
     def offer(self, round: int, reports: LabelMatrix) -> None:
-        newest = self._window[round % len(self._window)]
         for rater in range(len(reports)):
-            for r in range(reports.shape[1]):
-                newest[rater, r] = reports[rater, r]
+            copy_into(self._window[round % len(self._window), rater], reports[rater])
         if round >= self.first_paid:
             _offer(self._window, round, self.points)
 

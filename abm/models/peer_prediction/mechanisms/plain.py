@@ -28,16 +28,13 @@ class PlainMechanism(Lifted, Mechanism, adapter=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if "scale" not in self.arguments(self.user):
-            self.settings.pop("scale", None)
-
-    def _factor(self) -> float:
-        """A class that has a `scale` of its own applies it itself."""
-        return 1.0 if "scale" in self.arguments(self.user) else float(self.scale)
+        self._remembers, self._factor = hasattr(self.user, "observe"), 1.0
+        if "scale" not in self.arguments(self.user):  # a class that has one applies it itself
+            self._factor = float(self.settings.pop("scale"))
 
     def fit(self, joints: Floats, truths: Floats | None = None) -> None:
         super().fit(joints)
-        self.unit = self._factor()
+        self.unit = self._factor
         self.low = self.unit * getattr(self.user, "low", -math.inf)
         self.high = self.unit * getattr(self.user, "high", math.inf)
 
@@ -59,11 +56,8 @@ class PlainMechanism(Lifted, Mechanism, adapter=True):
             beyond = (least if least < self.low else most) / self.unit
             cause = f"{self.user.__name__}.pay returned {beyond:g} in round {round}"
             raise RunError(f"{cause}, which is not between its low and high")
-        for own, each in zip(self.copies, made, strict=True) if self._remembers() else ():
+        for own, each in zip(self.copies, made, strict=True) if self._remembers else ():
             own.observe(each)
-
-    def _remembers(self) -> bool:
-        return hasattr(self.user, "observe")
 
     def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
         """Each item is a round, in which `reports` has the labels of its own raters."""
@@ -72,14 +66,14 @@ class PlainMechanism(Lifted, Mechanism, adapter=True):
         for round, size in enumerate(crowd.votes.sum(axis=1).tolist(), 1):
             reports, start = labels[start : start + size], start + size
             paid.append(self.numbers([own.pay(i, reports[:]) for i in range(size)], round, "pay"))
-            if self._remembers():
+            if self._remembers:
                 own.observe(reports)
-        return Payments(self._factor() * np.concatenate(paid), np.ones(len(labels)))
+        return Payments(self._factor * np.concatenate(paid), np.ones(len(labels)))
 
     def has_theory(self) -> bool:
         """With two raters, no memory and no chance, a table of payments says everything."""
         chancy = {"rng", "random"} & self.arguments(self.user).keys()
-        return self.raters == 2 and not self._remembers() and not chancy
+        return self.raters == 2 and not self._remembers and not chancy
 
     def values(self, profile: Floats) -> Floats:
         (own,) = self._populate(Streams(0, range(1)), self.joints[0, 1])

@@ -2,18 +2,11 @@
 
 import numpy as np
 
-from abm.core.arrays import Array
+from abm.core.arrays import Array, copy_into
 from abm.core.compiled import kernel
 from abm.models.peer_prediction.game import Game, Page, Seat
-from abm.models.peer_prediction.labels import LabelMatrix, Labels
+from abm.models.peer_prediction.labels import LabelMatrix
 from abm.models.peer_prediction.raters.base import RaterRule
-
-
-@kernel
-def _repeat(report: Labels, strategy: LabelMatrix) -> None:
-    for signal in range(len(strategy)):
-        for r in range(len(report)):
-            strategy[signal, r] = report[r]
 
 
 class Colluding(RaterRule, kind="colluding"):
@@ -38,4 +31,5 @@ class Colluding(RaterRule, kind="colluding"):
     @kernel
     def choose(self, round: int, strategy: LabelMatrix) -> None:
         self.signals.deal(self.keys, round, self.made_up, self.pretended)
-        _repeat(self.made_up[self.seat], strategy)
+        for signal in range(len(strategy)):
+            copy_into(strategy[signal], self.made_up[self.seat])

@@ -45,16 +45,10 @@ class EpsilonGreedy(FollowTheLeader, kind="epsilon_greedy"):
     @kernel
     def explore(self, round: int, strategy: LabelMatrix) -> None:
         """With this round's chance, replace a replication's whole strategy by uniform draws."""
-        chance, labels, coins = (
-            self.epsilon * float(round) ** -self.decay,
-            len(strategy),
-            self.coins,
-        )
-        first = round * (labels + 1)
+        chance, coins = self.epsilon * float(round) ** -self.decay, self.coins
+        labels, first = len(strategy), round * (len(strategy) + 1)
         for row in range(labels):
             for r in range(len(coins)):
-                other, kept = (
-                    np.int16(uniform(coins[r], first + 1 + row) * labels),
-                    strategy[row, r],
-                )
+                other = np.int16(uniform(coins[r], first + 1 + row) * labels)
+                kept = strategy[row, r]
                 strategy[row, r] = other if uniform(coins[r], first) < chance else kept

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Keys
+from abm.core.arrays import BLOCK, Array, Floats, Keys
 from abm.core.compiled import kernel
 from abm.core.fields import Positive
 from abm.core.streams import uniform
@@ -10,8 +10,6 @@ from abm.models.peer_prediction.game import Game, Page, Seat
 from abm.models.peer_prediction.labels import LabelMatrix, Labels
 from abm.models.peer_prediction.raters.base import InformedRule, ListingRule
 from abm.models.peer_prediction.strategies import pure_strategies
-
-_BLOCK = 256  # replications that search together
 
 
 @kernel
@@ -86,8 +84,8 @@ def _search(
 def _choose(totals: Array, menu: Labels, scale: float, keys: Keys, round: int, out: Labels) -> None:
     """Choose by itself for each run of as many signals as the menu is wide."""
     (entries, width), labels = menu.shape, len(totals)
-    for start in range(0, len(keys), _BLOCK):
-        shape = labels, labels, min(_BLOCK, len(keys) - start)
+    for start in range(0, len(keys), BLOCK):
+        shape = labels, labels, min(BLOCK, len(keys) - start)
         gaps, reports = np.empty(shape), np.empty(shape, np.int16)
         _rank(totals, start, scale, gaps, reports)
         for first in range(0, labels, width):

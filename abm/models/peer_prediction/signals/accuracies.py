@@ -58,12 +58,9 @@ class Accuracies(Signals, kind="accuracies"):
         self._each = np.zeros(raters) + self.accuracies
         labels, right = len(self._prior), self._each[:, None, None]
         sees = np.where(np.eye(labels), right, (1 - right) / (labels - 1))
-        self._with_truth: Floats = (self._prior[:, None] * sees).swapaxes(1, 2)
+        self.with_truth = (self._prior[:, None] * sees).swapaxes(1, 2)
         joints = np.einsum("t,itx,jty->ijxy", self._prior, sees, sees)
         return np.asarray(joints * (1 - np.eye(raters))[:, :, None, None])
-
-    def with_truth(self) -> Floats:
-        return self._with_truth
 
     @kernel
     def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:

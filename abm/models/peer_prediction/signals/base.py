@@ -1,5 +1,7 @@
 """What every kind of signals provides."""
 
+from typing import cast
+
 from abm.core.arrays import Floats, Keys
 from abm.core.compiled import kernel
 from abm.core.setup import Reporting
@@ -14,18 +16,14 @@ class Signals(Reporting, family="signals"):
 
     #: Whether a sweep may run very many signals like these, so that each must be quick.
     is_one_of_many = False
-
-    def label_names(self) -> list[str] | None:
-        """The labels' names, if they have any."""
-        return None
+    #: The labels' names, if they have any.
+    names = cast("list[str] | None", None)
+    #: Once fitted, the joints as (rater, her signal, the true label), if items have one.
+    with_truth = cast("Floats | None", None)
 
     def luck(self, streams: Streams) -> Streams:
         """The streams of the whole model. Each of a table's many joints has its own."""
         return streams
-
-    def with_truth(self) -> Floats | None:
-        """Once fitted, the joints as (rater, her signal, the true label), if items have one."""
-        return None
 
     def raters(self) -> int:
         """How many raters there are, unless the scenario says."""

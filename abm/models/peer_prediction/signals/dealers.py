@@ -1,4 +1,4 @@
-"""Three ways to deal signals of which every pair has the same joint distribution."""
+"""Two ways to deal signals of which every pair has the same joint distribution."""
 
 import numpy as np
 
@@ -7,21 +7,11 @@ from abm.core.arrays import Array, Floats, Keys, scratch
 from abm.core.compiled import kernel
 from abm.core.streams import bits, uniform
 from abm.models.peer_prediction.labels import MOST_LABELS, LabelMatrix, Labels
-from abm.models.peer_prediction.signals.entropy import extend
 
 _SHIFT = 5  # bits that hold a label
 
 
-class Dealer:
-    """What `Signals.deal` does."""
-
-    @kernel
-    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
-        """Draw this round's signals, and any true labels."""
-        raise NotImplementedError
-
-
-class PairDealer(Dealer):
+class PairDealer:
     """Draws a cell of the joint, for two raters."""
 
     def __init__(self, joint: Floats) -> None:
@@ -31,6 +21,7 @@ class PairDealer(Dealer):
 
     @kernel
     def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
+        """As `Signals.deal`."""
         first, second = out[0], out[1]
         self.cells.draw(None, keys, round, second)
         for r in range(len(keys)):
@@ -39,27 +30,8 @@ class PairDealer(Dealer):
             second[r] &= (1 << _SHIFT) - 1
 
 
-class HandDealer(Dealer):
-    """Draws how many raters see each label, and deals that hand out in random order."""
-
-    def __init__(self, joint: Floats, raters: int) -> None:
-        self.hands, self.table = extend(joint, raters)
-
-    @kernel
-    def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
-        for r in range(len(keys)):
-            hand = self.table.sample(0, keys[r], 2 * round)
-            key, dealt = bits(keys[r], 2 * round + 1), 0
-            for label in range(self.hands.shape[1]):
-                for _ in range(self.hands[hand, label]):
-                    seat = int(uniform(key, dealt + 1) * (dealt + 1))
-                    out[dealt, r] = out[seat, r]
-                    out[seat, r] = label
-                    dealt += 1
-
-
-class ItemDealer(Dealer):
-    """Draws a real item by its weight, and then its `votes` without replacement."""
+class ItemDealer:
+    """Draws an item by its weight, and then its `votes` without replacement."""
 
     def __init__(self, votes: Array, truths: Array, weights: Floats) -> None:
         kinds, which = np.unique(np.column_stack([truths, votes]), return_inverse=True, axis=0)
@@ -68,6 +40,7 @@ class ItemDealer(Dealer):
 
     @kernel
     def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
+        """As `Signals.deal`."""
         left = scratch(MOST_LABELS, np.int64)
         for r in range(len(keys)):
             item, key = self.table.sample(0, keys[r], 2 * round), bits(keys[r], 2 * round + 1)
@@ -77,8 +50,11 @@ class ItemDealer(Dealer):
                 total += left[label]
             for rater in range(len(out)):
                 place, label = int(uniform(key, rater + 1) * (total - rater)), 0
-                while place >= left[label]:
-                    place -= left[label]
-                    label += 1
+                for lower in range(self.votes.shape[1] - 1):
+                    place -= left[lower]
+                    label += place >= 0
                 left[label] -= 1
                 out[rater, r] = label
+
+
+Dealer = PairDealer | ItemDealer

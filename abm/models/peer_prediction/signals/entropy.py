@@ -10,17 +10,16 @@ import math
 
 import numpy as np
 
-from abm.core.alias import AliasTable
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
-from abm.models.peer_prediction.labels import LabelMatrix
+from abm.models.peer_prediction.signals.dealers import ItemDealer
 
 MOST_TERMS = 3_000_000  # hands × pairs of labels
 _EXACT = 1e-7  # the largest error allowed in a cell of the joint
 
 
-def extend(joint: Floats, raters: int) -> tuple[LabelMatrix, AliasTable]:
-    """The possible hands, as (hand, label), and a distribution over them."""
+def extend(joint: Floats, raters: int) -> ItemDealer:
+    """A dealer whose items are the possible hands."""
     labels = len(joint)
     if abs(joint - joint.T).max() > _EXACT:
         fix = "make it equal to its transpose, or use kind accuracies for raters who differ"
@@ -37,9 +36,7 @@ def _terms(labels: int, raters: int) -> int:
 
 
 @functools.lru_cache(maxsize=4)
-def _most_entropy(
-    doubled: tuple[tuple[float, ...], ...], raters: int
-) -> tuple[LabelMatrix, AliasTable]:
+def _most_entropy(doubled: tuple[tuple[float, ...], ...], raters: int) -> ItemDealer:
     from scipy import optimize, special
 
     labels = len(doubled)
@@ -78,6 +75,6 @@ def _most_entropy(
             options={"gtol": _EXACT / 100, "maxiter": 200, "max_trust_radius": 1e6},
         ).x
         if abs(dual(tilt)[1]).max() <= _EXACT:
-            return hands.astype(np.int16), AliasTable.of_rows(chances(tilt)[None])
+            return ItemDealer(hands, np.zeros(len(hands), np.int64), chances(tilt))
     cause = f"no {raters} raters can have this joint in every pair, since they would disagree"
     raise InputError(f"{cause} too often; use fewer raters, or kind accuracies")

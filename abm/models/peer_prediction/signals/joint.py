@@ -10,7 +10,8 @@ from abm.core.shapes import check_shape
 from abm.core.words import counted
 from abm.models.peer_prediction.labels import MOST_LABELS, LabelMatrix, Labels
 from abm.models.peer_prediction.signals.base import Signals
-from abm.models.peer_prediction.signals.dealers import Dealer, HandDealer, PairDealer
+from abm.models.peer_prediction.signals.dealers import Dealer, PairDealer
+from abm.models.peer_prediction.signals.entropy import extend
 
 
 class Pairwise(Signals):
@@ -24,7 +25,7 @@ class Pairwise(Signals):
 
     def dealer(self, raters: int) -> Dealer:
         """How to deal to this many raters."""
-        return PairDealer(self.joint) if raters == 2 else HandDealer(self.joint, raters)
+        return PairDealer(self.joint) if raters == 2 else extend(self.joint, raters)
 
     @kernel
     def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:

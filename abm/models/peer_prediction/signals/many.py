@@ -134,9 +134,6 @@ class Joints(_JointTable, Pairwise, kind="joints"):
         keys = {name: table[name] for name in _Listing.parameters() if name in table}
         return list(_Listing.build({**keys, "kind": _Listing}, folder).parsed().joints)
 
-    def label_names(self) -> list[str]:
-        return self.names
-
     def luck(self, streams: Streams) -> Streams:
         return streams.role(f"question {self.question}")
 

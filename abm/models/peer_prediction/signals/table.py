@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import Floats
 from abm.core.errors import InputError
 from abm.core.words import counted
 from abm.models.peer_prediction.crowd import UNKNOWN, CrowdTable, pooled_joint
@@ -28,7 +27,6 @@ class TableSignals(CrowdTable, Pairwise, kind="table"):
     def __post_init__(self) -> None:
         crowd = self.crowd()
         self.names = crowd.names
-        self._with_truth: Floats | None = None
         self._items = None if crowd.truths is None else (crowd.votes, crowd.truths)
         if self._items is None:
             self.joint = pooled_joint(crowd.votes, self.item_weights(crowd.votes))
@@ -49,14 +47,8 @@ class TableSignals(CrowdTable, Pairwise, kind="table"):
         weights = self.item_weights(votes)
         self.joint = pooled_joint(votes, weights)
         shares = votes * (weights / weights.sum() / votes.sum(axis=1))[:, None]
-        self._with_truth = np.tile(shares.T @ np.eye(len(self.joint))[truths], (raters, 1, 1))
+        self.with_truth = np.tile(shares.T @ np.eye(len(self.joint))[truths], (raters, 1, 1))
         return ItemDealer(votes, truths, weights)
-
-    def label_names(self) -> list[str]:
-        return self.names
-
-    def with_truth(self) -> Floats | None:
-        return self._with_truth
 
     def facts(self) -> dict[str, Any]:
         return {"counts": self.counts}
