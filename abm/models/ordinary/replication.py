@@ -5,6 +5,7 @@ import random
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
+from unittest import mock
 
 import mesa
 
@@ -66,25 +67,15 @@ def _runs_events_of(value: Any, model: mesa.Model) -> bool:
 
 
 @contextlib.contextmanager
-def _wrapped(kind: type, wrapper: Callable[..., None]) -> Iterator[None]:
-    """For a while, have `wrapper(original, ...)` stand for a class's ``__init__``."""
-    original = vars(kind)["__init__"]
-    kind.__init__ = lambda *args, **keys: wrapper(original, *args, **keys)  # type: ignore[misc]
-    try:
-        yield
-    finally:
-        kind.__init__ = original  # type: ignore[misc]
-
-
-@contextlib.contextmanager
 def running(simulation: Simulation, seed: int, needs: set[str]) -> Iterator[Replication]:
     """Make a replication's model. Any model inside it that has no seed gets one too."""
     positional, named = simulation.arguments(seed)
     takes_seed = any(name in named for name in SEEDS)
     made, more_seeds = weakref.WeakSet[mesa.Model](), random.Random(f"inner {seed}")
     unmade = {simulation.user}
+    make_model, make_collector = mesa.Model.__init__, mesa.DataCollector.__init__
 
-    def seeded(original: Any, model: mesa.Model, *args: Any, **keys: Any) -> None:
+    def seeded(model: mesa.Model, *args: Any, **keys: Any) -> None:
         is_main = type(model) in unmade
         unmade.discard(type(model))
         has_seed = any(keys.get(name) is not None for name in SEEDS)
@@ -92,16 +83,16 @@ def running(simulation: Simulation, seed: int, needs: set[str]) -> Iterator[Repl
             keys = {name: value for name, value in keys.items() if name not in SEEDS}
             keys["rng"] = seed if is_main else more_seeds.getrandbits(32)
         made.add(model)
-        original(model, *args, **keys)
+        make_model(model, *args, **keys)
 
-    def short(original: Any, collector: mesa.DataCollector, *args: Any, **keys: Any) -> None:
-        original(collector, *args, **keys)
+    def short(collector: mesa.DataCollector, *args: Any, **keys: Any) -> None:
+        make_collector(collector, *args, **keys)
         shorten(collector, needs)
 
     with (
         own_generators(seed),
-        _wrapped(mesa.Model, seeded),
-        _wrapped(mesa.DataCollector, short),
+        mock.patch.object(mesa.Model, "__init__", seeded),
+        mock.patch.object(mesa.DataCollector, "__init__", short),
     ):
         try:
             model = simulation.user(*positional, **named)
