@@ -29,8 +29,9 @@ def _break_ties(marks: Keys, options: int, keys: Keys, position: int) -> None:
     rank, below = scratch(BLOCK, np.int32), scratch(BLOCK, np.uint64)
     for i in range(len(marks)):
         rank[i], below[i] = uniform(keys[i], position) * np.int32(_count(marks[i])), 0
-    for step in (32, 16, 8, 4, 2, 1):
-        for i in range(len(marks) if step < options else 0):
+    for power in range(math.ceil(math.log2(min(options, _WIDTH))), 0, -1):
+        step = 1 << (power - 1)
+        for i in range(len(marks)):
             wider = below[i] << _U(step) | _U((1 << step) - 1)
             below[i] = wider if _count(marks[i] & wider) <= rank[i] else below[i]
     for i in range(len(marks)):
@@ -73,7 +74,7 @@ def argmax(score: Callable[[Any, int, Any], float]) -> Callable[..., None]:
                 for a in range(2, last + 1, stride):
                     step = int(stride > 1)
                     b, c, d = min(a + step, last), min(a + 2 * step, last), min(a + 3 * step, last)
-                    b, c, d = (b, c, d) if step else (a, a, a)
+                    b, c, d = (b, c, d) if step else (a, a, a)  # so that `a` is scored once
                     for i in range(size):
                         w, x = score(self, low + a, first + i), score(self, low + b, first + i)
                         y, z = score(self, low + c, first + i), score(self, low + d, first + i)
