@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PYTEST ?= -n 2 --dist worksteal
 EXTRAS := gymnasium mabwiser river view
 
-.PHONY: demo test test-versions test-lowest test-newest lint docs benchmark
+.PHONY: demo test test-versions test-lowest test-newest test-bounds lint docs benchmark
 
 demo: $(VENV)/.product
 	$(BIN)/abm run three_arms --out results/demo-$$(date +%Y%m%d-%H%M%S)
@@ -30,6 +30,10 @@ test-newest:
 	uv venv --quiet --clear --python $(NEWEST_PYTHON) .venv-newest
 	uv pip install --quiet --python .venv-newest --upgrade --editable '.[dev]'
 	.venv-newest/bin/pytest $(PYTEST) $(ARGS)
+
+# The tests with every index in the compiled code checked. numba's cache does not tell the two apart.
+test-bounds: $(VENV)/.dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/bounds $(BIN)/pytest $(PYTEST) $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

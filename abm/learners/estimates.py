@@ -14,7 +14,7 @@ from abm.learners.tallies import tally
 class Arm(NamedTuple):
     """What a policy has seen of one arm. `inverse_root` is 1 / √pulls, to six digits.
 
-    It is several times quicker than a root in the formula.
+    Among many arms, a formula that uses it is about twice as quick as one that takes a root.
     """
 
     mean: float

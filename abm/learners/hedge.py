@@ -33,8 +33,8 @@ def draw_exponential(scores: Array, rate: float, keys: Keys, round: int, out: Ar
     Each option in turn contends with the choice so far, which has the weight of all before it.
     Weights are relative to the highest score so far, so none overflows. They are in single
     precision, which is three times as quick. The draw is for the side with the lower score, so
-    even a tiny chance is right to five digits. Where a whole block's contests are hopeless, which
-    is so for most of a long run, no draws are made. That never changes a choice.
+    any chance above 1e-11 is right to five digits. Where a whole block's contests are hopeless,
+    which is so for most of a long run, no draws are made. That never changes a choice.
     """
     rows, options, size = scores.shape
     exact, steepness = scores.dtype.type, _F(min(rate / math.log(2), 1e30))

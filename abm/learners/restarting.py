@@ -114,7 +114,8 @@ class RestartingUcb(KlUcb, kind="restarting_ucb"):
         self.log_risk = math.log(self.risk or rounds**-0.5)
         low, width = (0, problem.sd) if problem.sd else (problem.low, problem.high - problem.low)
         self.scale = float(low), float(width), problem.sd > 0
-        self.marks = np.zeros((len(streams), arms, _MARKS * max(rounds.bit_length() - _STRIDE, 0)))
+        strides = ((rounds + problem.warm_start) >> _STRIDE).bit_length()
+        self.marks = np.zeros((len(streams), arms, _MARKS * strides))
         self.restarts = np.zeros(len(streams))
 
     @kernel

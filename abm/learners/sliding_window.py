@@ -23,8 +23,9 @@ MOST_WINDOW = 10_000_000
 class SlidingWindowUcb(IndexPolicy, kind="sliding_window_ucb"):
     """Take the highest mean + s √(ξ ln min(t, τ) / n), counting only the last τ rewards to arrive.
 
-    τ is `window`, by default 2 √(T ln T), the paper's choice for one change in T rounds. ξ is
-    `exploration`, which the paper's bound needs above 1/2. s is as for `ucb1`.
+    τ is `window`, by default 2 √(T ln T), the paper's choice for one change in T rewards, a warm
+    start's included. ξ is `exploration`, which the paper's bound needs above 1/2. s is as for
+    `ucb1`.
     """
 
     window: Count | None = None
@@ -32,8 +33,9 @@ class SlidingWindowUcb(IndexPolicy, kind="sliding_window_ucb"):
 
     def length(self, problem: Problem) -> int:
         """The window, which need not outlast the run. The default has room for every arm."""
-        tuned = math.ceil(2 * math.sqrt(problem.rounds * math.log(problem.rounds)))
-        return min(self.window or max(tuned, 10 * problem.arms), problem.rounds)
+        rewards = problem.pulls_before(problem.rounds + 1)
+        tuned = math.ceil(2 * math.sqrt(rewards * math.log(rewards)))
+        return min(self.window or max(tuned, 10 * problem.arms), rewards)
 
     def check(self, problem: Problem) -> None:
         require_tails(problem, self.kind)

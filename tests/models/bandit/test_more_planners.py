@@ -128,6 +128,16 @@ def test_steady_arms_are_seldom_restarted(arms):
     assert restarts.mean() < 0.05
 
 
+@pytest.mark.parametrize(
+    "planner",
+    [{"kind": "sliding_window_ucb", "window": 10**6}, {"kind": "restarting_ucb", "risk": 1e-9}],
+    ids=lambda planner: planner["kind"],
+)
+def test_a_warm_start_longer_than_the_run_is_not_forgotten(planner):
+    model, *_ = histories(planner, RATES | {"warm_start": 500}, rounds=10, replications=20)
+    assert (model.planner.policy.pulls.sum(axis=0) == 3 * 500 + 10).all()
+
+
 def test_priors_help_if_right_and_harm_if_wrong():
     def regret(priors):
         arms, planner = RATES | {"means": [0.5, 0.7]}, {"kind": "thompson", "priors": priors}
