@@ -24,12 +24,15 @@ class Metric:
     """A column of the records.
 
     `scale` picks the confidence interval: "binary" values are 0 or 1 in each replication, a
-    "share" lies in [0, 1], and a "real" is anything.
+    "share" lies in [0, 1], and a "real" is anything. No value is below `least`, so no interval
+    is. With a `heavy_tail`, the interval allows for long runs that are too rare to be seen.
     """
 
     name: str
     label: str
     scale: Literal["real", "share", "binary"] = "real"
+    least: float | None = None
+    heavy_tail: bool = False
 
     def for_each(self, role: str, count: int) -> list["Metric"]:
         """A column for each of the agents in a role, named NAME_0, NAME_1 and so on."""

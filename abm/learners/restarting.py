@@ -129,7 +129,7 @@ class RestartingUcb(KlUcb, kind="restarting_ucb"):
         _watch(*state, feedback, self.scale, self.log_risk)
 
     def metrics(self) -> Sequence[Metric]:
-        return [Metric("restarts", "Restarts")]
+        return [Metric("restarts", "Restarts", least=0)]
 
     def measure(self) -> Mapping[str, Array]:
         return {"restarts": self.restarts}

@@ -17,7 +17,7 @@ from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError, suggest
 from abm.core.folder import RECORD_COLUMNS
 from abm.results.sampling import Sampling
-from abm.results.stats import TAIL, Estimate, estimate
+from abm.results.stats import TAIL, Estimate, curved, estimate
 
 
 def _keys(records: pd.DataFrame) -> list[str]:
@@ -118,8 +118,9 @@ def fit_exponent(
     if len(rounds) < 2 or not (means > 0).all():
         return estimate(np.full(len(values), np.nan))
     weights = logs / (logs @ logs)
-    slope = weights @ np.log(means)
-    return mean_of(slope + (values / means - 1) @ weights)
+    influence = (values / means - 1) @ weights
+    curvature = -weights @ (influence @ values / means / len(values)) ** 2
+    return curved(mean_of(weights @ np.log(means) + influence), influence, curvature)
 
 
 def growth_exponent(

@@ -16,10 +16,11 @@ from abm.core.folder import CONCLUDED, LAST, DamagedError, Folder, Shard
 from abm.core.labels import swept_values
 from abm.results.names import Names
 from abm.results.sampling import Sampling
-from abm.results.stats import Estimate
+from abm.results.stats import Estimate, unseen_share, widened
 
 T = TypeVar("T")
 K = TypeVar("K")
+_ENOUGH_EQUAL = 30  # values, to show that a metric does not vary
 _adapter = functools.cache(TypeAdapter)
 
 
@@ -31,7 +32,7 @@ class Cell:
         entry: Mapping[str, Any],
         files: Folder,
         shards: Sequence[Shard],
-        metrics: Mapping[str, Mapping[str, str]],
+        metrics: Mapping[str, Mapping[str, Any]],
         names: Names,
     ) -> None:
         self.id: int = entry["id"]
@@ -101,11 +102,24 @@ class Cell:
         """The mean of values that have a row for each stored replication."""
         return self.sampling.estimate([(self.numbers(), values)], scale)
 
+    def completed(self, found: Estimate, metric: str, elapsed: Floats | float = 1.0) -> Estimate:
+        """A metric's estimate, allowing for runs too rare to be seen, and within its range.
+
+        In a heavy tail, such a run is taken to be twice the mean. Equal values say nothing of the
+        spread if they are few, or if other runs have none, so like one value they get no interval.
+        """
+        about, found = self.metrics[metric], self.sampling.completed(found, metric, elapsed)
+        if about.get("heavy_tail"):
+            found = widened(found, 0, unseen_share(found.count) * found.mean)
+        unknown = (found.low == found.high) & (found.count < max(self.replications, _ENOUGH_EQUAL))
+        low, high = np.where(unknown, np.nan, [found.low, found.high])
+        return found._replace(low=low, high=high).within(about.get("least"))
+
     @functools.cached_property
     def summary(self) -> dict[str, Estimate]:
         """Each metric's mean in the last round."""
         return {
-            name: self.sampling.completed(self.estimate(each, self.metrics[name]["scale"]), name)
+            name: self.completed(self.estimate(each, self.metrics[name]["scale"]), name)
             for name, each in self._last().items()
         }
 
@@ -121,8 +135,7 @@ class Cell:
         if metric not in self._curves:
             blocks = ((np.array(span), block[metric]) for span, block in self.blocks([metric]))
             found = self.sampling.estimate(blocks, self.metrics[metric]["scale"])
-            elapsed = self._recorded / self.rounds
-            self._curves[metric] = self.sampling.completed(found, metric, elapsed)
+            self._curves[metric] = self.completed(found, metric, self._recorded / self.rounds)
         return self._recorded, self._curves[metric]
 
     @functools.cached_property

@@ -45,7 +45,7 @@ def entry(
     mean, stderr, low, high = (
         number(x, size) if digits is None else f"{x:z,.{digits}f}" for x in found[:4]
     )
-    if error == "none" or np.isnan(found.stderr):
+    if error == "none" or np.isnan(found.low):
         return mean + unit + some
     if error == "stderr" and not rare:
         return f"{mean} ± {stderr}{unit}{some}"

@@ -13,7 +13,7 @@ from scipy import special
 from abm.core.arrays import Floats
 from abm.results.blocks import Table, load_reports
 from abm.results.cell import Cell
-from abm.results.stats import TAIL, Estimate, Uncertain, estimate, unseen_share, widened
+from abm.results.stats import TAIL, Estimate, Uncertain, as_share, estimate, widened
 from abm.results.text import cell_names
 
 
@@ -66,21 +66,18 @@ def _pool(name: str, cells: Sequence[Cell], pooling: Pooling) -> Pool:
         for metric, each in values.items():
             sums[metric] = sums[metric] + each
             own[metric].append((each.mean(), each.var(ddof=len(each) > 1)))
-    shares = {metric for metric, about in cells[0].metrics.items() if about["scale"] != "real"}
     drawn = Uncertain(*map(sum, zip(*inputs, strict=True))) if inputs else None  # type: ignore[arg-type]
     means, similar, by_instance = {}, {}, {}
     for metric, total in sums.items():
         average = total / len(cells)
-        scale = "share" if metric in shares else "real"
-        means[metric] = mean = cells[0].estimate(average)
-        if metric in shares:
-            unseen = unseen_share(mean.count * len(cells))
-            means[metric] = widened(mean, unseen * mean.mean, unseen * (1 - mean.mean)).as_share()
+        about, mean = cells[0].metrics.get(metric, {}), cells[0].estimate(average)
+        is_share, least = about.get("scale", "real") != "real", about.get("least")
+        means[metric] = as_share(mean, mean.count * len(cells)) if is_share else mean.within(least)
         by_instance[metric], variances = np.array(own[metric]).T
         of_inputs = drawn.reach(average) if drawn else (0, 0)
         reach = np.hypot(_shared_reach(average, variances), of_inputs)
-        found = widened(estimate(by_instance[metric], scale), *reach)
-        similar[metric] = found.as_share() if metric in shares else found
+        found = estimate(by_instance[metric], "share" if is_share else "real")
+        similar[metric] = widened(found, *reach).within(*((0, 1) if is_share else (least,)))
     labels = {key: value for key, value in cells[0].labels.items() if not pooling.covers(key)}
     return Pool(name, labels, cells, means, similar, by_instance)
 

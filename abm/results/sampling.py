@@ -47,7 +47,7 @@ class Sampling:
             low = np.fmin.reduce([found.low, *apart.low, *apart.mean])
             high = np.fmax.reduce([found.high, *apart.high, *apart.mean])
             found = found._replace(stderr=found.stderr * np.nan, low=low, high=high)
-        return found if scale == "real" else found.as_share()
+        return found if scale == "real" else found.within(0, 1)
 
     def completed(self, found: Estimate, metric: str, elapsed: Floats | float = 1.0) -> Estimate:
         """A metric's estimate, allowing for its extremes. `elapsed` is the horizon's share."""

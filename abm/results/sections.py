@@ -11,7 +11,7 @@ from abm.results.text import interval, named, number, plus_minus
 
 
 def _label(cells: Sequence[Cell], metric: str) -> str:
-    return next(cell.metrics[metric]["label"] for cell in cells if metric in cell.metrics)
+    return str(next(cell.metrics[metric]["label"] for cell in cells if metric in cell.metrics))
 
 
 @section("curve")

@@ -39,9 +39,11 @@ class Estimate(NamedTuple):
             factor * self.mean + shift, abs(factor) * self.stderr, low, high, self.count
         )
 
-    def as_share(self) -> "Estimate":
-        """With the interval cut to [0, 1]."""
-        return self._replace(low=np.clip(self.low, 0, 1), high=np.clip(self.high, 0, 1))
+    def within(self, least: float | None, most: float | None = None) -> "Estimate":
+        """With the interval cut to this range, though never past the mean."""
+        low = self.low if least is None else np.clip(least, self.low, self.mean)
+        high = self.high if most is None else np.clip(most, self.mean, self.high)
+        return self._replace(low=low, high=high)
 
     def columns(self, mean: str = "mean") -> dict[str, Any]:
         """The fields under the summary's names, with the first called `mean`."""
@@ -86,17 +88,13 @@ class Moments:
             mean, spread = self._origin + shift, np.maximum(squares - total * shift, 0)
             stderr = np.where(count > 1, np.sqrt(spread / (count - 1) / count), np.nan)
             skew = (cubes - 3 * shift * squares + 2 * shift**2 * total) / spread**1.5
-            below, above = reach(np.clip(np.nan_to_num(skew), -1, 1), count - 1)
-            below, above = below * stderr, above * stderr
-            low, high = mean - below, mean + above
+            below, above = np.multiply(reach(np.clip(skew, -1, 1), count - 1), stderr)
+            found = Estimate(mean, stderr, mean - below, mean + above, count.astype(np.int64))
             if scale == "binary":
                 wins = np.rint(mean * count)
-                mean, (low, high) = wins / count, binomial_interval(wins, count)
-            elif scale == "share":
-                low = np.maximum(mean - np.hypot(below, unseen_share(count) * mean), 0)
-                high = np.minimum(mean + np.hypot(above, unseen_share(count) * (1 - mean)), 1)
-        low, high = np.where(count > 1, [low, high], np.nan)
-        return Estimate(mean, stderr, low, high, count.astype(np.int64))
+                low, high = np.where(count > 1, binomial_interval(wins, count), np.nan)
+                return found._replace(mean=wins / count, low=low, high=high)
+        return found if scale == "real" else as_share(found, count)
 
 
 def reach(skew: Floats, freedom: Floats) -> tuple[Floats, Floats]:
@@ -106,10 +104,11 @@ def reach(skew: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     So that side is a score interval, as Wilson's is: it holds each mean that is within Student's
     t of the sample's, in the standard error that it would itself imply. In the exponential family
     through the sample, the variance grows by a share `skew` for each standard error of the mean.
-    Such a sample understates the skew too, so it is doubled, which makes log-normal tails covered.
+    Such a sample understates the skew too, so it is tripled, which covers a log-normal
+    with a sigma of 2 from 100 values. Hall's correction covers 89% there.
     """
     t = special.stdtrit(freedom, 1 - TAIL)
-    lean = t * special.ndtri(1 - TAIL) * skew
+    lean = 3 * t * skew
     long = np.abs(lean) + np.hypot(lean, t)
     return np.where(skew < 0, long, t), np.where(skew > 0, long, t)
 
@@ -125,6 +124,12 @@ def widened(found: Estimate, below: Floats | float, above: Floats | float) -> Es
         return found
     low = found.mean - np.hypot(found.mean - found.low, below)
     return found._replace(low=low, high=found.mean + np.hypot(found.high - found.mean, above))
+
+
+def as_share(found: Estimate, draws: Array) -> Estimate:
+    """The interval of a share, allowing for values of 0 or 1 that so many draws have missed."""
+    unseen = unseen_share(draws)
+    return widened(found, unseen * found.mean, unseen * (1 - found.mean)).within(0, 1)
 
 
 class Uncertain(NamedTuple):
@@ -155,13 +160,28 @@ def estimate(values: Array, scale: str = "real") -> Estimate:
     return Moments().add(np.asarray(values)).estimate(scale)
 
 
+def curved(found: Estimate, influence: Floats, curvature: float) -> Estimate:
+    """The delta method's interval for a function of means, stretched where the function bends.
+
+    `curvature` is its second derivative as the replications are reweighted by their `influence`.
+    Like skew, that makes the standard error change with the estimate.
+    """
+    spread = (influence @ influence) ** 1.5 or np.nan
+    skew = ((influence**3).sum() + len(influence) * curvature) / spread
+    below, above = np.multiply(reach(np.clip(skew, -1, 1), found.count - 1), found.stderr)
+    low, high = np.fmin(found.low, found.mean - below), np.fmax(found.high, found.mean + above)
+    return found._replace(low=low, high=high)
+
+
 def ratio(
     above: Floats, below: Floats, mean_of: Callable[[Floats], Estimate] = estimate
 ) -> Estimate:
     """The ratio of two paired samples' means, with its error by the delta method."""
     scale = below.mean() or np.nan
     value = above.mean() / scale
-    return mean_of(value + (above - value * below) / scale)
+    influence = (above - value * below) / scale
+    curvature = -2 * np.mean(influence**2) * np.mean(influence * below) / scale
+    return curved(mean_of(value + influence), influence, curvature)
 
 
 def stacked(estimates: Iterable[Estimate]) -> Estimate:

@@ -9,11 +9,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import abm
 from abm.experiment.scenarios.sources import read_toml, shipped
 from abm.results import analysis
-from abm.results.stats import ratio, stacked
+from abm.results.stats import estimate, ratio, stacked
 from benchmarks.coverage import Case, Intervals
 
 SIZE = 100  # the default replications
@@ -30,11 +31,12 @@ def summaries(scenario: Mapping[str, Any], trials: int) -> dict[str, Intervals]:
     sizes = {"replications": SIZE * trials, "record": []}
     cells, found, numbers = abm.run({**scenario, **sizes}, workers=1).cells, {}, np.arange(SIZE)
     for cell in cells:
+        cell.replications = SIZE
         for metric, values in cell.finals(cell.metrics).items():
             if np.isfinite(values).any():
                 blocks = [(numbers, values.reshape(trials, SIZE).T)]
                 each = cell.sampling.estimate(blocks, cell.metrics[metric]["scale"])
-                each = cell.sampling.completed(each, metric)
+                each = cell.completed(each, metric)
                 found[f"{cell.id} {metric}"] = Intervals(each.low, each.high, np.nanmean(values))
     if len(cells) > 1 and (metric := next(iter(cells[0].metrics))) in cells[1].metrics:
         pair = np.array([cell.final(metric) for cell in cells[:2]])
@@ -78,6 +80,21 @@ def analyses(trials: int) -> dict[str, Intervals]:
     return {**found, "curve": Intervals(each.low, each.high, early.mean())}
 
 
+def log_normals(trials: int) -> dict[str, Intervals]:
+    """Means of values with ever heavier tails."""
+    normal = np.random.default_rng(1).normal(size=(SIZE, trials))
+    found = {sigma: estimate(np.exp(sigma * normal)) for sigma in (1, 1.5, 2)}
+    return {f"σ = {s}": Intervals(x.low, x.high, np.exp(s * s / 2)) for s, x in found.items()}
+
+
+def two_segments(trials: int) -> dict[str, Intervals]:
+    """A few runs of `robust` stay at the lower segment's price."""
+    table = pd.DataFrame({"x": [0, 1] * 10, "value": [10] * 14 + [100] * 6})
+    market = {"kind": "table", "path": table, "features": ["x"], "value": "value"}
+    scenario = {"model": "pricing", "rounds": 1000, "market": market, "seller": "robust"}
+    return summaries(scenario, trials)
+
+
 def _starter(name: str, trials: int) -> dict[str, Intervals]:
     scenario = read_toml(shipped()[name])
     return summaries({**scenario, "rounds": min(scenario["rounds"], 200)}, trials)
@@ -106,5 +123,7 @@ CASES = [
         if name.startswith("start_") and name not in ("start_mesa", "start_oligopoly")
     ),
     Case("Q-learning sellers, to convergence", functools.partial(summaries, _SMALL_MARKET), 1000),
+    Case("`robust` on two segments of buyers", two_segments, 500),
+    Case("Log-normal values", log_normals, 20_000),
     Case("Analysis functions, a ratio and a curve", analyses, 1000),
 ]

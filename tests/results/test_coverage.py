@@ -10,7 +10,7 @@ from scipy import stats
 import abm
 from abm.results import analysis
 from abm.results.sampling import Sampling
-from abm.results.stats import estimate
+from abm.results.stats import estimate, ratio, stacked
 from abm.results.text import plus_minus
 from benchmarks.coverage import Intervals, logs, means, tables
 
@@ -29,11 +29,53 @@ def test_greedy_is_covered_though_it_seldom_locks_on_to_the_worse_arm(rates):
 
 
 def test_a_log_normal_mean_is_covered_and_a_normal_one_costs_little():
-    normal = np.random.default_rng(1).normal(size=(100, 4000))
-    found = estimate(np.exp(1.5 * normal))
-    assert_cover({"skewed": Intervals(found.low, found.high, np.exp(1.5**2 / 2))})
-    found = estimate(normal)
+    assert_cover(means.log_normals(4000), 0.95)
+    found = estimate(np.random.default_rng(1).normal(size=(100, 4000)))
     assert np.mean((found.high - found.low) / found.stderr) < 1.03 * 2 * stats.t.ppf(0.975, 99)
+
+
+def test_an_exponent_and_a_ratio_are_covered_where_a_few_runs_make_the_mean():
+    rng, rounds = np.random.default_rng(1), np.array([50, 100, 200, 400])
+    stuck = rng.exponential(size=(1000, 100, 1)) * (rng.random((1000, 100, 1)) < 0.1)
+    values, means = rng.exponential(size=stuck.shape) + stuck * rounds / 20, 1 + rounds / 200
+    slope = np.polyfit(np.log(rounds), np.log(means), 1)[0]
+    fits = stacked(analysis.fit_exponent(rounds, each) for each in values)
+    ratios = stacked(ratio(each[:, 0], each[:, -1]) for each in values)
+    for found, truth in (fits, slope), (ratios, means[0] / means[-1]):
+        assert_cover({"": Intervals(found.low, found.high, truth)}, 0.95)
+
+
+@pytest.fixture(scope="module")
+def market():
+    scenario = {"model": "oligopoly", "rounds": 10, "sellers": ["q_learning"] * 2}
+    return abm.run({**scenario, "record": []}, workers=1).cells[0]
+
+
+def test_a_round_of_convergence_is_covered_though_its_longest_runs_are_seldom_seen(market):
+    rng = np.random.default_rng(1)
+    rounds = rng.normal(6000, 1000, (100, 4000)) * np.where(rng.random((100, 4000)) < 0.01, 4, 1)
+    found = market.completed(estimate(rounds), "converged_round")
+    assert_cover({"": Intervals(found.low, found.high, 6180)}, 0.93)
+    plain = estimate(rounds)
+    assert Intervals(plain.low, plain.high, 6180).hits().mean() < 0.9
+
+
+def test_equal_values_give_no_interval_of_zero_width_unless_every_run_has_them(market):
+    few = market.completed(estimate(np.full(3, 0.7)), "profit_gain")
+    assert few.mean == 0.7
+    assert np.isnan([few.low, few.high]).all()
+    assert market.completed(estimate(np.full(100, 0.7)), "price")[2:4] == (0.7, 0.7)
+    cycles = market.completed(estimate(np.ones(3)), "cycle_length")
+    assert cycles.low == 1 < cycles.high
+
+
+def test_no_interval_of_a_regret_reaches_below_zero():
+    priors = [{"kind": "beta", "a": 1, "b": 1}] * 2
+    arms = {"kind": "bernoulli", "priors": priors}
+    scenario = {"model": "bandit", "rounds": 100, "arms": arms, "planner": "greedy"}
+    cell = abm.run({**scenario, "replications": 3}, workers=1).cells[0]
+    assert estimate(cell.final("regret")).low < 0 == cell.summary["regret"].low
+    assert np.nanmin(cell.curve("regret")[1].low) == 0
 
 
 def test_replay_of_revenue_is_covered():

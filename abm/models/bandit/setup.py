@@ -15,11 +15,11 @@ from abm.models.bandit.incentives.optimal_lp import check_least, least_regret_of
 from abm.models.bandit.planners import Trial
 
 METRICS = (
-    Metric("regret", "Cumulative regret"),
+    Metric("regret", "Cumulative regret", least=0),
     Metric("reward", "Cumulative reward"),
     Metric("best_arm", "Share choosing a best arm", "binary"),
     Metric("followed", "Share of recommendations followed", "share"),
-    Metric("worse_pulls", "Pulls of a worse arm"),
+    Metric("worse_pulls", "Pulls of a worse arm", least=0),
 )
 SAVED = Metric("saved", "Reward saved over an even split")
 _LOSSES = ("curve:regret", "curve:best_arm", "spread:regret", "paired:regret")

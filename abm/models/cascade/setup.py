@@ -16,7 +16,7 @@ METRICS = (
     Metric("correct", "Share choosing rightly", "binary"),
     Metric("in_cascade", "Share in a cascade", "binary"),
     Metric("wrong_cascade", "Share in a wrong cascade", "binary"),
-    Metric("before_cascade", "People who chose before a cascade"),
+    Metric("before_cascade", "People who chose before a cascade", least=0),
 )
 
 

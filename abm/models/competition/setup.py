@@ -16,7 +16,7 @@ MOST_PLATFORMS = 100
 SHARE = Metric("share", "Market share", "share")
 REPUTATION = Metric("reputation", "Reputation")
 WELFARE = (
-    Metric("regret", "Customers' cumulative regret"),
+    Metric("regret", "Customers' cumulative regret", least=0),
     Metric("reward", "Customers' cumulative reward"),
 )
 

@@ -15,7 +15,10 @@ from abm.models.mdp.learners import LearnerRule, Optimal, Random
 from abm.models.mdp.process import MOST_VALUES, Problem
 from abm.models.mdp.theory import evaluate, plan, policy_chain
 
-METRICS = (Metric("regret", "Cumulative regret"), Metric("reward", "Cumulative reward"))
+METRICS = (
+    Metric("regret", "Cumulative regret", least=0),
+    Metric("reward", "Cumulative reward"),
+)
 MOST_DETAILED = 2500  # states, for traces and the analysis of a chain
 
 

@@ -26,8 +26,8 @@ METRICS = (
     Metric("profit_gain", "Profit gain"),
     Metric("price", "Price"),
     Metric("converged", "Share converged", "binary"),
-    Metric("converged_round", "Round of convergence"),
-    Metric("cycle_length", "Length of the limit cycle"),
+    Metric("converged_round", "Round of convergence", least=0, heavy_tail=True),
+    Metric("cycle_length", "Length of the limit cycle", least=1, heavy_tail=True),
     Metric("surplus", "Customers' surplus"),
 )
 TEST = (

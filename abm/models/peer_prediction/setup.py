@@ -28,8 +28,8 @@ METRICS = (
     Metric("payment", "Mean payment for a rater and a paid round"),
     Metric("accuracy", "Share of reports equal to the signal", "share"),
     Metric("regret", "Regret against the best fixed strategy"),
-    Metric("last_switch", "Round of a rater's last change of strategy"),
-    Metric("settled_round", "Round of the last change by any rater"),
+    Metric("last_switch", "Round of a rater's last change of strategy", least=0),
+    Metric("settled_round", "Round of the last change by any rater", least=0),
     Metric("effort", "Share of raters who look at their signals", "share"),
 )
 OPTIONAL = (

@@ -17,18 +17,18 @@ if TYPE_CHECKING:
     from abm.models.pricing.model import PricingModel
 
 METRICS = (
-    Metric("regret", "Cumulative pricing regret"),
-    Metric("absolute_loss", "Cumulative absolute loss"),
-    Metric("ball_loss", "Prices beyond the tolerance"),
-    Metric("revenue", "Cumulative revenue"),
-    Metric("value", "Cumulative value of the items"),
+    Metric("regret", "Cumulative pricing regret", least=0),
+    Metric("absolute_loss", "Cumulative absolute loss", least=0),
+    Metric("ball_loss", "Prices beyond the tolerance", least=0),
+    Metric("revenue", "Cumulative revenue", least=0),
+    Metric("value", "Cumulative value of the items", least=0),
     Metric("surplus", "Buyers' cumulative surplus"),
     Metric("lost_revenue", "Cumulative value less revenue"),
 )
 CORRUPTION = (
-    Metric("lies", "Lies told"),
-    Metric("honest_regret", "Pricing regret in honest rounds"),
-    Metric("honest_absolute_loss", "Absolute loss in honest rounds"),
+    Metric("lies", "Lies told", least=0),
+    Metric("honest_regret", "Pricing regret in honest rounds", least=0),
+    Metric("honest_absolute_loss", "Absolute loss in honest rounds", least=0),
 )
 _NEED_REVENUE = {"regret", "revenue", "value", "surplus", "lost_revenue", "honest_regret"}
 

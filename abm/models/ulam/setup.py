@@ -21,7 +21,7 @@ class Ulam(Setup, kind="ulam"):
 
     def metrics(self) -> Sequence[Metric]:
         return [
-            Metric("questions", "Questions asked"),
+            Metric("questions", "Questions asked", least=0),
             Metric("correct", "Right guesses", "binary"),
         ]
 

@@ -66,7 +66,7 @@ class Paying(Wrapper, kind="paying"):
             self.paid[r] += self.payment[r] * (arm[r] == self.choice[r])
 
     def metrics(self) -> Sequence[Metric]:
-        return [Metric("paid", "Cumulative payments")]
+        return [Metric("paid", "Cumulative payments", least=0)]
 
     def measure(self) -> Mapping[str, Floats]:
         return {"paid": self.paid}

@@ -75,7 +75,7 @@ class Trial(Policy):
     def metrics(self) -> Sequence[Metric]:
         return [
             Metric("declared", "Share that have declared a winner", "binary"),
-            Metric("decided_round", "Round of the decision, where there is one"),
+            Metric("decided_round", "Round of the decision, where there is one", least=0),
             Metric("false_winner", "Share that have declared a false winner", "binary"),
             Metric("best_shipped", "Share that would ship a best arm", "binary"),
         ]

@@ -16,9 +16,9 @@ from abm.models.stopping.secretary.searchers import Cutoff, SearcherRule
 MOST_CANDIDATES = 1_000_000
 METRICS = (
     Metric("best", "Share who took the best", "binary"),
-    Metric("rank", "Rank of the one taken"),
+    Metric("rank", "Rank of the one taken", least=1),
     Metric("value", "Value of the one taken"),
-    Metric("position", "Place in line of the one taken"),
+    Metric("position", "Place in line of the one taken", least=1),
 )
 
 
