@@ -12,7 +12,7 @@ from abm.results.stats import Estimate
 
 SIGMAS = 4  # a correct product misses by this many standard errors once in 16,000 seeds
 
-Basis = Literal["literature", "exact theory", "independent simulator"]
+Relation = Literal["equals", "at most", "at least"]
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,15 @@ class Known:
     """A value from outside the product, with its own standard error or rounding, if any."""
 
     value: float
-    basis: Basis
+    basis: Literal["literature", "exact theory", "independent simulator"]
     source: str
     stderr: float = 0.0
     rounding: float = 1e-9
+
+    def claim(self, text: str, found: Estimate | float, relation: Relation = "equals") -> "Claim":
+        """The claim that what the product found, by simulation or exactly, is this value."""
+        mean, stderr = found[:2] if isinstance(found, Estimate) else (found, 0)
+        return Claim(text, self, float(mean), float(stderr), relation)
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Claim:
     known: Known
     measured: float
     stderr: float = 0.0
-    relation: Literal["equals", "at most", "at least"] = "equals"
+    relation: Relation = "equals"
 
     @property
     def holds(self) -> bool:
@@ -67,19 +72,29 @@ def check(model: str, needs: str | None = None) -> Callable[[Callable[[], Iterab
     return register
 
 
+def exact(value: float, source: str, rounding: float = 1e-9) -> Known:
+    """A value from exact theory."""
+    return Known(value, "exact theory", source, 0, rounding)
+
+
+def simulated(value: float, source: str, stderr: float = 0, rounding: float = 1e-9) -> Known:
+    """A value from an independent simulator."""
+    return Known(value, "independent simulator", source, stderr, rounding)
+
+
+def study(model: str, rounds: int, replications: int = 100, **keys: Any) -> dict[str, Any]:
+    """A scenario."""
+    return {"model": model, "rounds": rounds, "replications": replications, **keys}
+
+
 def run(scenario: Mapping[str, Any]) -> list[Cell]:
     """A scenario's cells, by default with seed 1 and only their last round."""
     return abm.run({"seed": 1, "record": [], **scenario}, workers=1).cells
 
 
-def measured(estimate: Estimate) -> tuple[float, float]:
-    """A mean and its standard error."""
-    return float(estimate.mean), float(estimate.stderr)
-
-
-def simulate(metric: str, scenario: Mapping[str, Any]) -> tuple[float, float]:
-    """The same, of a metric in the last round of a one-cell scenario."""
-    return measured(run(scenario)[0].summary[metric])
+def simulate(scenario: Mapping[str, Any]) -> Mapping[str, Estimate]:
+    """Each metric's mean in the last round of a one-cell scenario."""
+    return run(scenario)[0].summary
 
 
 def facts(scenario: Mapping[str, Any]) -> Mapping[str, Any]:

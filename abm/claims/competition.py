@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from abm.claims.claim import Claim, Known, check, simulate
+from abm.claims.claim import Claim, check, simulate, simulated
 
 _FLAT = {"kind": "beta", "a": 1, "b": 1}
 _PLANNERS = {
@@ -65,5 +65,5 @@ SHARES = {
 def market_shares() -> Iterator[Claim]:
     """Exploring loses a young market, and wins an older one."""
     for duel, share in SHARES.items():
-        known = Known(share, "independent simulator", "a scalar numba loop", 0.006, 0.0005)
-        yield Claim(str(duel), known, *simulate("share_0", duel.scenario(2000)))
+        known = simulated(share, "a scalar numba loop", 0.006, 0.0005)
+        yield known.claim(str(duel), simulate(duel.scenario(2000))["share_0"])

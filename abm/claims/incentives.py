@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import abm
-from abm.claims.claim import Claim, Known, check, measured, run, simulate
+from abm.claims.claim import Claim, Known, check, exact, run, simulate, simulated, study
 from abm.models.bandit.incentives import theory
 from abm.results.analysis import fit_exponent
 from abm.results.stats import estimate
@@ -18,7 +18,7 @@ def _bernoulli(*shapes: tuple[float, float]) -> dict[str, Any]:
 
 _KREMER = "Kremer, Mansour and Perry (2014)"
 _MANSOUR = "Mansour, Slivkins and Syrgkanis (2015)"
-
+_NUMPY, _PROGRAM = "a NumPy simulator", "a separate linear program"
 _CARRIED = "the chance of every record, carried forward"
 _TWO = {
     "kind": "deterministic",
@@ -54,29 +54,27 @@ _HIDDEN = {"kind": "hidden_exploration", "inner": "thompson"}
 
 
 def _scenario(arms: Any, rounds: int, planner: Any, consumer: Any, count: int) -> dict[str, Any]:
-    parts = {"arms": arms, "planner": planner, "consumer": consumer}
-    return {"model": "bandit", "rounds": rounds, "replications": count, "seed": 1, **parts}
+    return study("bandit", rounds, count, seed=1, arms=arms, planner=planner, consumer=consumer)
 
 
 def _obeyed(name: str, known: Known, arms: Any, rounds: int, planner: str) -> Iterator[Claim]:
-    found = run(_scenario(arms, rounds, planner, _SCEPTIC, 40_000))[0].summary
-    yield Claim(f"{name}, simulated", known, *measured(found["regret"]))
-    obeyed = Known(0.999, "exact theory", "incentive compatibility")
-    yield Claim(f"{name}: share followed", obeyed, float(found["followed"].mean), 0, "at least")
+    found = simulate(_scenario(arms, rounds, planner, _SCEPTIC, 40_000))
+    yield known.claim(f"{name}, simulated", found["regret"])
+    obeyed = exact(0.999, "incentive compatibility")
+    yield obeyed.claim(f"{name}: share followed", float(found["followed"].mean), "at least")
 
 
 @check("bandit")
 def optimal_thresholds() -> Iterator[Claim]:
     """Two deterministic arms, U[−1, 5] and U[−5, 5]."""
-    yield Claim("α", Known(91 / 360, "exact theory", _KREMER, rounding=1e-6), theory.alpha(_TWO))
+    yield exact(91 / 360, _KREMER, rounding=1e-6).claim("α", theory.alpha(_TWO))
     for agents, (cuts, regret) in _OPTIMA.items():
         plan = theory.thresholds(_TWO, agents)
         for turn, cut in enumerate(cuts):
-            known = Known(cut, "exact theory", _KREMER, rounding=1e-5)
-            yield Claim(f"threshold of agent {turn + 2} of {agents:,}", known, plan.values[turn])
-        name = f"threshold's regret with {agents:,} agents"
-        known = Known(regret, "exact theory", _KREMER, rounding=1e-5)
-        yield Claim(name, known, float(plan.regret(agents)))
+            text = f"threshold of agent {turn + 2} of {agents:,}"
+            yield exact(cut, _KREMER, rounding=1e-5).claim(text, plan.values[turn])
+        name, known = f"threshold's regret with {agents:,} agents", exact(regret, _KREMER, 1e-5)
+        yield known.claim(name, float(plan.regret(agents)))
         if agents <= 1000:
             yield from _obeyed(name, known, _TWO, agents, "threshold")
 
@@ -88,18 +86,16 @@ def disclosure_policies() -> Iterator[Claim]:
     for planner, worth in worths.items():
         scenario = {**_scenario(_TWO, 20, planner, _SCEPTIC, 100_000), "record": [19]}
         regrets = abm.run(scenario, workers=1).records(metrics="regret")["regret"].to_numpy()
-        last = 2.6 - (regrets[1::2] - regrets[::2])
-        known = Known(worth, "exact theory", _KREMER, rounding=5e-5)
-        yield Claim(f"a late round with {planner}", known, *measured(estimate(last)))
+        last = estimate(2.6 - (regrets[1::2] - regrets[::2]))
+        yield exact(worth, _KREMER, rounding=5e-5).claim(f"a late round with {planner}", last)
 
 
 @check("bandit")
 def least_regrets() -> Iterator[Claim]:
     """Three deterministic arms with finite supports."""
     for agents, regret in {5: 1.028, 10: 1.034, 20: 1.034}.items():
-        name = f"optimal_lp's regret with {agents} agents"
-        known = Known(regret, "exact theory", "a separate linear program", rounding=1e-6)
-        yield Claim(name, known, theory.least_regret(_THREE, agents))
+        name, known = f"optimal_lp's regret with {agents} agents", exact(regret, _PROGRAM, 1e-6)
+        yield known.claim(name, theory.least_regret(_THREE, agents))
         yield from _obeyed(name, known, _THREE, agents, "optimal_lp")
 
 
@@ -107,25 +103,24 @@ def least_regrets() -> Iterator[Claim]:
 def safe_rates() -> Iterator[Claim]:
     """F / (2F + 0.1) on Beta(3, 2) and Beta(2, 2), where F is 0, 0, 1/70 and 2/65."""
     for warmup, epsilon in {0: 0, 1: 0, 2: 1 / 9, 10: 4 / 21}.items():
-        known = Known(epsilon, "exact theory", _MANSOUR)
-        yield Claim(f"safe ε after {warmup} pulls", known, theory.safe_epsilon(_NOISY, warmup))
+        found = theory.safe_epsilon(_NOISY, warmup)
+        yield exact(epsilon, _MANSOUR).claim(f"safe ε after {warmup} pulls", found)
 
 
 @check("bandit")
 def refusals() -> Iterator[Claim]:
     """UCB1 and Thompson over 400 rounds. The audit convicts both, in round 1."""
-    regrets = {("ucb1", "obedient"): 12.8, ("thompson", "obedient"): 5.2}
-    for (planner, consumer), regret in regrets.items():
-        lost = simulate("regret", _scenario(_NOISY, 400, planner, consumer, 10_000))
-        known = Known(regret, "independent simulator", "a NumPy simulator", rounding=0.05)
-        yield Claim(f"{planner}'s regret with {consumer} consumers", known, *lost)
-    known = Known(400 * 11 / 140, "exact theory", "nobody ever tries arm 1")
-    lost = simulate("regret", _scenario(_NOISY, 400, "ucb1", "rational", 10_000))
-    yield Claim("ucb1's regret with rational consumers", known, *lost)
+    for planner, consumer, known in (
+        ("ucb1", "obedient", simulated(12.8, _NUMPY, rounding=0.05)),
+        ("thompson", "obedient", simulated(5.2, _NUMPY, rounding=0.05)),
+        ("ucb1", "rational", exact(400 * 11 / 140, "nobody ever tries arm 1")),
+    ):
+        found = simulate(_scenario(_NOISY, 400, planner, consumer, 10_000))
+        yield known.claim(f"{planner}'s regret with {consumer} consumers", found["regret"])
     for planner in ("ucb1", "thompson"):
         table = abm.audit(_scenario(_NOISY, 20, planner, "obedient", 2), workers=1).table
         first = table[table["verdict"] == "violated"].iloc[0]
-        known = Known(-0.1, "exact theory", "the gap between the prior means", rounding=1e-9)
+        known = exact(-0.1, "the gap between the prior means")
         yield Claim(f"{planner}'s first violation", known, first["gain"], first["stderr"])
 
 
@@ -133,28 +128,26 @@ def refusals() -> Iterator[Claim]:
 def exact_rational_play() -> Iterator[Claim]:
     """Regret and the share followed, with rational consumers on two Bernoulli arms."""
     for planner, shapes, rounds, *values in _RATIONAL:
-        (cell,) = run(_scenario(_bernoulli(*shapes), rounds, planner, "rational", 20_000))
-        rounding = 5e-6 if planner == "thompson" else 5e-4
+        found = simulate(_scenario(_bernoulli(*shapes), rounds, planner, "rational", 20_000))
         for metric, value in zip(("regret", "followed"), values, strict=True):
-            known = Known(value, "exact theory", _CARRIED, rounding=rounding)
-            yield Claim(f"{planner} on {shapes}: {metric}", known, *measured(cell.summary[metric]))
+            known = exact(value, _CARRIED, rounding=5e-6 if planner == "thompson" else 5e-4)
+            yield known.claim(f"{planner} on {shapes}: {metric}", found[metric])
 
 
 @check("bandit")
 def bernoulli_optima() -> Iterator[Claim]:
     """The least regret on two Bernoulli arms, which `optimal_lp` attains and `calibrated` nears."""
-    optima = {
-        (((4, 2), (1, 1)), 16): 0.74300,
-        (((4, 2), (1, 1)), 20): 0.84227,
-        (((3, 2), (2, 2)), 20): 0.83040,
-    }
-    for (shapes, rounds), regret in optima.items():
+    for shapes, rounds, regret in (
+        (((4, 2), (1, 1)), 16, 0.74300),
+        (((4, 2), (1, 1)), 20, 0.84227),
+        (((3, 2), (2, 2)), 20, 0.83040),
+    ):
         arms, name = _bernoulli(*shapes), f"{rounds} rounds on {shapes}"
-        known = Known(regret, "exact theory", "a separate linear program", rounding=1e-5)
-        yield Claim(f"the least regret in {name}", known, theory.least_regret(arms, rounds))
+        known = exact(regret, _PROGRAM, rounding=1e-5)
+        yield known.claim(f"the least regret in {name}", theory.least_regret(arms, rounds))
         yield from _obeyed(f"optimal_lp in {name}", known, arms, rounds, "optimal_lp")
-        lost = simulate("regret", _scenario(arms, rounds, "calibrated", "rational", 40_000))
-        yield Claim(f"calibrated's regret in {name}", known, *lost, "at least")
+        found = simulate(_scenario(arms, rounds, "calibrated", "rational", 40_000))
+        yield known.claim(f"calibrated's regret in {name}", found["regret"], "at least")
 
 
 @check("bandit")
@@ -162,23 +155,20 @@ def warm_starts_and_payments() -> Iterator[Claim]:
     """What it takes to have Thompson sampling obeyed, against Beta(2, 2)."""
     for first, count in {(3, 2): 3, (6, 2): 10}.items():
         least = theory.least_warm_start(_bernoulli(first, (2, 2)))
-        known = Known(count, "exact theory", _CARRIED)
-        yield Claim(f"the least warm start for Beta{first}", known, least)
+        yield exact(count, _CARRIED).claim(f"the least warm start for Beta{first}", least)
     for first, values in {(3, 2): (2.4248, 1.1268), (30, 10): (1.7642, 1.1399)}.items():
-        (cell,) = run(_scenario(_bernoulli(first, (2, 2)), 60, "paying", _SCEPTIC, 20_000))
+        found = simulate(_scenario(_bernoulli(first, (2, 2)), 60, "paying", _SCEPTIC, 20_000))
         for metric, value in zip(("regret", "paid"), values, strict=True):
-            known = Known(value, "exact theory", _CARRIED, rounding=5e-5)
-            text = f"paying, for Beta{first}: {metric}"
-            yield Claim(text, known, *measured(cell.summary[metric]))
+            known = exact(value, _CARRIED, rounding=5e-5)
+            yield known.claim(f"paying, for Beta{first}: {metric}", found[metric])
 
 
 @check("bandit")
 def hidden_regret() -> Iterator[Claim]:
     """Hidden exploration of Thompson with rational consumers, over 5,000 rounds."""
     hidden = {**_HIDDEN, "warmup": 20, "epsilon": 0.012}  # F / 3
-    lost = simulate("regret", _scenario(_NOISY, 5000, hidden, "rational", 10_000))
-    known = Known(34, "independent simulator", "a NumPy simulator", stderr=1, rounding=0.5)
-    yield Claim("hidden exploration's regret at ε = F/3", known, *lost)
+    lost = simulate(_scenario(_NOISY, 5000, hidden, "rational", 10_000))["regret"]
+    yield simulated(34, _NUMPY, 1, 0.5).claim("hidden exploration's regret at ε = F/3", lost)
 
 
 @check("bandit")
@@ -198,4 +188,4 @@ def growth_with_the_horizon() -> Iterator[Claim]:
         fit = fit_exponent(np.array([cell.rounds for cell in cells]), regrets)
         known = Known(exponent, "literature", source, rounding=0.05)
         relation: Any = "at most" if planner is _HIDDEN else "equals"
-        yield Claim(f"{name}'s exponent of T", known, *measured(fit), relation)
+        yield known.claim(f"{name}'s exponent of T", fit, relation)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.claims.claim import Claim, Known, check, measured, run, simulate
+from abm.claims.claim import Claim, Known, check, exact, run, simulate, simulated, study
 from abm.models.peer_prediction import PeerPrediction, theory
 from abm.results.convergence import converged_curve
 
@@ -21,8 +21,7 @@ _CURVES = {  # the raters, and the share converged by rounds 51, 101, 201 and 40
 
 
 def _game(raters: Any, rounds: int = 200, **keys: Any) -> dict[str, Any]:
-    common = {"model": "peer_prediction", "replications": 4000, "signals": _SIGNALS}
-    return {**common, "rounds": rounds, "raters": raters, **keys}
+    return study("peer_prediction", rounds, 4000, signals=_SIGNALS, raters=raters) | keys
 
 
 def _fixed(right_on_0: float, right_on_1: float) -> dict[str, Any]:
@@ -36,15 +35,15 @@ def payments() -> Iterator[Claim]:
     for p, q in [((1, 1), (1, 1)), ((0, 0), (0, 0)), ((1, 1), (0, 0)), ((0.9, 0.7), (0.6, 0.8))]:
         known = Known(0.3 * (sum(p) - 1) * (sum(q) - 1), "literature", _PAPER)
         text = f"correlated agreement pays 0.3(p0 + p1 − 1)(q0 + q1 − 1) at p = {p}, q = {q}"
-        yield Claim(text, known, *simulate("payment", _game([_fixed(*p), _fixed(*q)])))
+        yield known.claim(text, simulate(_game([_fixed(*p), _fixed(*q)]))["payment"])
     table = {"output_agreement": (0.8, 1), "peer_truth_serum": (1.6, 1), "dmi": (0.0225, 0)}
     for mechanism, values in table.items():
         limit = mechanism == "peer_truth_serum"  # reached at a rate of about ln T / T
         size = {"rounds": 10_000, "replications": 200} if limit else {"rounds": 200}
         for name, rater, value in zip(("truthful", "always-1"), (1, 0), values, strict=True):
-            known = Known(value, "exact theory", "its definition", rounding=1e-3 if limit else 1e-9)
+            known = exact(value, "its definition", rounding=1e-3 if limit else 1e-9)
             scenario = _game(_fixed(rater, 1), mechanism=mechanism, **size)
-            yield Claim(f"{mechanism} pays {name} raters", known, *simulate("payment", scenario))
+            yield known.claim(f"{mechanism} pays {name} raters", simulate(scenario)["payment"])
 
 
 @check("peer_prediction")
@@ -57,19 +56,19 @@ def identities() -> Iterator[Claim]:
         for rater in model.raters:
             r1, r2, r3, r4 = rater.totals[0, [0, 1, 1, 0]] + rater.totals[1, [1, 0, 1, 0]]
             worst = np.maximum(worst, np.abs([r1 + r2, r3 + r4, r3]).max(axis=1))
-    yield Claim("the largest |R1 + R2|", Known(0, "literature", _PAPER), worst[0])
-    yield Claim("the largest |R3 + R4|", Known(0, "literature", _PAPER), worst[1])
-    yield Claim("the largest |R3|", Known(1, "literature", _PAPER), worst[2], relation="at most")
+    yield Known(0, "literature", _PAPER).claim("the largest |R1 + R2|", worst[0])
+    yield Known(0, "literature", _PAPER).claim("the largest |R3 + R4|", worst[1])
+    yield Known(1, "literature", _PAPER).claim("the largest |R3|", worst[2], "at most")
 
 
 @check("peer_prediction")
 def hedge_shares() -> Iterator[Claim]:
     """Two Hedge raters are as likely to flip every answer as to tell the truth."""
     for round, share in ((20, 0.186), (50, 0.405), (100, 0.493)):
-        found = run(_game({"kind": "hedge", "rate": 0.5}, round, replications=40_000))[0].summary
-        known = Known(share, "independent simulator", "two Hedge raters", rounding=0.0005)
+        found = simulate(_game({"kind": "hedge", "rate": 0.5}, round, replications=40_000))
+        known = simulated(share, "two Hedge raters", rounding=0.0005)
         for metric in ("truthful", "permuted"):
-            yield Claim(f"hedge is {metric} in round {round}", known, *measured(found[metric]))
+            yield known.claim(f"hedge is {metric} in round {round}", found[metric])
 
 
 @check("peer_prediction")
@@ -80,7 +79,7 @@ def convergence_curves() -> Iterator[Claim]:
         (cell,) = run(_game(raters, 800, signals=signals, replications=10_000))
         curve = converged_curve(cell, [51, 101, 201, 401])
         for row, share in zip(curve.to_dict("records"), shares, strict=True):
-            known = Known(share, "independent simulator", f"the set-up of {_PAPER}", stderr=0.01)
+            known = simulated(share, f"the set-up of {_PAPER}", stderr=0.01)
             text = f"{name} has converged by round {row['round']}"
             yield Claim(text, known, row["share"], row["stderr"])
 
@@ -88,24 +87,23 @@ def convergence_curves() -> Iterator[Claim]:
 @check("peer_prediction")
 def collusion() -> Iterator[Claim]:
     """No regret does not imply truthfulness."""
-    (cell,) = run(_game("colluding", 1000))
-    for text, metric, value in (
-        ("colluders earn the truthful payment", "payment", 0.3),
-        ("colluders' reports match their signals only by chance", "accuracy", 0.5),
-    ):
-        yield Claim(text, Known(value, "literature", _PAPER), *measured(cell.summary[metric]))
-    regret = measured(cell.summary["regret"])
-    yield Claim("colluders have no regret", Known(0, "literature", _PAPER), *regret, "at most")
+    found = simulate(_game("colluding", 1000))
+    paid = "colluders earn the truthful payment"
+    chance = "colluders' reports match their signals only by chance"
+    yield Known(0.3, "literature", _PAPER).claim(paid, found["payment"])
+    yield Known(0.5, "literature", _PAPER).claim(chance, found["accuracy"])
+    yield Known(0, "literature", _PAPER).claim(
+        "colluders have no regret", found["regret"], "at most"
+    )
 
 
 @check("peer_prediction")
 def effort() -> Iterator[Claim]:
     """What looking is worth, against a careful peer."""
     for mechanism, value in (("correlated_agreement", 0.3), ("output_agreement", 0.8 - 0.5)):
-        known = Known(value, "exact theory", "the truthful payment less a fixed report's")
+        known = exact(value, "the truthful payment less a fixed report's")
         found = theory.highest_effort_cost(theory.mechanism_for(_SIGNALS, mechanism))
-        yield Claim(f"{mechanism} buys effort up to a cost", known, found)
-    scenario = _game(["constant", "careful"], effort_cost=0.1)
-    known = Known(0, "exact theory", "its definition")
+        yield known.claim(f"{mechanism} buys effort up to a cost", found)
+    paid = simulate(_game(["constant", "careful"], effort_cost=0.1))["payment_0"]
     text = "correlated agreement pays a rater who does not look"
-    yield Claim(text, known, *simulate("payment_0", scenario))
+    yield exact(0, "its definition").claim(text, paid)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from abm.claims.claim import Claim, Known, check, facts, measured, run, simulate
+from abm.claims.claim import Claim, Known, check, exact, facts, run, simulate, study
 from abm.results.stats import estimate
 
 _ROUNDED = 0.0005
@@ -14,8 +14,7 @@ def _test(rates: list[float], size: int, days: int = 1, **design: Any) -> dict[s
     """A test with `size` visitors an arm."""
     arms, traffic = {"kind": "conversion", "rates": rates}, size * len(rates) // days
     design = {"kind": "fixed", **design}
-    parts = {"rounds": days, "traffic": traffic, "arms": arms, "design": design}
-    return {"model": "experiment", "replications": 40_000, **parts}
+    return study("experiment", days, 40_000, traffic=traffic, arms=arms, design=design)
 
 
 @check("experiment")
@@ -23,15 +22,15 @@ def sizes_and_bounds() -> Iterator[Claim]:
     """At a two-sided alpha of 0.05."""
     sizes = facts(_test([0.03] * 2, 1000, lift=0.1))["plan"]["sizes"]
     visitors = next(size["visitors"] for size in sizes if size["lift"] == 0.1)
-    known = Known(53_211, "exact theory", "the pooled z-test's formula, as in statsmodels")
-    yield Claim("visitors an arm for power 0.8, 3% against 3.3%", known, visitors)
+    known = exact(53_211, "the pooled z-test's formula, as in statsmodels")
+    yield known.claim("visitors an arm for power 0.8, 3% against 3.3%", visitors)
     (look,) = facts(_test([0.03] * 4, 50_000))["plan"]["looks"]
     known = Known(2.349, "literature", "Dunnett (1955)", rounding=_ROUNDED)
-    yield Claim("Dunnett's critical value for three variants", known, look["efficacy"])
+    yield known.claim("Dunnett's critical value for three variants", look["efficacy"])
     classic = _test([0.03] * 2, 50_000, 5, kind="group_sequential", boundary="obrien_fleming")
     known = Known(2.040, "literature", "O'Brien and Fleming (1979)", rounding=_ROUNDED)
     for k, look in enumerate(facts(classic)["plan"]["looks"], 1):
-        yield Claim(f"bound {k} of 5, over √(5 / {k})", known, look["efficacy"] * math.sqrt(k / 5))
+        yield known.claim(f"bound {k} of 5, over √(5 / {k})", look["efficacy"] * math.sqrt(k / 5))
 
 
 @check("experiment")
@@ -42,9 +41,9 @@ def shipping() -> Iterator[Claim]:
         ([0.03, 0.03, 0.03, 0.033], 140_000, 0.986),
         ([0.03, 0.03, 0.033, 0.033], 75_000, 0.934),
     ):
-        known = Known(share, "exact theory", "the multivariate normal", rounding=2 * _ROUNDED)
-        shipped = simulate("shipped", _test(rates, size, 4))
-        yield Claim(f"an arm of {rates} is shipped, at {size:,} an arm", known, *shipped)
+        known = exact(share, "the multivariate normal", rounding=2 * _ROUNDED)
+        shipped = simulate(_test(rates, size, 4))["shipped"]
+        yield known.claim(f"an arm of {rates} is shipped, at {size:,} an arm", shipped)
 
 
 @check("experiment")
@@ -53,8 +52,8 @@ def winners_curse() -> Iterator[Claim]:
     (cell,) = run(_test([0.03, 0.033], 14_000))
     shipped, lift = cell.summary["shipped"], estimate(cell.final("lift")[cell.final("shipped") > 0])
     for text, value, found in (("runs that ship", 0.300, shipped), ("their lift", 0.189, lift)):
-        known = Known(value, "exact theory", "a sum over two binomials", rounding=_ROUNDED)
-        yield Claim(f"a small test: {text}", known, *measured(found))
+        known = exact(value, "a sum over two binomials", rounding=_ROUNDED)
+        yield known.claim(f"a small test: {text}", found)
 
 
 @check("experiment")
@@ -62,8 +61,7 @@ def equal_arms() -> Iterator[Claim]:
     """Four equal arms of heavy-tailed revenue, with a weekly pattern and late orders."""
     arms = {"kind": "revenue", "rates": [0.03] * 4, "order_value": 80, "sigma": 1.5}
     arms |= {"weekly": [1, 1, 1, 1, 1.2, 2, 1.8], "delay": [0.5, 0.3, 0.2]}
-    level = Known(0.025, "exact theory", "half of a two-sided alpha")
+    level = exact(0.025, "half of a two-sided alpha")
     for design in ("fixed", "group_sequential", "sequential", "thompson"):
-        test = {"rounds": 14, "traffic": 10_000, "arms": arms, "design": design}
-        false = simulate("false_winner", {"model": "experiment", "replications": 4000, **test})
-        yield Claim(f"false winners of {design}", level, *false, "at most")
+        found = simulate(study("experiment", 14, 4000, traffic=10_000, arms=arms, design=design))
+        yield level.claim(f"false winners of {design}", found["false_winner"], "at most")

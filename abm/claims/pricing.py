@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-import abm
-from abm.claims.claim import Claim, Known, check, simulate
+from abm.claims.claim import Claim, Known, check, exact, run, simulate, simulated, study
 
+_LOOP = "a scalar loop"
 _BUYERS = (("first", 0), ("first", 10), ("first", 100), ("random", 10), ("random", 100))
 # For each buyer above: the mean of 100 runs, and its standard error.
 _LOSSES: dict[tuple[str, str, int], dict[str, tuple[tuple[float, float], ...]]] = {
@@ -35,8 +35,7 @@ _LOSSES: dict[tuple[str, str, int], dict[str, tuple[tuple[float, float], ...]]] 
 
 def _scenario(dimension: int, seller: Any, **keys: Any) -> dict[str, Any]:
     market = {"kind": "orthant", "dimension": dimension}
-    common = {"model": "pricing", "rounds": 10_000, "replications": 96, "seed": 1, "record": []}
-    return {**common, "market": market, "seller": seller, **keys}
+    return study("pricing", 10_000, 96, market=market, seller=seller) | keys
 
 
 @check("pricing")
@@ -50,34 +49,32 @@ def classic_losses() -> Iterator[Claim]:
     }
     for (kind, objective, d), losses in _LOSSES.items():
         seller = {"kind": kind, "objective": objective}
-        cells = abm.run(_scenario(d, seller, variants=variants), workers=1).cells
+        cells = run(_scenario(d, seller, variants=variants))
         for loss, row in losses.items():
             for cell, (value, stderr) in zip(cells, row, strict=True):
-                known = Known(value, "independent simulator", "a scalar loop", stderr, 0.05)
-                mean = cell.summary[loss]
                 text = f"{kind}'s {loss} at d = {d} ({cell.variant})"
-                yield Claim(text, known, float(mean.mean), float(mean.stderr))
+                yield simulated(value, _LOOP, stderr, 0.05).claim(text, cell.summary[loss])
 
 
 @check("pricing")
 def shallow_cuts() -> Iterator[Claim]:
     """The ellipsoid that knows the buyers' noise."""
     scenario = _scenario(5, "ellipsoid", buyer={"kind": "noisy", "sd": 0.001})
-    known = Known(602, "independent simulator", "a scalar loop", 3, rounding=0.5)
-    yield Claim("ellipsoid's regret with noise of 0.001", known, *simulate("regret", scenario))
+    known = simulated(602, _LOOP, 3, rounding=0.5)
+    yield known.claim("ellipsoid's regret with noise of 0.001", simulate(scenario)["regret"])
 
 
 @check("pricing")
 def one_dimension() -> Iterator[Claim]:
     """Bounds for a single hidden value."""
     seller = {"kind": "binary_search", "objective": "estimate"}
-    known = Known(1, "exact theory", "errors of at most 1/2, 1/4, ...")
-    measured = simulate("absolute_loss", _scenario(1, seller))
-    yield Claim("binary search's absolute loss", known, *measured, relation="at most")
+    known = exact(1, "errors of at most 1/2, 1/4, ...")
+    measured = simulate(_scenario(1, seller))["absolute_loss"]
+    yield known.claim("binary search's absolute loss", measured, "at most")
     phases = math.ceil(math.log2(math.log2(10_000))) + 1
     known = Known(2 * phases + 1, "literature", "Kleinberg and Leighton (2003): 2 for each phase")
-    measured = simulate("regret", _scenario(1, "kleinberg_leighton"))
-    yield Claim("kleinberg_leighton's regret", known, *measured, relation="at most")
+    measured = simulate(_scenario(1, "kleinberg_leighton"))["regret"]
+    yield known.claim("kleinberg_leighton's regret", measured, "at most")
 
 
 @check("pricing")
@@ -85,10 +82,9 @@ def two_segments() -> Iterator[Claim]:
     """Three buyers in ten would pay 100 and the others 10, whatever the item."""
     items = pd.DataFrame({"colour": [0, 1] * 10, "value": [100] * 6 + [10] * 14})
     market = {"kind": "table", "path": items, "features": ["colour"], "value": "value"}
-    scenario = {"model": "pricing", "rounds": 20_000, "replications": 20, "market": market}
-    known = Known(570_000, "exact theory", "95% of the best single price's 30 a round")
-    measured = simulate("revenue", scenario)
-    yield Claim("robust's revenue from two segments", known, *measured, relation="at least")
+    known = exact(570_000, "95% of the best single price's 30 a round")
+    measured = simulate(study("pricing", 20_000, 20, market=market))["revenue"]
+    yield known.claim("robust's revenue from two segments", measured, "at least")
 
 
 @check("pricing")
@@ -97,5 +93,5 @@ def patient_buyer() -> Iterator[Claim]:
     buyer = {"kind": "patient", "discount": 1, "samples": 4}
     scenario = _scenario(1, "binary_search", buyer=buyer, rounds=1000, replications=2)
     scenario["market"]["length"] = 0.7
-    known = Known(0.7 * (1000 - 10), "exact theory", "10 halvings, then 990 items for nothing")
-    yield Claim("a patient buyer's surplus", known, *simulate("surplus", scenario))
+    known = exact(0.7 * (1000 - 10), "10 halvings, then 990 items for nothing")
+    yield known.claim("a patient buyer's surplus", simulate(scenario)["surplus"])

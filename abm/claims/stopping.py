@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from abm.claims.claim import Claim, Known, check, facts, simulate
+from abm.claims.claim import Claim, check, exact, facts, simulate, study
 
 _SOURCE = "an independent computation"
 _CUTOFFS = {  # for each number of candidates, the first who may be taken and P(best)
@@ -22,17 +22,17 @@ _STREETS = {(0.1, 100): (22, 22.7492), (0.25, 30): (7, 7.4038)}
 
 
 def _both(text: str, value: float, digits: int, metric: str, scenario: Any) -> Iterator[Claim]:
-    known = Known(value, "exact theory", _SOURCE, rounding=0.5 / 10**digits)
-    yield Claim(f"{text}, in theory", known, facts(scenario)["theory"][metric]["values"][-1])
-    yield Claim(text, known, *simulate(metric, {"replications": 100_000, **scenario}))
+    known = exact(value, _SOURCE, rounding=0.5 / 10**digits)
+    yield known.claim(f"{text}, in theory", facts(scenario)["theory"][metric]["values"][-1])
+    yield known.claim(text, simulate(scenario)[metric])
 
 
 @check("secretary")
 def cutoffs() -> Iterator[Claim]:
     """The optimal cutoff, and its chance of taking the best."""
     for n, (first, chance) in _CUTOFFS.items():
-        known, scenario = Known(first, "exact theory", _SOURCE), {"model": "secretary", "rounds": n}
-        yield Claim(f"the first of {n} who may be taken", known, facts(scenario)["first"])
+        known, scenario = exact(first, _SOURCE), study("secretary", n, 100_000)
+        yield known.claim(f"the first of {n} who may be taken", facts(scenario)["first"])
         yield from _both(f"taking the best of {n}", chance, 5, "best", scenario)
 
 
@@ -40,10 +40,10 @@ def cutoffs() -> Iterator[Claim]:
 def other_goals() -> Iterator[Claim]:
     """The least expected rank, and the best expected value of uniform candidates."""
     for n, rank in _RANKS.items():
-        scenario = {"model": "secretary", "rounds": n, "searcher": "expected_rank"}
+        scenario = study("secretary", n, 100_000, searcher="expected_rank")
         yield from _both(f"the least expected rank of {n}", rank, 4, "rank", scenario)
     for n, value in _VALUES.items():
-        scenario = {"model": "secretary", "rounds": n, "searcher": "known_distribution"}
+        scenario = study("secretary", n, 100_000, searcher="known_distribution")
         yield from _both(f"the best expected value of {n}", value, 6, "value", scenario)
 
 
@@ -51,8 +51,7 @@ def other_goals() -> Iterator[Claim]:
 def parking() -> Iterator[Claim]:
     """The optimal threshold among 100 spots, and its cost."""
     for (free, failure), (distance, cost) in _STREETS.items():
-        street = {"free": free, "failure_cost": failure}
-        scenario = {"model": "parking", "rounds": 100, "street": street}
-        known = Known(distance, "exact theory", _SOURCE)
-        yield Claim(f"the threshold with free = {free}", known, facts(scenario)["threshold"])
+        scenario = study("parking", 100, 100_000, street={"free": free, "failure_cost": failure})
+        known = exact(distance, _SOURCE)
+        yield known.claim(f"the threshold with free = {free}", facts(scenario)["threshold"])
         yield from _both(f"the cost with free = {free}", cost, 4, "cost", scenario)
