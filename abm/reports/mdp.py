@@ -1,7 +1,5 @@
 """How near a learner comes to the optimum, where it goes, and the chains of two policies."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
@@ -9,19 +7,14 @@ from matplotlib.colors import LogNorm
 from abm.core.arrays import Floats
 from abm.core.words import counted
 from abm.facts.mdp import MdpFacts
-from abm.results import plots
-from abm.results.answers import setting, varied
-from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, plots, style
+from abm.results.blocks import Blocks, Opening, Picture, Table, opening, section
 from abm.results.stats import Moments
-from abm.results.style import INK
-from abm.results.text import named, number, shorten, wrapped
+from abm.results.text import number, shorten, varied, wrapped
 
 MOST_LISTED = 12
 MOST_LABELLED = 20  # squares along a side of a map
 _ARROWS = {"left": "←", "down": "↓", "right": "→", "up": "↑"}
-
-goals("mdp", lowest=["regret"], highest=["reward"])
 
 
 def _state_names(cell: Cell) -> list[str]:
@@ -36,13 +29,13 @@ def _state_names(cell: Cell) -> list[str]:
     ]
 
 
-@opening("mdp")
-def begin(cells: Sequence[Cell]) -> Opening:
+@opening("mdp", lowest=["regret"], highest=["reward"])
+def begin(cells: Cells) -> Opening:
     """Which learner loses least against the optimal policy."""
     problems = [cell.read(MdpFacts)["problem"] for cell in cells]
     return Opening(
         "How much reward does each learner lose against the optimal policy?",
-        f"A learner takes {setting(cells, 'rounds')} steps among "
+        f"A learner takes {cells.setting('rounds')} steps among "
         f"{varied([each['states'] for each in problems])} states, in episodes of "
         f"{varied([each['horizon'] for each in problems])} steps.",
         figure="regret",
@@ -50,7 +43,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
 
 
 @section("mdp.episodes")
-def episodes(cells: Sequence[Cell]) -> Iterator[Block]:
+def episodes(cells: Cells) -> Blocks:
     """What an episode is worth to each learner, as it learns."""
     facts = cells[0].read(MdpFacts)
     horizon, best = facts["problem"]["horizon"], facts["value"]
@@ -60,13 +53,13 @@ def episodes(cells: Sequence[Cell]) -> Iterator[Block]:
         return
     done = rounds[ends] // horizon
     figure, ax = plots.chart("Episode", "Expected reward of an episode")
-    for index, (name, cell) in enumerate(named(cells)):
+    for index, (name, cell) in enumerate(cells.named()):
         moments = Moments()
         for _, block in cell.blocks(["regret"]):
             lost = np.diff(block["regret"][:, ends], prepend=0) / np.diff(done, prepend=0)
             moments.add(best - lost)
         plots.band(ax, done, moments.estimate(), index, name)
-    ax.axhline(best, color=INK, lw=0.8, label=f"exact optimum, {number(best)}")
+    ax.axhline(best, color=style.INK, lw=0.8, label=f"exact optimum, {number(best)}")
     ax.set_xlim(left=0)
     worst, (bottom, top) = horizon * facts["problem"]["low"], ax.get_ylim()
     ax.set_ylim(bottom=max(bottom, worst - 0.02 * (top - worst)))  # below that is only noise
@@ -100,9 +93,9 @@ def _draw_map(ax: Axes, cell: Cell, shares: Floats, norm: LogNorm) -> None:
 
 
 @section("mdp.visits")
-def visits(cells: Sequence[Cell]) -> Iterator[Block]:
+def visits(cells: Cells) -> Blocks:
     """Where each learner spent its steps, in the traced replications."""
-    if not (traced := dict(named(cells, lambda cell: "visits" in cell.traces))):
+    if not (traced := dict(cells.named(lambda cell: "visits" in cell.traces))):
         return
     counts = np.array([cell.traces["visits"][-1].sum(axis=-1) for cell in traced.values()])
     shares, first = counts / counts.sum(axis=1, keepdims=True), next(iter(traced.values()))
@@ -128,7 +121,7 @@ def visits(cells: Sequence[Cell]) -> Iterator[Block]:
 
 
 @section("mdp.chain")
-def chain(cells: Sequence[Cell]) -> Iterator[Block]:
+def chain(cells: Cells) -> Blocks:
     """The classes of the optimal and the random policy's chains, and their long run."""
     if not (chains := cells[0].read(MdpFacts).get("chains")):
         return

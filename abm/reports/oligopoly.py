@@ -1,43 +1,39 @@
 """The report on sellers who may learn to collude."""
 
 import math
-from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from abm.core.words import counted
 from abm.facts.oligopoly import OligopolyFacts
-from abm.results import plots
-from abm.results.answers import compared, stated, varied
-from abm.results.blocks import Block, Opening, Picture, Table, opening, section
-from abm.results.cell import Cell, varying_keys
-from abm.results.style import GREY
+from abm.results import Cell, Cells, plots, style
+from abm.results.answers import compared
+from abm.results.blocks import Blocks, Opening, Picture, Table, opening, section
 from abm.results.sweep import over_plane
-from abm.results.text import cell_names, named, plus_minus
+from abm.results.text import plus_minus, stated, varied
 
 MOST_PANELS = 6
-MOST_ROWS = 30
 
 
 def _converged(cell: Cell) -> int:
     return int(cell.summary["converged_round"].count)
 
 
-def _capped(cells: Sequence[Cell]) -> list[Cell]:
+def _capped(cells: Cells) -> list[Cell]:
     """The cells in which some run could have converged, and did not."""
     return [c for c in cells if "equilibrium" in c.metrics and _converged(c) < c.replications]
 
 
-def _plane(cells: Sequence[Cell]) -> list[str]:
+def _plane(cells: Cells) -> list[str]:
     """The two swept keys, if the cells fill a plane."""
-    keys = varying_keys(cells)
+    keys = cells.varying_keys()
     whole = all(c.variant == cells[0].variant and c.swept.keys() >= set(keys) for c in cells)
     return keys if whole and len(keys) == 2 else []
 
 
 @opening("oligopoly")
-def begin(cells: Sequence[Cell]) -> Opening:
+def begin(cells: Cells) -> Opening:
     """How far profits rise above the competitive level, and whether that is collusion."""
     sellers, prices = np.transpose([c.read(OligopolyFacts)["grids"].shape for c in cells]).tolist()
     answer = [compared(cells, "profit_gain")]
@@ -46,10 +42,8 @@ def begin(cells: Sequence[Cell]) -> Opening:
         answer.append(f"Rivals answer {punished} of forced price cuts with a cut, and {pays} pay.")
     if capped := _capped(cells):
         missing = sum(cell.replications - _converged(cell) for cell in capped)
-        runs = counted(sum(cell.replications for cell in cells), "run")
-        answer.append(
-            f"{missing:,} of {runs} reached the cap without converging, and have no gain."
-        )
+        runs = f"{missing:,} of {counted(sum(cell.replications for cell in cells), 'run')}"
+        answer.append(f"{runs} reached the cap without converging, and have no gain.")
     return Opening(
         "Do pricing algorithms learn to collude?",
         f"{varied(sellers)} sellers each post one of {varied(prices)} prices in every round. The "
@@ -60,12 +54,12 @@ def begin(cells: Sequence[Cell]) -> Opening:
 
 
 @section("oligopoly.convergence", overview=True)
-def convergence(cells: Sequence[Cell]) -> Iterator[Block]:
+def convergence(cells: Cells) -> Blocks:
     """The runs that reached the cap, if there are any."""
     if not (capped := _capped(cells)):
         return
-    names, rows = dict(zip(cells, cell_names(cells), strict=True)), []
-    for cell in sorted(capped, key=_converged)[:MOST_ROWS]:
+    names, rows = cells.names(), []
+    for cell in sorted(capped, key=_converged):
         price, done = cell.final("price"), cell.final("converged") > 0
         prices = (plus_minus(cell.estimate(np.where(x, price, np.nan))) for x in (done, ~done))
         rows.append([names[cell], f"{(~done).sum():,} of {cell.replications:,}", *prices])
@@ -73,7 +67,6 @@ def convergence(cells: Sequence[Cell]) -> Iterator[Block]:
         "These runs have no limit cycle, and are left out of every mean but the price's. Those "
         "that converge early may not be typical, so raise rounds until few are left."
     )
-    caption += f" {len(capped) - len(rows):,} more cells have some." * (len(capped) > len(rows))
     header = ["Variant", "Not converged", "Price if converged", "Last price if not"]
     yield Table("Runs that did not converge", caption, header, rows)
     if keys := _plane(cells):
@@ -82,7 +75,7 @@ def convergence(cells: Sequence[Cell]) -> Iterator[Block]:
         yield Picture("converged-map", "", "The share of runs that converged in time.", figure)
 
 
-def _benchmarks(ax: Axes, cells: Sequence[Cell]) -> None:
+def _benchmarks(ax: Axes, cells: list[Cell]) -> None:
     """Lines at the sellers' mean Nash and monopoly prices."""
     facts = [cell.read(OligopolyFacts) for cell in cells]
     several = len({len(each["grids"]) for each in facts}) > 1
@@ -92,14 +85,14 @@ def _benchmarks(ax: Axes, cells: Sequence[Cell]) -> None:
         for name, outcome in (("Nash", each["nash"]), ("monopoly", each["monopoly"]))
     }
     for name, price in sorted(levels):
-        ax.axhline(price, color=GREY, lw=0.8, ls=":")
+        ax.axhline(price, color=style.GREY, lw=0.8, ls=":")
         place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
-        ax.annotate(name, (1, price), (-2, 2), ha="right", color=GREY, fontsize=7.5, **place)  # type: ignore[arg-type]
+        ax.annotate(name, (1, price), (-2, 2), ha="right", color=style.GREY, fontsize=7.5, **place)  # type: ignore[arg-type]
     ax.margins(y=0.1)
 
 
 @section("oligopoly.prices")
-def prices(cells: Sequence[Cell]) -> Iterator[Block]:
+def prices(cells: Cells) -> Blocks:
     """The mean price over the rounds, beside the Nash and monopoly prices."""
     figure, ax = plots.curve_figure(cells, "price")
     _benchmarks(ax, cells)
@@ -117,9 +110,9 @@ def prices(cells: Sequence[Cell]) -> Iterator[Block]:
 
 
 @section("oligopoly.impulse")
-def impulse(cells: Sequence[Cell]) -> Iterator[Block]:
+def impulse(cells: Cells) -> Blocks:
     """What follows when one seller is forced to cut its price for a round."""
-    tested = named(cells, lambda c: "punished" in c.metrics and c.summary["punished"].count)
+    tested = cells.named(lambda c: "punished" in c.metrics and c.summary["punished"].count)
     if not (shown := tested[:: math.ceil(len(tested) / MOST_PANELS) or 1]):
         return
     figure, panels = plots.panels([name for name, _ in shown], 2.2, "Rounds since the cut", "Price")

@@ -1,14 +1,11 @@
 """The report on an ordinary Mesa model."""
 
-from collections.abc import Sequence
-
-from abm.results.answers import setting
+from abm.results import Cells
 from abm.results.blocks import Opening, opening
-from abm.results.cell import Cell
 
 
 @opening("mesa")
-def begin(cells: Sequence[Cell]) -> Opening:
+def begin(cells: Cells) -> Opening:
     """The model's name, since nothing else is known of it."""
-    name = setting(cells, "simulation.kind").rpartition(":")[2]
-    return Opening(setup=f"The Mesa model {name} runs for {setting(cells, 'rounds')} steps.")
+    name = cells.setting("simulation.kind").rpartition(":")[2]
+    return Opening(setup=f"The Mesa model {name} runs for {cells.setting('rounds')} steps.")

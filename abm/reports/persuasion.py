@@ -1,41 +1,35 @@
 """What a sender's signals mean, and the most that any could earn him."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
 from abm.facts.persuasion import PersuasionFacts
-from abm.results.answers import setting, varied
-from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, style
+from abm.results.blocks import Blocks, Opening, Picture, Table, opening, section
 from abm.results.plots import chart, mark, ring
-from abm.results.style import GREY, INK
-from abm.results.text import having, named, shorten
+from abm.results.text import shorten, varied
 
 MOST_SIGNALS = 12  # listed for each sender
 MOST_STATES = 6  # given a column each
-
-goals("persuasion", highest=["sender_payoff", "receiver_payoff"])
 
 
 def _names(cell: Cell, key: str, count: int) -> list[str]:
     return list(cell.setup["game"].get(key) or [f"{key[:-1]} {n}" for n in range(count)])
 
 
-@opening("persuasion")
-def begin(cells: Sequence[Cell]) -> Opening:
+@opening("persuasion", highest=["sender_payoff", "receiver_payoff"])
+def begin(cells: Cells) -> Opening:
     """What each signalling scheme earns the sender."""
     states = varied([len(cell.setup["game"]["prior"]) for cell in cells])
     return Opening(
         "How much can a sender gain by choosing what to reveal?",
         f"A sender commits to a signal about one of {states} states, and in each of "
-        f"{setting(cells, 'rounds')} independent cases a Bayesian receiver hears it and acts.",
+        f"{cells.setting('rounds')} independent cases a Bayesian receiver hears it and acts.",
         figure="envelope",
     )
 
 
 @section("persuasion.envelope")
-def envelope(cells: Sequence[Cell]) -> Iterator[Block]:
+def envelope(cells: Cells) -> Blocks:
     """For two states, the sender's payoff at each belief, and its concave envelope."""
     facts = cells[0].read(PersuasionFacts)
     if "envelope" not in facts:
@@ -43,14 +37,14 @@ def envelope(cells: Sequence[Cell]) -> Iterator[Block]:
     state, prior, curve = _names(cells[0], "states", 2)[1], facts["prior"][1], facts["curve"]
     figure, ax = chart(f"Receiver's belief in {state}", "Sender's payoff")
     pieces = np.insert(curve, np.flatnonzero(np.diff(curve[:, 0]) == 0) + 1, np.nan, axis=0)
-    ax.plot(*pieces.T, color=INK, lw=1.8, label="at that belief")
-    ax.plot(*facts["envelope"].T, "--", color=GREY, lw=1.2, label="concave envelope")
-    ax.axvline(prior, color=GREY, lw=0.8, linestyle=":", label="prior")
-    for index, (name, cell, own) in enumerate(having(cells, PersuasionFacts)):
+    ax.plot(*pieces.T, color=style.INK, lw=1.8, label="at that belief")
+    ax.plot(*facts["envelope"].T, "--", color=style.GREY, lw=1.2, label="concave envelope")
+    ax.axvline(prior, color=style.GREY, lw=0.8, linestyle=":", label="prior")
+    for index, (name, cell, own) in enumerate(cells.having(PersuasionFacts)):
         beliefs = own["posteriors"][sent := own["chances"] > 0]
         paid = np.array(cell.setup["game"]["sender_payoff"]).T[own["actions"]][sent]
         ax.plot(beliefs[:, 1], (beliefs * paid).sum(axis=1), **ring(index))
-        ax.plot(prior, cell.summary["sender_payoff"].mean, ms=5, label=name, **mark(index))
+        ax.plot(prior, cell.mean("sender_payoff"), ms=5, label=name, **mark(index))
     caption = (
         "A scheme splits the prior into posteriors (open marks) that average back to it, so no "
         "scheme earns more than the envelope at the prior. Filled marks are simulated payoffs."
@@ -59,13 +53,13 @@ def envelope(cells: Sequence[Cell]) -> Iterator[Block]:
 
 
 @section("persuasion.signals")
-def signals(cells: Sequence[Cell]) -> Iterator[Block]:
+def signals(cells: Cells) -> Blocks:
     """Each signal's chance, the belief that it leaves, and the receiver's answer."""
     game, rows, cut = cells[0].setup["game"], [], False
     states = _names(cells[0], "states", len(game["prior"]))
     actions = _names(cells[0], "actions", len(game["sender_payoff"][0]))
     shown = np.sort(np.argsort(-np.array(game["prior"]), kind="stable")[:MOST_STATES])
-    for name, cell in named(cells):
+    for name, cell in cells.named():
         facts = cell.read(PersuasionFacts)
         chances = facts["chances"]
         sent = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]

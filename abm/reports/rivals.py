@@ -1,6 +1,6 @@
 """The payoff matrix of algorithms, for any model of rivals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,18 +9,14 @@ from matplotlib.patches import Rectangle
 
 from abm.core.arrays import Floats
 from abm.core.words import counted, percent
-from abm.results import plots
-from abm.results.answers import listed, stated
-from abm.results.blocks import Block, Opening, Picture, Table, Text, opening, section
-from abm.results.cell import Cell
+from abm.results import Cells, plots, style
+from abm.results.blocks import Blocks, Opening, Picture, Table, Text, opening, section
 from abm.results.payoffs import PayoffMatrix, payoff_matrices
 from abm.results.stats import Estimate
-from abm.results.style import COLOURS, GREY, line, new_figure
-from abm.results.sweep import MOST_LINES, against
-from abm.results.text import cell_names, number, plus_minus, wrapped
+from abm.results.sweep import against
+from abm.results.text import listed, number, plus_minus, stated, wrapped
 
 MOST_MATRICES = 4
-MOST_ROWS = 60
 _JUDGED = (
     "A pairing is an equilibrium if neither rival gains by switching algorithm, judged by the 95% "
     "interval of the paired difference. Where an interval includes 0, more replications may tell."
@@ -28,8 +24,8 @@ _JUDGED = (
 
 
 def _settings(matrices: Sequence[PayoffMatrix]) -> list[str]:
-    names = cell_names([each.first for each in matrices], without=matrices[0].rivals["keys"])
-    return [name * (len(matrices) > 1) for name in names]
+    names = Cells(each.first for each in matrices).names(without=matrices[0].rivals["keys"])
+    return [names[each.first] * (len(matrices) > 1) for each in matrices]
 
 
 def _about(matrix: PayoffMatrix, metric: str) -> tuple[str, bool]:
@@ -70,7 +66,7 @@ def _verdict(matrix: PayoffMatrix) -> str:
 
 
 @opening("payoffs")
-def begin(cells: Sequence[Cell]) -> Opening:
+def begin(cells: Cells) -> Opening:
     """The equilibria, if the study pairs algorithms."""
     if not (matrices := payoff_matrices(cells)):
         return Opening()
@@ -86,7 +82,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
 
 
 @section("payoffs", overview=True)
-def payoffs(cells: Sequence[Cell]) -> Iterator[Block]:
+def payoffs(cells: Cells) -> Blocks:
     """The equilibria and the customers' welfare in each, and then the first few matrices."""
     if not (matrices := payoff_matrices(cells)):
         return
@@ -95,7 +91,7 @@ def payoffs(cells: Sequence[Cell]) -> Iterator[Block]:
     yield from _welfare(matrices)
     for index, (setting, matrix) in enumerate(named[:MOST_MATRICES], 1):
         title = "Payoffs and welfare" + f", for {setting}" * bool(setting)
-        figure = new_figure(1.9 + 0.42 * len(matrix.cells))
+        figure = style.new_figure(1.9 + 0.42 * len(matrix.cells))
         shown = matrix.metrics[0], matrix.rivals["welfare"]
         for ax, metric in zip(figure.subplots(1, 2, sharey=True), shown, strict=True):
             _heat_map(ax, matrix, metric)
@@ -114,7 +110,7 @@ def _heat_map(ax: Axes, matrix: PayoffMatrix, metric: str) -> None:
         text = number(float(f"{means[i, j]:.3g}"))
         ax.text(j, i, text, ha="center", va="center", color=colour, fontsize=8)
     for i, j, _, verdict in matrix.equilibria():
-        look: Any = {"color": COLOURS[1], "lw": 2, "ls": "-" if verdict == "yes" else ":"}
+        look: Any = {"color": style.COLOURS[1], "lw": 2, "ls": "-" if verdict == "yes" else ":"}
         ax.add_patch(Rectangle((j - 0.45, i - 0.45), 0.9, 0.9, fill=False, **look))
     rows, columns = ([wrapped(x.replace("(", " ("), 20) for x in names] for names in matrix.names)
     ax.set_yticks(range(len(rows)), rows)
@@ -124,17 +120,13 @@ def _heat_map(ax: Axes, matrix: PayoffMatrix, metric: str) -> None:
     ax.grid(False)
 
 
-def _with_interval(found: Estimate, percent: bool) -> str:
-    return stated(found, percent).replace("95% interval ", "")
-
-
 def _matrix(matrix: PayoffMatrix) -> Table:
     label, is_share = _about(matrix, matrix.metrics[0])
     role, welfare = matrix.rivals["role"], matrix.rivals["welfare"]
     rows, bold = list[list[str]](), set()
     for i, j, cell in matrix.pairings():
-        texts = [_with_interval(cell.summary[metric], is_share) for metric in matrix.metrics]
-        texts.append(_with_interval(cell.summary[welfare], False))
+        texts = [stated(cell.summary[metric], is_share, "") for metric in matrix.metrics]
+        texts.append(stated(cell.summary[welfare], False, ""))
         verdict, count = matrix.is_equilibrium(i, j), int(cell.summary[matrix.metrics[0]].count)
         bold |= {(len(rows), column) for column in range(2) if verdict == "yes"}
         rows.append([matrix.names[0][i], matrix.names[1][j], *texts, f"{count:,}", verdict])
@@ -165,13 +157,10 @@ def _equilibria(named: Sequence[tuple[str, PayoffMatrix]]) -> Table:
     caption = f"Means ± one standard error. {_JUDGED}"
     if any(row[3] == "mixed" for row in rows):
         caption += " A mixed equilibrium is that of the mean payoffs, so its chances are estimates."
-    if len(rows) > MOST_ROWS:
-        caption += f" These are the first {MOST_ROWS} of {counted(len(rows), 'row')}."
-    shown = [row[skip:] for row in rows[:MOST_ROWS]]
-    return Table("Equilibria", caption, header[skip:], shown, left=4 - skip)
+    return Table("Equilibria", caption, header[skip:], [row[skip:] for row in rows], left=4 - skip)
 
 
-def _welfare(matrices: Sequence[PayoffMatrix]) -> Iterator[Block]:
+def _welfare(matrices: Sequence[PayoffMatrix]) -> Blocks:
     """Each pairing's welfare against a swept number, with the equilibria ringed."""
     first, welfare = matrices[0].first, matrices[0].rivals["welfare"]
     keys = [key for key in first.swept if key not in matrices[0].rivals["keys"]]
@@ -180,14 +169,14 @@ def _welfare(matrices: Sequence[PayoffMatrix]) -> Iterator[Block]:
         if first.names.has_values(key):
             return
         figure, ax = plots.chart(first.names.of(key), height=4.2)
-        cells = [cell for matrix in matrices for *_, cell in matrix.pairings()]
-        if len(set(cell_names(cells, without=[key]))) <= MOST_LINES:
+        cells = Cells(cell for matrix in matrices for *_, cell in matrix.pairings())
+        if len(cells.series(key)) <= plots.MOST_LINES:
             against(ax, cells, welfare, key)
         else:
             _by_algorithm(ax, matrices, key)
         for matrix in matrices:
             for *_, cell, verdict in matrix.equilibria():
-                point = [cell.swept[key]], [cell.summary[welfare].mean]
+                point = [cell.swept[key]], [cell.mean(welfare)]
                 dashes = "-" if verdict == "yes" else ":"
                 ax.scatter(*point, 220, "none", edgecolors="black", ls=dashes, zorder=3)
         title = f"{_about(matrices[0], welfare)[0]} against {first.names.of(key)}"
@@ -200,10 +189,10 @@ def _by_algorithm(ax: Axes, matrices: Sequence[PayoffMatrix], key: str) -> None:
     rivals, (rows, columns) = matrices[0].rivals, matrices[0].names
     for matrix in matrices:
         for i, j, cell in matrix.pairings():
-            look = plots.ring(j, color=line(i)["color"], markersize=4 + i % 4)
+            look = plots.ring(j, color=style.line(i)["color"], markersize=4 + i % 4)
             ax.plot(cell.swept[key], cell.summary[rivals["welfare"]].mean, **look)
     for i, name in enumerate(rows):
-        ax.plot([], color=line(i)["color"], lw=4, label=f"{rivals['role']} 0: {name}")
+        ax.plot([], color=style.line(i)["color"], lw=4, label=f"{rivals['role']} 0: {name}")
     for j, name in enumerate(columns):
-        ax.plot([], **plots.ring(j, color=GREY, label=f"{rivals['role']} 1: {name}"))
+        ax.plot([], **plots.ring(j, color=style.GREY, label=f"{rivals['role']} 1: {name}"))
     plots.measuring(ax.yaxis, matrices[0].first.metrics[rivals["welfare"]])

@@ -1,22 +1,17 @@
 """Stopping rules, and how each compares with the others of its kind."""
 
-from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from abm.facts.stopping import ParkingFacts, SecretaryFacts
-from abm.results.answers import compared, setting
-from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, style
+from abm.results.answers import compared
+from abm.results.blocks import Blocks, Opening, Picture, Table, opening, section
 from abm.results.plots import chart, mark, ring
 from abm.results.stats import Estimate
-from abm.results.style import GREY, INK, line, new_figure
-from abm.results.text import having, number
-
-goals("parking", lowest=["cost", "failed"])
-goals("secretary", lowest=["rank"], highest=["best", "value"])
+from abm.results.text import number
 
 
 def _mark(ax: Axes, start: int, name: str, value: Estimate, index: int) -> None:
@@ -25,32 +20,32 @@ def _mark(ax: Axes, start: int, name: str, value: Estimate, index: int) -> None:
     ax.plot(start, value.mean, markersize=5, label=f"{name} (from {start:,})", **mark(index))
 
 
-def _having(cells: Sequence[Cell], fact: str) -> list[tuple[int, str, Cell, SecretaryFacts]]:
+def _having(cells: Cells, fact: str) -> list[tuple[int, str, Cell, SecretaryFacts]]:
     """The searchers who stored a fact, each after its place among the cells."""
-    every = enumerate(having(cells, SecretaryFacts))
+    every = enumerate(cells.having(SecretaryFacts))
     return [(index, name, cell, facts) for index, (name, cell, facts) in every if fact in facts]
 
 
-@opening("parking")
-def begin_parking(cells: Sequence[Cell]) -> Opening:
+@opening("parking", lowest=["cost", "failed"])
+def begin_parking(cells: Cells) -> Opening:
     """What each driver pays."""
     return Opening(
         "How far from her destination should a driver take a free spot?",
-        f"A driver passes {setting(cells, 'rounds')} spots, each free with probability "
-        f"{setting(cells, 'street.free')}, and pays the distance left, or "
-        f"{setting(cells, 'street.failure_cost')} if she passes the last.",
+        f"A driver passes {cells.setting('rounds')} spots, each free with probability "
+        f"{cells.setting('street.free')}, and pays the distance left, or "
+        f"{cells.setting('street.failure_cost')} if she passes the last.",
         compared(cells, "cost", "mean cost"),
         figure="thresholds",
     )
 
 
-@opening("secretary")
-def begin_secretary(cells: Sequence[Cell]) -> Opening:
+@opening("secretary", lowest=["rank"], highest=["best", "value"])
+def begin_secretary(cells: Cells) -> Opening:
     """How often each searcher takes the best, and whom she takes on average."""
     best = compared(cells, "best", "chance of taking the best")
     return Opening(
         "When should a searcher stop looking?",
-        f"A searcher sees {setting(cells, 'rounds')} candidates in turn, and must take or leave "
+        f"A searcher sees {cells.setting('rounds')} candidates in turn, and must take or leave "
         "each for good.",
         f"{best}\n{compared(cells, 'rank', 'mean rank of the one taken')}",
         figure="list" if "secretary.list" in cells[0].sections else "best",
@@ -58,15 +53,16 @@ def begin_secretary(cells: Sequence[Cell]) -> Opening:
 
 
 @section("parking.thresholds")
-def thresholds(cells: Sequence[Cell]) -> Iterator[Block]:
+def thresholds(cells: Cells) -> Blocks:
     """The expected cost of every threshold, for each lookahead."""
     figure, ax = chart("Distance from which a free spot is taken", "Expected cost")
-    drivers, widest = having(cells, ParkingFacts), {}
+    drivers, widest = cells.having(ParkingFacts), {}
     for _, cell, facts in sorted(drivers, key=lambda each: each[2]["distances"][-1]):
         widest[cell.setup["driver"]["lookahead"]] = facts
     for index, (lookahead, facts) in enumerate(sorted(widest.items())):
         label = f"theory, seeing {lookahead} ahead" if any(widest) else "theory"
-        ax.plot(facts["distances"], facts["costs"], lw=1, label=label, **line(index, color=GREY))
+        look = style.line(index, color=style.GREY, lw=1, label=label)
+        ax.plot(facts["distances"], facts["costs"], **look)
     for index, (name, cell, facts) in enumerate(drivers):
         _mark(ax, facts["threshold"], name, cell.summary["cost"], index)
     ax.set_ylim(bottom=0)
@@ -75,13 +71,13 @@ def thresholds(cells: Sequence[Cell]) -> Iterator[Block]:
 
 
 @section("secretary.cutoffs")
-def cutoffs(cells: Sequence[Cell]) -> Iterator[Block]:
+def cutoffs(cells: Cells) -> Blocks:
     """The chance of taking the best, for every cutoff."""
     if not (chosen := _having(cells, "cutoffs")):
         return
     figure, ax = chart("First candidate who may be taken", "Chance of taking the best")
     exact = chosen[0][3]["cutoffs"]
-    ax.plot(exact["firsts"], exact["chances"], color=GREY, lw=1, label="theory, without ties")
+    ax.plot(exact["firsts"], exact["chances"], color=style.GREY, lw=1, label="theory, without ties")
     for index, name, cell, facts in chosen:
         _mark(ax, facts["first"], name, cell.summary["best"], index)
     ax.set_ylim(bottom=0)
@@ -90,7 +86,7 @@ def cutoffs(cells: Sequence[Cell]) -> Iterator[Block]:
 
 
 @section("secretary.rules")
-def rules(cells: Sequence[Cell]) -> Iterator[Block]:
+def rules(cells: Cells) -> Blocks:
     """What each rule demands of each candidate before the last."""
     last = cells[0].rounds - 1
     labels: dict[Literal["limits", "thresholds"], str] = {
@@ -100,13 +96,13 @@ def rules(cells: Sequence[Cell]) -> Iterator[Block]:
     kinds = [fact for fact in labels if _having(cells, fact)]
     if last < 2 or not kinds:
         return
-    figure = new_figure(3.0)
+    figure = style.new_figure(3.0)
     for ax, fact in zip(figure.subplots(1, len(kinds), squeeze=False)[0], kinds, strict=True):
         for index, name, _, facts in _having(cells, fact):
             rounds, values = facts[fact]["rounds"], facts[fact]["values"]
             rounds, values = rounds[rounds <= last], values[rounds <= last]
             steps = np.append(rounds, last + 1), np.append(values, values[-1])
-            ax.step(*steps, where="post", label=name, **line(index))
+            ax.step(*steps, where="post", label=name, **style.line(index))
         ax.set(xlabel="Candidate", ylabel=labels[fact])
         if fact == "limits":
             ax.set_yscale("symlog", linthresh=2)
@@ -119,20 +115,15 @@ def rules(cells: Sequence[Cell]) -> Iterator[Block]:
 
 
 @section("secretary.list")
-def given_list(cells: Sequence[Cell]) -> Iterator[Block]:
+def given_list(cells: Cells) -> Blocks:
     """A list in its given order, and whom each rule takes."""
-    values, column = (
-        cells[0].read(SecretaryFacts)["list"],
-        cells[0].setup["candidates"].get("value"),
-    )
-    figure, ax = chart(
-        "Candidate", column if isinstance(column, str) else "Value", 3.2, ymargin=0.1
-    )
+    values = cells[0].read(SecretaryFacts)["list"]
+    up = key if isinstance(key := cells[0].setup["candidates"].get("value"), str) else "Value"
+    figure, ax = chart("Candidate", up, 3.2, ymargin=0.1)
     places, rows = np.arange(1, len(values) + 1), []
-    ax.plot(places, values, ".", color=INK, markersize=4, label="candidates")
-    ax.step(
-        places, np.maximum.accumulate(values), where="post", color=GREY, lw=0.8, label="best so far"
-    )
+    ax.plot(places, values, ".", color=style.INK, markersize=4, label="candidates")
+    records = np.maximum.accumulate(values)
+    ax.step(places, records, where="post", color=style.GREY, lw=0.8, label="best so far")
     for index, name, cell, _ in _having(cells, "list"):
         final = cell.finals(["position", "rank"])
         chosen = final["position"].astype(int)

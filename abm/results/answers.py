@@ -3,26 +3,25 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy import special
 
 from abm.core.words import counted
-from abm.results.blocks import GOALS, OPENINGS, Best, Opening, load_reports
-from abm.results.cell import Cell, contests
-from abm.results.stats import TAIL, Estimate
-from abm.results.text import named, number, shorten, swept_value
+from abm.results.blocks import BEST, OPENINGS, Best, Opening, load_reports
+from abm.results.cell import Cell
+from abm.results.cells import Cells
+from abm.results.stats import TAIL
+from abm.results.text import listed, shorten, stated
 
 
 def best_is(model: str, metric: str) -> Best | None:
     """Whether a metric's lowest or highest value is best, where the model's report says so."""
     load_reports()
-    return GOALS[model].get(metric)
+    return BEST.get(model, {}).get(metric)
 
 
-def opening_of(cells: Sequence[Cell], first: Opening | None = None) -> Opening:
+def opening_of(cells: Cells, first: Opening | None = None) -> Opening:
     """A study's opening, with each field from the first opening that fills it."""
     load_reports()
     found = dataclasses.asdict(first or Opening())
@@ -34,76 +33,25 @@ def opening_of(cells: Sequence[Cell], first: Opening | None = None) -> Opening:
     return Opening(**found | {"answer": start + said + rest.replace("(95% interval ", "(")})
 
 
-def _general(cells: Sequence[Cell]) -> Opening:
+def _general(cells: Cells) -> Opening:
     metric = next(iter(cells[0].metrics))
-    setup = f"The {cells[0].model} model runs for {setting(cells, 'rounds')} rounds."
+    setup = f"The {cells[0].model} model runs for {cells.setting('rounds')} rounds."
     return Opening("", setup, compared(cells, metric), metric)
 
 
-def listed(words: Sequence[str], joint: str = "and", most: int = 4) -> str:
-    """Words as a list in a sentence, without repeats.
-
-    >>> listed(["a", "b", "a"]), listed(list("abcdef"))
-    ('a and b', 'a, b, c and 3 others')
-    """
-    *first, last = dict.fromkeys(words)
-    if len(first) >= most:
-        first, last = first[: most - 1], f"{len(first) - most + 2:,} others"
-    return f"{', '.join(first)} {joint} {last}" if first else last
-
-
-def setting(cells: Sequence[Cell], key: str) -> str:
-    """The values of a dotted key in the cells' setups, such as "0.7", "5 or 10" or "5 to 1,000"."""
-    values: list[Any] = [cell.setup for cell in cells]
-    for name in key.split("."):
-        values = [table[name] for table in values if table.get(name) is not None]
-    return varied(values or ["unset"])
-
-
-def varied(values: Sequence[Any]) -> str:
-    """Values that may differ between cells, in a few words."""
-    if not all(isinstance(value, int | float) for value in values):
-        return listed([swept_value(value) for value in values], "or")
-    ordered = [number(value) for value in sorted(set(values))]
-    return listed(ordered, "or") if len(ordered) < 4 else f"{ordered[0]} to {ordered[-1]}"
-
-
-def stated(value: Estimate, percent: bool = False) -> str:
-    """A mean with its interval, if it has one; or else its range.
-
-    >>> stated(Estimate(0.25, 0.01, 0.23, 0.27, 100), percent=True)
-    '25.0% (95% interval 23.0% to 27.0%)'
-    """
-    scaled = np.array([value.mean, value.low, value.high]) * (100 if percent else 1)
-    mean, low, high = (number(each, np.ptp(scaled) / 4) + "%" * percent for each in scaled)
-    if value.is_range:
-        return f"between {low} and {high}"
-    return mean if low == high else f"{mean} (95% interval {low} to {high})"
-
-
-def spoken_names(cells: Sequence[Cell]) -> dict[Cell, str]:
-    """Cells' names for a sentence, such as "greedy with sd = 2", which a list can hold."""
-    names = {}
-    for name, cell in named(cells):
-        variant = cell.shown("variant")
-        names[cell] = shorten(name.replace(f"{variant}, ", f"{variant} with ", 1), 100)
-    return names
-
-
-def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
+def compared(cells: Cells, metric: str, label: str = "") -> str:
     """Which cell is best in a metric's last value, and how surely. `label` words the metric.
 
-    Cells are ranked only within `contests`.
+    Cells are ranked only within `Cells.contests`.
     """
-    cells = [c for c in cells if metric in c.metrics and not np.isnan(c.summary[metric].mean)]
-    if not cells:
+    if not (cells := cells.recording(metric).where(lambda c: not np.isnan(c.mean(metric)))):
         return ""
     about, best = cells[0].metrics[metric], best_is(cells[0].model, metric)
     own = about["label"]  # lower-cased, unless it is a name such as "Gini" or "ROI per visit"
     label = label or (own if own == metric or own[:2].isupper() else own[:1].lower() + own[1:])
     percent = about["scale"] != "real"
-    names = spoken_names(cells)
-    ranked = sorted(cells, key=lambda cell: float(cell.summary[metric].mean))
+    names = cells.spoken_names()
+    ranked = cells.ranked(metric)
 
     def value(cell: Cell) -> str:
         return stated(cell.summary[metric], percent)
@@ -114,7 +62,7 @@ def compared(cells: Sequence[Cell], metric: str, label: str = "") -> str:
         f"The {label} ranges from {value(ranked[0])}, for {names[ranked[0]]}, "
         f"to {value(ranked[-1])}, for {names[ranked[-1]]}."
     )
-    groups = contests(ranked if best == "lowest" else ranked[::-1])
+    groups = Cells(ranked if best == "lowest" else ranked[::-1]).contests()
     if not best or cells[0].replications < 2:
         return spans
     if len(groups) > 1:
@@ -146,17 +94,17 @@ def _differ(cell: Cell, other: Cell, metric: str, count: int) -> bool:
     freedom = gap.count - 1
     more = special.stdtrit(freedom, TAIL / math.comb(count, 2)) / special.stdtrit(freedom, TAIL)
     reach = gap.mean - gap.low if gap.mean > 0 else gap.high - gap.mean
-    return bool(abs(gap.mean) > more * reach + 1e-12 * abs(cell.summary[metric].mean))
+    return bool(abs(gap.mean) > more * reach + 1e-12 * abs(cell.mean(metric)))
 
 
-def _tally(groups: Sequence[Sequence[Cell]], metric: str, label: str, best: str) -> str:
+def _tally(groups: list[Cells], metric: str, label: str, best: str) -> str:
     """How often each variant is first, in groups that are ranked from the best."""
     wins, clear = Counter[str](), 0
     for first, *rest in groups:
         rivals = [cell for cell in rest if cell.variant != first.variant]
         ranges = any(cell.summary[metric].is_range for cell in [first, *rivals])
         leads = all(_differ(cell, first, metric, len(rest) + 1) for cell in rivals)
-        if leads or not (ranges or rivals[0].summary[metric].mean == first.summary[metric].mean):
+        if leads or not (ranges or rivals[0].summary[metric].mean == first.mean(metric)):
             wins[shorten(first.shown("variant"))] += 1
             clear += leads
     settings = counted(len(groups), "setting")

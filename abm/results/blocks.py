@@ -3,13 +3,12 @@
 import functools
 import importlib
 import pkgutil
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from abm.core.errors import InputError, suggest
-from abm.results.cell import Cell
+from abm.results.cells import Cells
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,7 +26,8 @@ class Text:
 class Table:
     """Cells of text. The first `left` columns hold names, and the rest numbers.
 
-    `bold` has the row and column of each cell that is set in bold. One with no rows is left out.
+    `bold` has the row and column of each cell that is set in bold. The report leaves out a table
+    with no rows, and cuts a long one short.
     """
 
     title: str
@@ -73,14 +73,15 @@ class Opening:
 
 
 Block = Text | Table | Picture
-Draw = Callable[..., Iterable[Block]]
-Open = Callable[[Sequence[Cell]], Opening]
+Blocks = Iterator[Block]
+Draw = Callable[..., Blocks]
+Open = Callable[[Cells], Opening]
 Best = Literal["lowest", "highest"]
 D = TypeVar("D", bound=Draw)
 
 _SECTIONS: dict[str, tuple[Draw, bool]] = {}
 OPENINGS: dict[str, Open] = {}
-GOALS: defaultdict[str, dict[str, Best]] = defaultdict(dict)
+BEST: dict[str, Mapping[str, Any]] = {}
 
 
 def section(name: str, overview: bool = False) -> Callable[[D], D]:
@@ -99,19 +100,17 @@ def section(name: str, overview: bool = False) -> Callable[[D], D]:
     return register
 
 
-def opening(name: str) -> Callable[[Open], Open]:
+def opening(
+    name: str, lowest: Iterable[str] = (), highest: Iterable[str] = ()
+) -> Callable[[Open], Open]:
     """Register the opening of a model, or of the studies that name a section.
 
     The function is given all the study's cells. Sections' openings are asked first, in the order
     of the sections, then the model's. Last comes a general one, which compares the first metric.
+    A model's opening also lists the metrics whose `lowest` value is best, and whose `highest`.
     """
+    BEST[name] = dict.fromkeys(lowest, "lowest") | dict.fromkeys(highest, "highest")
     return lambda function: OPENINGS.setdefault(name, function)
-
-
-def goals(model: str, lowest: Iterable[str] = (), highest: Iterable[str] = ()) -> None:
-    """Say of a model's metrics whether the lowest or the highest value is best."""
-    GOALS[model] |= dict.fromkeys(lowest, "lowest")
-    GOALS[model] |= dict.fromkeys(highest, "highest")
 
 
 @functools.cache
@@ -123,7 +122,7 @@ def load_reports() -> None:
         importlib.import_module(module.name)
 
 
-def drawn(cells: Sequence[Cell], overview: bool = False) -> Iterable[Block]:
+def drawn(cells: Cells, overview: bool = False) -> Blocks:
     """The blocks of the sections, or else of the overviews, that these cells name."""
     load_reports()
     for request in dict.fromkeys(request for cell in cells for request in cell.sections):

@@ -3,7 +3,7 @@
 import copy
 import functools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,13 +13,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from abm.core.arrays import Array, Floats
 from abm.core.folder import CONCLUDED, LAST, DamagedError, Folder, Shard
-from abm.core.labels import swept_values
 from abm.results.names import Names
 from abm.results.sampling import Sampling
 from abm.results.stats import Estimate, unseen_share, widened
 
 T = TypeVar("T")
-K = TypeVar("K")
 _ENOUGH_EQUAL = 30  # values, to show that a metric does not vary
 _adapter = functools.cache(TypeAdapter)
 
@@ -123,6 +121,10 @@ class Cell:
             for name, each in self._last().items()
         }
 
+    def mean(self, metric: str) -> float:
+        """A metric's mean in the last round."""
+        return float(self.summary[metric].mean)
+
     def minus(self, other: "Cell", metric: str) -> Estimate:
         """The paired difference in the last round, over the replications that both cells have."""
         numbers = np.intersect1d(self.numbers(), other.numbers())
@@ -192,33 +194,6 @@ def described_sampling(cells: Iterable[Cell]) -> dict[str, str]:
         if cell.sampling != Sampling()
     ]
     return {"sampling": json.dumps(found)} if found else {}
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    """The items under each value of the key, in the order in which those first come."""
-    groups: dict[K, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
-def by_world(cells: Iterable[Cell]) -> list[list[Cell]]:
-    """The cells in groups that meet the same worlds."""
-    return list(grouped(cells, lambda cell: cell.world).values())
-
-
-def varying_keys(cells: Sequence[Cell]) -> list[str]:
-    """The swept keys that take more than one value in these cells."""
-    values = swept_values(cell.swept for cell in cells)
-    return [key for key in values if len(values[key]) > 1]
-
-
-def contests(cells: Sequence[Cell]) -> list[list[Cell]]:
-    """The cells in groups that it is fair to rank: in the same worlds and, if there are several
-    variants, at the same value of each swept key that they all have."""
-    several = len({cell.variant for cell in cells}) > 1
-    shared = set.intersection(*(set(cell.swept) for cell in cells)) if several else set()
-    return list(grouped(cells, lambda c: repr([c.world, *map(c.swept.get, shared)])).values())
 
 
 def side_by_side(cells: Sequence[Cell], metric: str) -> Floats:

@@ -7,30 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from abm.core.labels import Label, read_labels, swept_values
+from abm.results.text import shorten, swept_value
 
 LONGEST = 44  # characters in a swept value's name
-
-
-def shorten(text: str, width: int = 60) -> str:
-    """One line of at most this many characters."""
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
-
-
-def swept_value(value: Any) -> str:
-    """A swept value in few characters; a part's table goes by its kind.
-
-    >>> swept_value({"kind": "epsilon_greedy", "epsilon": 0.1})
-    'epsilon_greedy(epsilon=0.1)'
-    """
-    if isinstance(value, dict):
-        rest = ", ".join(f"{k}={swept_value(v)}" for k, v in value.items() if k != "kind")
-        return f"{value.get('kind', '')}({rest})" if rest else str(value.get("kind", "()"))
-    if isinstance(value, list):
-        return f"[{', '.join(map(swept_value, value))}]"
-    if isinstance(value, float):
-        return f"{value:.6g}"
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def toml_value(value: Any) -> str:

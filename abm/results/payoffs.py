@@ -5,7 +5,7 @@ A study plays it by sweeping both of the keys that a model's facts name; see `ab
 
 import copy
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +13,8 @@ import pandas as pd
 
 from abm.core.arrays import FloatMatrix, Floats
 from abm.facts.rivals import RivalsFacts
-from abm.results.cell import Cell, grouped, side_by_side
+from abm.results.cell import Cell, side_by_side
+from abm.results.cells import Cells
 from abm.results.stats import Estimate, estimate
 
 Verdict = Literal["yes", "no", "cannot tell"]
@@ -57,7 +58,7 @@ class PayoffMatrix:
     The cells are given row by row.
     """
 
-    def __init__(self, cells: Sequence[Cell]) -> None:
+    def __init__(self, cells: list[Cell]) -> None:
         self.first = cells[0]
         self.rivals = rivals = self.first.read(RivalsFacts)["rivals"]
         self.metrics = [f"{rivals['payoff']}_{seat}" for seat in (0, 1)]
@@ -71,7 +72,7 @@ class PayoffMatrix:
 
     def means(self, metric: str) -> FloatMatrix:
         """A metric's mean in each pairing."""
-        return np.array([[cell.summary[metric].mean for cell in row] for row in self.cells], float)
+        return np.array([[cell.mean(metric) for cell in row] for row in self.cells], float)
 
     def is_equilibrium(self, row: int, column: int) -> Verdict:
         """Whether neither rival gains by another algorithm, judged by paired 95% intervals."""
@@ -109,13 +110,12 @@ class PayoffMatrix:
         return estimate(np.array([weight for weight, _ in used]) @ values)
 
 
-def payoff_matrices(cells: Iterable[Cell]) -> list[PayoffMatrix]:
+def payoff_matrices(cells: Cells) -> list[PayoffMatrix]:
     """A matrix for each setting in which every pairing has results."""
-    cells = [cell for cell in cells if cell.replications]
     if not cells or "payoffs" not in cells[0].sections:
         return []
-    paired = [cell for cell in cells if _keys(cell) and cell.swept.keys() >= set(_keys(cell))]
-    variants = grouped(paired, lambda cell: cell.variant).values()
+    paired = cells.where(lambda c: c.replications and _keys(c) and c.swept.keys() >= {*_keys(c)})
+    variants = paired.grouped(lambda cell: cell.variant).values()
     return [PayoffMatrix(setting) for each in variants for setting in _settings(each)]
 
 
@@ -123,21 +123,21 @@ def _keys(cell: Cell) -> list[str]:
     return cell.read(RivalsFacts)["rivals"]["keys"] if len(cell.swept) > 1 else []
 
 
-def _settings(cells: Sequence[Cell]) -> list[list[Cell]]:
+def _settings(cells: Cells) -> list[list[Cell]]:
     """Every way to take one cell from each pairing, so that they agree on the other swept keys.
 
     A key that only some algorithms have, such as `epsilon`, is missing from the other pairings'
     cells. Those serve at each of its values.
     """
     keys = _keys(cells[0])
-    pairings = grouped(cells, lambda cell: tuple(map(cell.shown, keys)))
+    pairings = cells.grouped(lambda cell: tuple(map(cell.shown, keys)))
     settings: list[tuple[dict[str, Any], list[Cell]]] = [({}, [])]
     known: set[str] = set()
     for names in itertools.product(*map(cells[0].names.values, keys)):
-        played = pairings.get(names, [])
+        played = pairings.get(names, Cells())
         own = {key for cell in played for key in cell.swept if key not in keys}
         shared, known = list(own & known), own | known
-        alike = grouped(played, lambda cell: repr([*map(cell.swept.get, shared)]))  # noqa: B023
+        alike = played.grouped(lambda cell: repr([*map(cell.swept.get, shared)]))  # noqa: B023
         settings = [
             (point | cell.swept, [*chosen, cell])
             for point, chosen in settings
@@ -146,7 +146,7 @@ def _settings(cells: Sequence[Cell]) -> list[list[Cell]]:
     return [[_at(point, cell, chosen) for cell in chosen] for point, chosen in settings]
 
 
-def _at(point: dict[str, Any], cell: Cell, others: Sequence[Cell]) -> Cell:
+def _at(point: dict[str, Any], cell: Cell, others: list[Cell]) -> Cell:
     """A cell under all the swept keys of a point, with the labels that others have for them."""
     if cell.swept.keys() == point.keys():
         return cell
@@ -157,7 +157,7 @@ def _at(point: dict[str, Any], cell: Cell, others: Sequence[Cell]) -> Cell:
     return placed
 
 
-def payoff_frame(cells: Iterable[Cell]) -> pd.DataFrame:
+def payoff_frame(cells: Cells) -> pd.DataFrame:
     """A row for each pairing: both payoffs and the customers' welfare, each with its 95% interval;
     the replications that they rest on; and whether the pairing is an equilibrium."""
     rows = []

@@ -1,7 +1,7 @@
 """Plots that suit any model. Most draw some cells on the given axes, and return those."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,13 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from abm.facts import Theory
-from abm.results.cell import Cell
+from abm.results.cells import Cells
 from abm.results.stats import Estimate
 from abm.results.style import GREY, INK, line, new_figure, percentage
-from abm.results.text import cell_names, named, wrapped
+from abm.results.text import wrapped
 
+MOST_ROWS = 40
+MOST_LINES = 12
 MOST_POINTS = 1000  # on a curve; more would only swell the files
 
 _MARKERS = "osD^v<>"
@@ -50,13 +52,13 @@ def measuring(axis: Axis, about: Mapping[str, str]) -> None:
         axis.set_major_formatter(percentage)
 
 
-def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
+def curves(ax: Axes, cells: Cells, metric: str) -> Axes:
     """A metric's mean over the rounds, with 95% bands.
 
     A cell's facts may hold ``theory[metric]``, with `rounds` and `values`; those are drawn too.
     """
     has_theory = False
-    for index, (name, cell) in enumerate(named(cells)):
+    for index, (name, cell) in enumerate(cells.named()):
         if metric not in cell.metrics:
             continue
         band(ax, *cell.curve(metric), index, name)
@@ -73,13 +75,13 @@ def curves(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
     return ax
 
 
-def curve_figure(cells: Sequence[Cell], metric: str) -> tuple[Figure, Axes]:
+def curve_figure(cells: Cells, metric: str) -> tuple[Figure, Axes]:
     """`curves` in a figure of their own."""
     figure, ax = chart()
     return figure, curves(ax, cells, metric)
 
 
-def spread(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
+def spread(ax: Axes, cells: Cells, metric: str) -> Axes:
     """How a metric's last value varies between replications."""
     for index, cell in enumerate(cells):
         values = cell.final(metric) if metric in cell.metrics else np.array([])
@@ -95,7 +97,7 @@ def spread(ax: Axes, cells: Sequence[Cell], metric: str) -> Axes:
         ax.plot(values.mean(), index, "D", color="white", mec="black", markersize=4, mew=0.8)
         ax.set_xlabel(wrapped(f"{cell.metrics[metric]['label']} at round {cell.rounds:,}", 80))
     ax.use_sticky_edges = False
-    return name_rows(ax, cell_names(cells))
+    return name_rows(ax, [*cells.names().values()])
 
 
 def intervals(
@@ -111,13 +113,16 @@ def intervals(
 
 
 def interval_figure(
-    names: Sequence[str], panels: Mapping[str, Sequence[Estimate]], guide: float | None = 0
+    names: Iterable[str], panels: Mapping[str, Iterable[Estimate]], guide: float | None = 0
 ) -> Figure:
     """`intervals` in a figure of their own, with a panel for each quantity."""
-    figure = new_figure(0.9 + 0.32 * len(names))
+    shown = (every := list(names))[:MOST_ROWS]
+    figure = new_figure(0.9 + 0.32 * len(shown))
     axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for ax, (label, values) in zip(axes, panels.items(), strict=True):
-        intervals(ax, names, values, guide).set_xlabel(wrapped(label, 70 // len(panels)))
+        intervals(ax, shown, [*values][:MOST_ROWS], guide)
+        ax.set_xlabel(wrapped(label, 70 // len(panels)))
+        ax.set_title(f"The first {MOST_ROWS} of {len(every):,}" * (len(every) > MOST_ROWS))
     return figure
 
 
@@ -130,12 +135,13 @@ def name_rows(ax: Axes, names: Sequence[str]) -> Axes:
 
 
 def panels(
-    titles: Sequence[str], height: float, across: str = "", up: str = "", columns: int = 0
+    titles: Iterable[str], height: float, across: str = "", up: str = "", columns: int = 0
 ) -> tuple[Figure, list[Axes]]:
     """A figure with a panel of this `height` for each title, by default two or three to a row.
 
     Only the outer ones name their axes, and a lone default has no title.
     """
+    titles = list(titles)
     columns = columns or (2 if len(titles) == 4 else min(len(titles), 3))
     rows = math.ceil(len(titles) / columns)
     figure = new_figure(0.8 + rows * height)

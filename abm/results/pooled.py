@@ -13,8 +13,8 @@ from scipy import special
 from abm.core.arrays import Floats
 from abm.results.blocks import Table, load_reports
 from abm.results.cell import Cell
+from abm.results.cells import Cells
 from abm.results.stats import TAIL, Estimate, Uncertain, as_share, estimate, widened
-from abm.results.text import cell_names
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Pool:
 
     name: str
     labels: dict[str, Any]
-    cells: Sequence[Cell]
+    cells: Cells
     means: dict[str, Estimate]
     similar: dict[str, Estimate]
     by_instance: dict[str, Floats]
@@ -57,7 +57,7 @@ class Pooling:
 POOLINGS: dict[str, Pooling] = {}
 
 
-def _pool(name: str, cells: Sequence[Cell], pooling: Pooling) -> Pool:
+def _pool(name: str, cells: Cells, pooling: Pooling) -> Pool:
     sums, own = defaultdict[str, Any](float), defaultdict(list)
     inputs: list[Uncertain] = []
     for cell in cells:
@@ -91,7 +91,7 @@ def _shared_reach(average: Floats, variances: Floats) -> float:
     return float(special.stdtrit(len(average) - 1, 1 - TAIL) * stderr)
 
 
-def pools(cells: Sequence[Cell]) -> list[Pool]:
+def pools(cells: Cells) -> list[Pool]:
     """A pool for each variant and each value of the other swept keys.
 
     There are none unless each has finished the same replications of the same instances.
@@ -101,7 +101,7 @@ def pools(cells: Sequence[Cell]) -> list[Pool]:
     load_reports()
     if not (pooling := POOLINGS.get(cells[0].model)):
         return []
-    groups, instances = defaultdict(list), defaultdict(list)
+    groups, instances = defaultdict[Any, Cells](Cells), defaultdict(list)
     for cell in cells:
         if instance := {k: v for k, v in cell.swept.items() if pooling.covers(k)}:
             group = cell.variant, repr({k: v for k, v in cell.swept.items() if k not in instance})
@@ -110,16 +110,16 @@ def pools(cells: Sequence[Cell]) -> list[Pool]:
     sizes = {cell.replications for group in groups.values() for cell in group}
     if len(set(map(repr, instances.values()))) != 1 or len(sizes) != 1 or 0 in sizes:
         return []
-    names = cell_names([group[0] for group in groups.values()])
+    names = Cells(group[0] for group in groups.values()).names().values()
     return [_pool(*each, pooling) for each in zip(names, groups.values(), strict=True)]
 
 
-def pooled_table(cells: Sequence[Cell]) -> Table | None:
+def pooled_table(cells: Cells) -> Table | None:
     """The model's table of the pooled answer, if the study has one."""
     return POOLINGS[cells[0].model].table(found) if (found := pools(cells)) else None
 
 
-def pooled_frame(cells: Sequence[Cell]) -> pd.DataFrame:
+def pooled_frame(cells: Cells) -> pd.DataFrame:
     """Each variant's metrics as means over the instances, with two kinds of 95% interval.
 
     `ci_low` and `ci_high` cover the simulation's noise on these very instances. If they are

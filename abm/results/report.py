@@ -15,15 +15,15 @@ from matplotlib.figure import Figure
 
 from abm.core.folder import PRODUCT, Folder
 from abm.results import phone, sobol
-from abm.results.answers import listed, opening_of
-from abm.results.blocks import Block, Opening, Picture, Table, Text, drawn
-from abm.results.cell import Cell, by_world, grouped, varying_keys
+from abm.results.answers import opening_of
+from abm.results.blocks import Block, Blocks, Opening, Picture, Table, Text, drawn
+from abm.results.cells import Cells
 from abm.results.names import toml_key, toml_pairs
 from abm.results.overview import results_table
 from abm.results.results import Results
 from abm.results.style import COLOURS, finish, styled
 from abm.results.sweep import sweep
-from abm.results.text import column_groups, shorten
+from abm.results.text import column_groups, listed, shorten
 
 MOST_ROWS = 100
 TABLE_WIDTH = 112  # characters that fit across the page
@@ -50,7 +50,7 @@ class _Entry:
 
 def write_report(results: Results) -> Path:
     """Draw the report from the folder alone."""
-    cells = [cell for cell in results.cells if cell.replications]
+    cells = results.stored
     opening = opening_of(cells, sobol.opening(results)) if cells else Opening()
     page = Page(results.files, results.scenario, results.notes, results.manifest, results.complete)
     return page.write(opening, _chapters(results, cells) if cells else ())
@@ -65,6 +65,7 @@ class Page:
     notes: Sequence[str]
     manifest: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     complete: bool = True
+    _names: list[str] = dataclasses.field(default_factory=list)  # of the figures so far
 
     def write(self, opening: Opening, parts: Iterable[tuple[str, str, Iterable[Block]]]) -> Path:
         """Each part has a heading, the prefix of its figures' names, and its blocks."""
@@ -73,8 +74,7 @@ class Page:
             chapters = [
                 (h, [self._entry(b, prefix) for b in blocks]) for h, prefix, blocks in parts
             ]
-        names = [entry.name for _, entries in chapters for entry in entries if entry.name]
-        self.files.keep_figures({f"{name}.{ending}" for name in names for ending in ("pdf", "png")})
+        self.files.keep_figures({f"{n}.{ending}" for n in self._names for ending in ("pdf", "png")})
         pages = jinja2.Environment(loader=jinja2.PackageLoader("abm.results", ""), autoescape=True)
         cells = len(self.manifest.get("cells", ()))
         crowded = cells > MOST_TOGETHER and chapters and any(e.image for e in chapters[0][1])
@@ -96,6 +96,9 @@ class Page:
     def _entry(self, block: Block, prefix: str) -> _Entry:
         if isinstance(block, Picture):
             name = prefix + re.sub(r"[^\w-]+", "-", block.name)
+            while name.lower() in map(str.lower, self._names):  # some file systems ignore case
+                name += "_"
+            self._names.append(name)
             return _Entry(block.title, block, name, *self._save(block.figure, name))
         return _Entry(block.title, block) if isinstance(block, Text) else _fitted(block)
 
@@ -116,6 +119,9 @@ class Page:
 
 def _fitted(table: Table) -> _Entry:
     """A table in groups of columns that fit the page, without any column that says nothing."""
+    if len(table.rows) > MOST_ROWS:
+        caption = f"{table.caption} These are the first {MOST_ROWS} of {len(table.rows):,} rows."
+        table = dataclasses.replace(table, caption=caption.strip(), rows=table.rows[:MOST_ROWS])
     stacked = [[max(re.split(r" (?=±|\()", text), key=len) for text in row] for row in table.rows]
     parts = column_groups(table.header, stacked, table.left, SMALL_TABLE_WIDTH, wraps_at=10)
     wide = len(column_groups(table.header, table.rows, table.left, TABLE_WIDTH, wraps_at=14)) > 1
@@ -141,11 +147,9 @@ def _take_lead(chapters: Sequence[tuple[str, list[_Entry]]], wanted: str) -> _En
     return dataclasses.replace(lead, title=", for ".join(filter(None, [lead.title, heading])))
 
 
-def _chapters(
-    results: Results, cells: Sequence[Cell]
-) -> Iterator[tuple[str, str, Iterable[Block]]]:
+def _chapters(results: Results, cells: Cells) -> Iterator[tuple[str, str, Iterable[Block]]]:
     """Each chapter's heading, the prefix of its figures' names, and its blocks."""
-    worlds = by_world(cells)
+    worlds = cells.worlds()
     shown = [] if "saltelli" in results.manifest else _examples(worlds)  # its points are arbitrary
     yield "", "", _overview(results, cells)
     for number, group in enumerate(shown, 1):
@@ -156,21 +160,21 @@ def _chapters(
         yield heading, prefix, blocks
 
 
-def _examples(worlds: list[list[Cell]]) -> list[list[Cell]]:
+def _examples(worlds: list[Cells]) -> list[Cells]:
     """The settings to show in detail: a few for each set of variants that meet the same worlds."""
-    kinds = grouped(worlds, lambda group: frozenset(cell.variant for cell in group))
+    kinds = {frozenset(cell.variant for cell in group): group for group in worlds}  # the last
     most = MOST_GROUPS if len(worlds) <= 2 * MOST_GROUPS else 2
     if len(worlds) <= most or len(kinds) == 1:
         return _evenly(worlds, most)
-    return [groups[-1] for groups in _evenly(list(kinds.values()), MOST_GROUPS)]
+    return _evenly(list(kinds.values()), MOST_GROUPS)
 
 
-def _overview(results: Results, cells: Sequence[Cell]) -> Iterator[Block]:
+def _overview(results: Results, cells: Cells) -> Blocks:
     table = results_table(results, MOST_ROWS if len(cells) <= MOST_ROWS else 10)
     yield from sobol.blocks(results)
     if leads := len(cells) <= 3 * MOST_TOGETHER:  # a long table would push the rest out of sight
         yield table
-    keys = varying_keys(cells) if results.swept else []
+    keys = cells.varying_keys()
     for block in drawn(cells, overview=True):
         keys = [key for key in keys if key not in getattr(block, "swept", ())]
         yield block
@@ -180,16 +184,16 @@ def _overview(results: Results, cells: Sequence[Cell]) -> Iterator[Block]:
         yield table
 
 
-def _details(group: Sequence[Cell]) -> Iterator[Block]:
+def _details(group: Cells) -> Blocks:
     if len(group) <= MOST_TOGETHER:
         yield from drawn(group)
         return
-    variants = grouped(group, lambda cell: cell.variant)
+    variants = group.grouped(lambda cell: cell.variant)
     each = max(1, MOST_TOGETHER // len(variants))
     shown = [cell for cells in variants.values() for cell in _evenly(cells, each)][:MOST_TOGETHER]
     share = f"{len(shown)} of the {len(group):,} cells"
     yield Text(f"What follows shows {share}, from all over the sweep.")
-    for block in drawn(shown):
+    for block in drawn(Cells(shown)):
         if isinstance(block, Picture):
             block = dataclasses.replace(block, caption=f"{block.caption} It draws on only {share}.")
         yield block
@@ -201,7 +205,7 @@ def _evenly(items: list[Any], most: int) -> list[Any]:
     return [items[index * (len(items) - 1) // max(1, most - 1)] for index in range(most)]
 
 
-def _heading(group: Sequence[Cell], cells: Sequence[Cell]) -> str:
+def _heading(group: Cells, cells: Cells) -> str:
     shared = [
         group[0].names.setting(key, value)
         for key, value in group[0].swept.items()

@@ -2,6 +2,7 @@
 
 import functools
 import html
+import io
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,14 +18,14 @@ from abm.core.folder import SUMMARY_COLUMNS, Folder
 from abm.core.notes import attributed
 from abm.core.words import counted
 from abm.results.cell import Cell, described_sampling
+from abm.results.cells import Cells
 from abm.results.export import to_csv
-from abm.results.kept import kept_table
-from abm.results.names import Names, swept_value
-from abm.results.overview import final_table
-from abm.results.paper import paper_table
+from abm.results.names import Names
+from abm.results.overview import final_table, paper_table
 from abm.results.payoffs import payoff_frame
 from abm.results.pooled import pooled_frame
 from abm.results.sensitivity import indices_frame
+from abm.results.text import swept_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,10 +50,11 @@ class Results:
         self.metrics = self.names.metrics(self.manifest["metrics"])
         self._indices: dict[str, pd.DataFrame] = {}
         shards = self.files.shards()
-        self.cells: list[Cell] = []
+        self.cells = Cells()
         for entry in self.manifest["cells"]:
             whole = [shard for shard in shards[entry["id"]] if not shard.is_cut_short()]
             self.cells.append(Cell(entry, self.files, whole, self.metrics, self.names))
+        self.stored = self.cells.where(lambda cell: cell.replications)
         stored = sum(cell.replications for cell in self.cells)
         wanted = self.scenario["replications"] * len(self.cells)
         self.complete = stored == wanted
@@ -100,8 +102,8 @@ class Results:
         for key in chosen("swept key", against or [], self.swept):
             draw[kind] = functools.partial(sweep.against, key=key)
         chosen("place for the legend", [] if isinstance(legend, bool) else legend, style.PLACES)
-        selected = self.select(variants, where, labels)
-        if not (cells := [cell for cell in selected if cell.replications and name in cell.metrics]):
+        selected = self.select(variants, where, labels).recording(name)
+        if not (cells := selected.where(lambda cell: cell.replications)):
             raise InputError(f"none of these variants has records of {name}")
         with style.styled():
             if not (given := ax):
@@ -121,14 +123,15 @@ class Results:
         variants: str | Iterable[str] | None = None,
         where: Mapping[str, Any] | None = None,
         labels: Mapping[str, Any] | Sequence[str] | None = None,
-    ) -> list[Cell]:
+    ) -> Cells:
         """The cells of these variants, in the order given.
 
         `where` has, for swept keys, the value to keep or a list of them; a variant that lacks the
         key is kept. `labels` is as in a scenario, or else has a name for each variant.
         """
-        order = chosen("variant", variants, (cell.variant for cell in self.cells))
-        cells = sorted(self._of(order), key=lambda cell: order.index(cell.variant))
+        each = self.cells.grouped(lambda cell: cell.variant)
+        order = chosen("variant", variants, each)
+        cells = Cells(cell for name in order for cell in each[name])
         for key in chosen("swept key", where or [], self.swept):
             cells = _having_value(cells, key, (where or {})[key])
         if not cells:
@@ -141,11 +144,12 @@ class Results:
                 raise InputError(fix, "labels")
             labels = dict(zip(order, labels, strict=True))
         names = self.names.with_labels(labels)
-        return [cell.renamed(names) for cell in cells]
+        return Cells(cell.renamed(names) for cell in cells)
 
-    def _of(self, variants: str | Iterable[str] | None) -> list[Cell]:
-        names = set(chosen("variant", variants, (cell.variant for cell in self.cells)))
-        return [cell for cell in self.cells if cell.variant in names]
+    def require_complete(self) -> None:
+        """Refuse to draw conclusions from an unfinished run."""
+        if not self.complete:
+            raise InputError("this run is unfinished; run the same command again to finish it")
 
     @functools.cached_property
     def summary(self) -> pd.DataFrame:
@@ -153,14 +157,10 @@ class Results:
 
         An unfinished run has one more column, `complete`, which is False in every row.
         """
-        cells = [cell for cell in self.cells if cell.replications]
-        rows = [(name, *each) for cell in cells for name, each in cell.summary.items()]
+        rows = [(name, *each) for cell in self.stored for name, each in cell.summary.items()]
         types = zip(SUMMARY_COLUMNS, [str, float, float, float, float, np.int64], strict=True)
-        values = {
-            name: np.array([row[index] for row in rows], kind)
-            for index, (name, kind) in enumerate(types)
-        }
-        frame = self.labelled(cells, [len(cell.metrics) for cell in cells], values)
+        values = {k: np.array([row[i] for row in rows], kind) for i, (k, kind) in enumerate(types)}
+        frame = self.labelled(self.stored, [len(cell.metrics) for cell in self.stored], values)
         return frame if self.complete else frame.assign(complete=False)
 
     def records(
@@ -175,7 +175,8 @@ class Results:
         wanted = None if rounds is None else np.unique(asked)
         if wanted is not None and wanted.dtype.kind not in "iuf":
             raise InputError(f"should be a round or a list of rounds, not {rounds!r}", "rounds")
-        cells = self._of(variants)
+        shown = set(chosen("variant", variants, (cell.variant for cell in self.cells)))
+        cells = self.cells.where(lambda cell: cell.variant in shown)
         pieces: dict[str, list[Any]] = {name: [] for name in ["replication", "round", *names]}
         sizes, recorded = [0] * len(cells), set()
         for index, cell in enumerate(cells):
@@ -198,12 +199,32 @@ class Results:
         frame.attrs.update(described_sampling(cells))
         return frame
 
-    kept = kept_table
+    def kept(self, name: str = "agents") -> pd.DataFrame:
+        """What a Mesa model's scenario asked to `keep`: "agents", "agents.TYPE", or a table."""
+        listed = [entry.get("tables", []) for entry in self.manifest["cells"]]
+        if not (known := dict.fromkeys(each for names in listed for each in names)):
+            raise InputError(
+                'nothing was kept; run a mesa scenario with keep = ["agents", "tables"]'
+            )
+        if name not in known:
+            raise InputError(f"no table is called {name!r}; {suggest(name, known)}")
+        shards, cells, frames = self.files.shards(), [], []
+        for cell, names in zip(self.cells, listed, strict=True):
+            for shard in shards[cell.id] if name in names else ():
+                data = self.files.read_kept(cell.id, shard.replications.start, names.index(name))
+                if len(frame := pd.read_parquet(io.BytesIO(data))):
+                    cells.append(cell)
+                    frames.append(frame)
+        rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+        return self.labelled(cells, [len(frame) for frame in frames], rows)
 
     def labelled(
         self, cells: list[Cell], sizes: list[int], values: Mapping[str, Any] | pd.DataFrame
     ) -> pd.DataFrame:
-        """`values`, of which each cell has so many rows, behind the columns that name the cells."""
+        """`values`, of which each cell has so many rows, behind the columns that name the cells.
+
+        A column of the values that has the name of one of those gains a "_".
+        """
         owner = np.arange(len(cells)).repeat(sizes)
         labels = {
             key: pa.array([cell.labels[key] for cell in cells], kind.replace("json", "string"))
@@ -211,7 +232,11 @@ class Results:
             .to_pandas()
             for key, kind in {"variant": "string", **self.manifest["swept"]}.items()
         }
-        return pd.DataFrame({**labels, **values}, copy=False)
+        for name, column in values.items():
+            while name in labels:
+                name += "_"
+            labels[name] = column
+        return pd.DataFrame(labels, copy=False)
 
     @functools.cached_property
     def pooled(self) -> pd.DataFrame:
@@ -234,8 +259,7 @@ class Results:
         if not (design := self.manifest.get("saltelli")):
             fix = 'sweep ranges with sample = { kind = "saltelli", points = 256 }'
             raise InputError(f"Sobol indices need Saltelli's design; {fix}")
-        if not self.complete:
-            raise InputError("this run is unfinished; run the same command again to finish it")
+        self.require_complete()
         if name not in self._indices:
             self._indices[name] = indices_frame(self.cells, design, name)
         return self._indices[name].copy()
@@ -256,7 +280,7 @@ class Results:
         return write_report(self)
 
 
-def _having_value(cells: list[Cell], key: str, asked: Any) -> list[Cell]:
+def _having_value(cells: Cells, key: str, asked: Any) -> Cells:
     """The cells that lack a swept key or have a value that was asked for, by itself or by name."""
 
     def has(cell: Cell, value: Any) -> bool:
@@ -268,4 +292,4 @@ def _having_value(cells: list[Cell], key: str, asked: Any) -> list[Cell]:
         if not any(has(cell, value) for cell in cells):
             fix = suggest(value, (cell.shown(key) for cell in cells if key in cell.swept))
             raise InputError(f"{key} is never {swept_value(value)}; {fix}", "where")
-    return [cell for cell in cells if key not in cell.swept or any(has(cell, v) for v in values)]
+    return cells.where(lambda cell: key not in cell.swept or any(has(cell, v) for v in values))

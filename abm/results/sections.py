@@ -1,21 +1,16 @@
 """Sections that suit any metric of any model."""
 
 import itertools
-from collections.abc import Iterator, Sequence
 
 from abm.facts import Theory
 from abm.results import plots
-from abm.results.blocks import Block, Picture, Table, section
-from abm.results.cell import Cell
-from abm.results.text import interval, named, number, plus_minus
-
-
-def _label(cells: Sequence[Cell], metric: str) -> str:
-    return str(next(cell.metrics[metric]["label"] for cell in cells if metric in cell.metrics))
+from abm.results.blocks import Blocks, Picture, Table, section
+from abm.results.cells import Cells
+from abm.results.text import interval, number, plus_minus
 
 
 @section("curve")
-def curve(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
+def curve(cells: Cells, metric: str) -> Blocks:
     """A metric over the rounds."""
     figure, _ = plots.curve_figure(cells, metric)
     count = min(cell.replications for cell in cells)
@@ -25,16 +20,15 @@ def curve(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
         if count > 1
         else "A single replication gives no confidence band."
     )
-    having = [cell for cell in cells if metric in cell.metrics]
-    if any((cell.curve(metric)[1].count < cell.replications).any() for cell in having):
+    if any((c.curve(metric)[1].count < c.replications).any() for c in cells.recording(metric)):
         caption += " Each round's mean leaves out the replications that have no value in it."
-    yield Picture(metric, _label(cells, metric), caption, figure)
+    yield Picture(metric, cells.about(metric)["label"], caption, figure)
 
 
 @section("spread")
-def spread(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
+def spread(cells: Cells, metric: str) -> Blocks:
     """How a metric's last value varies between replications."""
-    if not any(cell.summary[metric].count for cell in cells if metric in cell.metrics):
+    if not any(cell.summary[metric].count for cell in cells.recording(metric)):
         return
     figure, ax = plots.chart(height=0.9 + 0.36 * len(cells))
     plots.spread(ax, cells, metric)
@@ -42,22 +36,22 @@ def spread(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
         "Boxes hold the middle half of the replications, solid lines the middle 90%, and dotted "
         "lines all of them. The bar is the median and the diamond the mean."
     )
-    title = f"{_label(cells, metric)}: the spread between replications"
+    title = f"{cells.about(metric)['label']}: the spread between replications"
     yield Picture(f"{metric}-spread", title, caption, figure)
 
 
 @section("paired")
-def paired(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
+def paired(cells: Cells, metric: str) -> Blocks:
     """Differences between cells, replication by replication."""
-    ranked = named(cells, lambda cell: metric in cell.metrics)
+    ranked = cells.named(lambda cell: metric in cell.metrics)
     if len(ranked) < 2:
         return
-    ranked.sort(key=lambda each: float(each[1].summary[metric].mean))
+    ranked.sort(key=lambda each: each[1].mean(metric))
     pairs = [
         (higher, lower, cell.minus(base, metric))
         for (lower, base), (higher, cell) in itertools.combinations(ranked, 2)
     ]
-    label, lowest = _label(cells, metric), ranked[0][0]
+    label, lowest = cells.about(metric)["label"], ranked[0][0]
     names, _, gaps = zip(*pairs[: len(ranked) - 1], strict=True)
     figure = plots.interval_figure(names, {f"{label}: difference from {lowest}": gaps})
     caption = (
@@ -71,7 +65,7 @@ def paired(cells: Sequence[Cell], metric: str) -> Iterator[Block]:
 
 
 @section("theory")
-def theory(cells: Sequence[Cell]) -> Iterator[Block]:
+def theory(cells: Cells) -> Blocks:
     """Each metric for which ``facts["theory"]`` has a value in the last round."""
     rows = [
         {
@@ -81,7 +75,7 @@ def theory(cells: Sequence[Cell]) -> Iterator[Block]:
             "Simulated ± s.e.": plus_minus(cell.summary[metric]),
             "95% interval": interval(cell.summary[metric]),
         }
-        for name, cell in named(cells)
+        for name, cell in cells.named()
         for metric, exact in cell.read(Theory).get("theory", {}).items()
         if exact["rounds"][-1] == cell.rounds
     ]

@@ -2,8 +2,7 @@
 
 import itertools
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from abm.results import plots, style
-from abm.results.answers import listed
-from abm.results.blocks import Block, Picture
-from abm.results.cell import Cell, grouped, varying_keys
-from abm.results.plots import mark, ring
+from abm.results.blocks import Blocks, Picture
+from abm.results.cell import Cell
+from abm.results.cells import Cells
+from abm.results.plots import MOST_LINES, mark, ring
 from abm.results.stats import stacked
-from abm.results.text import cell_names, wrapped
+from abm.results.text import listed, wrapped
 
-MOST_LINES = 12
 MOST_KEYS = 6
 MOST_NAMES = 40  # along an axis
 MOST_PANELS = 4
@@ -27,14 +25,14 @@ MOST_TICKS = 5  # on a logarithmic axis, one at each value
 _CROWDED = {"ms": 1.8, "mew": 0, "alpha": 0.5, "rasterized": True}
 
 
-def _values(cells: Sequence[Cell], key: str) -> list[Any] | None:
+def _values(cells: Cells, key: str) -> list[Any] | None:
     """A key's values, unless they go by name."""
     values = [cell.swept[key] for cell in cells if key in cell.swept]
     numeric = all(type(value) in (int, float) for value in values)
     return values if values and numeric and not cells[0].names.has_values(key) else None
 
 
-def _positions(axis: Axis, cells: Sequence[Cell], key: str) -> dict[Cell, float]:
+def _positions(axis: Axis, cells: Cells, key: str) -> dict[Cell, float]:
     """Set up an axis for a key, and say where on it each cell that has the key belongs."""
     label, having = cells[0].names.of(key), [cell for cell in cells if key in cell.swept]
     axis.set_label_text(wrapped(label, 60))
@@ -63,12 +61,11 @@ def _positions(axis: Axis, cells: Sequence[Cell], key: str) -> dict[Cell, float]
     return {cell: order[cell.shown(key)] for cell in having}
 
 
-def _series(cells: Sequence[Cell], key: str) -> tuple[dict[str, list[Cell]], bool]:
+def _series(cells: Cells, key: str) -> tuple[dict[str, Cells], bool]:
     """The cells of each series against a key, and whether the series are few enough for lines."""
-    names = dict(zip(cells, cell_names(cells, without=[key]), strict=True))
-    series = grouped(cells, names.__getitem__)
+    series = cells.series(key)
     if not (lines := len(series) <= MOST_LINES):
-        series = grouped(cells, lambda cell: cell.shown("variant"))
+        series = cells.grouped(lambda cell: cell.shown("variant"))
     shown = [  # a variant that lacks the key is a level line for each cell, unless they are many
         (name, group)
         for name, group in series.items()
@@ -77,7 +74,7 @@ def _series(cells: Sequence[Cell], key: str) -> tuple[dict[str, list[Cell]], boo
     return dict(shown[:MOST_LINES]), lines
 
 
-def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool = False) -> Axes:
+def against(ax: Axes, cells: Cells, metric: str, key: str, rows: bool = False) -> Axes:
     """A metric's last mean against one key: a line for each variant and value of the other keys.
 
     Where that would take too many lines, each cell is a point in its variant's colour. Values that
@@ -108,11 +105,11 @@ def against(ax: Axes, cells: Sequence[Cell], metric: str, key: str, rows: bool =
     return ax
 
 
-def over_plane(ax: Axes, cells: Sequence[Cell], metric: str, across: str, up: str) -> Axes:
+def over_plane(ax: Axes, cells: Cells, metric: str, across: str, up: str) -> Axes:
     """A metric's last mean as a colour, over two keys: a map for a full grid, else points."""
     xs, ys = _positions(ax.xaxis, cells, across), _positions(ax.yaxis, cells, up)
     x, y = np.array([(xs[cell], ys[cell]) for cell in cells]).T
-    means = [float(cell.summary[metric].mean) for cell in cells]
+    means = [cell.mean(metric) for cell in cells]
     columns, column = np.unique(x, return_inverse=True)
     rows, row = np.unique(y, return_inverse=True)
     drawn: Any
@@ -136,15 +133,10 @@ def _edges(centres: Any, scale: str) -> Any:
     return np.array([2 * centres[0] - middles[0], *middles, 2 * centres[-1] - middles[-1]])
 
 
-def figure_name(metric: str, key: str) -> str:
-    """The name of the figure of a metric against a swept key."""
-    return f"{metric}-by-{re.sub(r'[^a-z0-9_]+', '-', key)}"
-
-
-def sweep(cells: Sequence[Cell], metric: str, keys: Sequence[str]) -> Iterator[Block]:
+def sweep(cells: Cells, metric: str, keys: Sequence[str]) -> Blocks:
     """A metric against each of these swept keys, and over the plane of two if no others vary."""
-    cells = [cell for cell in cells if metric in cell.metrics]
-    label, varying = cells[0].metrics[metric]["label"], varying_keys(cells)
+    cells = cells.recording(metric)
+    label, varying = cells[0].metrics[metric]["label"], cells.varying_keys()
     caption = "Means in the last round, with 95% intervals where they would not crowd the figure."
     names = cells[0].names
     for key in [key for key in varying if key in keys][:MOST_KEYS]:
@@ -158,11 +150,11 @@ def sweep(cells: Sequence[Cell], metric: str, keys: Sequence[str]) -> Iterator[B
         figure, ax = plots.chart(height=max(3.4, height))
         against(ax, cells, metric, key, rows)
         title = f"{label} against {names.brief(key)}"
-        yield Picture(figure_name(metric, key), title, caption + note, figure)
+        yield Picture(f"{metric}-by-{key}", title, caption + note, figure)
     if len(varying) != 2 or set(varying) - set(keys):
         return
-    having = [cell for cell in cells if cell.swept.keys() >= set(varying)]
-    planes = grouped(having, lambda cell: cell.shown("variant"))
+    having = cells.where(lambda cell: cell.swept.keys() >= set(varying))
+    planes = having.grouped(lambda cell: cell.shown("variant"))
     for number, (variant, plane) in enumerate(itertools.islice(planes.items(), MOST_PANELS), 1):
         figure, ax = plots.chart(height=4)
         over_plane(ax, plane, metric, *varying)

@@ -1,14 +1,14 @@
 """Numbers and names as they are shown to people."""
 
+import json
 import math
 import textwrap
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from abm.results.cell import Cell, T
-from abm.results.names import shorten as shorten
-from abm.results.names import swept_value as swept_value
+import numpy as np
+
 from abm.results.stats import Estimate
 
 
@@ -43,27 +43,59 @@ def plus_minus(estimate: Estimate, percent: bool = False) -> str:
     return number(mean, stderr) + error + "%" * (percent and not math.isnan(mean))
 
 
-def cell_names(cells: Sequence[Cell], without: Collection[str] = ()) -> list[str]:
-    """A name for each cell, with only what tells it from the others, but for these swept keys."""
-    keys = dict.fromkeys(key for cell in cells for key in cell.swept if key not in without)
-    varying = [key for key in keys if len({repr(cell.swept.get(key)) for cell in cells}) > 1]
-    names = []
-    for cell in cells:
-        point = [cell.names.setting(key, cell.swept[key]) for key in varying if key in cell.swept]
-        variant = [] if cell.variant == "default" and point else [cell.shown("variant")]
-        names.append(", ".join(variant + point))
-    return names
+def varied(values: Sequence[Any]) -> str:
+    """Values that may differ between cells, in a few words."""
+    if not all(isinstance(value, int | float) for value in values):
+        return listed([swept_value(value) for value in values], "or")
+    ordered = [number(value) for value in sorted(set(values))]
+    return listed(ordered, "or") if len(ordered) < 4 else f"{ordered[0]} to {ordered[-1]}"
 
 
-def named(cells: Sequence[Cell], keep: Callable[[Cell], Any] = bool) -> list[tuple[str, Cell]]:
-    """The cells to `keep`, each after its name among all of them."""
-    return [(name, cell) for name, cell in zip(cell_names(cells), cells, strict=True) if keep(cell)]
+def stated(value: Estimate, percent: bool = False, label: str = "95% interval ") -> str:
+    """A mean with its interval, if it has one; or else its range.
+
+    >>> stated(Estimate(0.25, 0.01, 0.23, 0.27, 100), percent=True)
+    '25.0% (95% interval 23.0% to 27.0%)'
+    """
+    scaled = np.array([value.mean, value.low, value.high]) * (100 if percent else 1)
+    mean, low, high = (number(each, np.ptp(scaled) / 4) + "%" * percent for each in scaled)
+    if value.is_range:
+        return f"between {low} and {high}"
+    return mean if low == high else f"{mean} ({label}{low} to {high})"
 
 
-def having(cells: Sequence[Cell], shape: type[T]) -> list[tuple[str, Cell, T]]:
-    """The name, cell and facts of each cell that stored the keys which this type requires."""
-    keys = shape.__required_keys__  # type: ignore[attr-defined]
-    return [(name, c, c.read(shape)) for name, c in named(cells) if keys <= c.facts.keys()]
+def listed(words: Sequence[str], joint: str = "and", most: int = 4) -> str:
+    """Words as a list in a sentence, without repeats.
+
+    >>> listed(["a", "b", "a"]), listed(list("abcdef"))
+    ('a and b', 'a, b, c and 3 others')
+    """
+    *first, last = dict.fromkeys(words)
+    if len(first) >= most:
+        first, last = first[: most - 1], f"{len(first) - most + 2:,} others"
+    return f"{', '.join(first)} {joint} {last}" if first else last
+
+
+def shorten(text: str, width: int = 60) -> str:
+    """One line of at most this many characters."""
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+
+
+def swept_value(value: Any) -> str:
+    """A swept value in few characters; a part's table goes by its kind.
+
+    >>> swept_value({"kind": "epsilon_greedy", "epsilon": 0.1})
+    'epsilon_greedy(epsilon=0.1)'
+    """
+    if isinstance(value, dict):
+        rest = ", ".join(f"{k}={swept_value(v)}" for k, v in value.items() if k != "kind")
+        return f"{value.get('kind', '')}({rest})" if rest else str(value.get("kind", "()"))
+    if isinstance(value, list):
+        return f"[{', '.join(map(swept_value, value))}]"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def wrapped(text: str, width: int, lines: int = 2) -> str:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import abm
 from abm.core.errors import InputError
+from abm.results import Cells
 from abm.results.payoffs import mixed_equilibria, payoff_matrices
 from tests.support import bandit
 
@@ -55,7 +56,8 @@ def test_platforms_choose_the_better_arm_unless_customers_choose_blindly():
     page = results.report().read_text("utf-8")
     assert "good against good is an equilibrium" in page
     assert "welfare-in-equilibrium" in page
-    assert [len(payoff_matrices(results.cells[:done])) for done in (2, 4, 6, 8)] == [0, 1, 1, 2]
+    begun = [Cells(results.cells[:done]) for done in (2, 4, 6, 8)]
+    assert [len(payoff_matrices(cells)) for cells in begun] == [0, 1, 1, 2]
 
 
 @pytest.mark.parametrize("together", [False, True])

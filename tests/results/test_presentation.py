@@ -11,12 +11,15 @@ from typer.testing import CliRunner
 import abm
 from abm import InputError
 from abm.cli.app import app
+from abm.core.folder import Folder
 from abm.reports.bandit.arms import savings
 from abm.reports.incentives.price import price
-from abm.results import phone, plots
+from abm.results import Cells, phone, plots
 from abm.results.answers import compared, opening_of
+from abm.results.blocks import Opening, Picture, Table
 from abm.results.export import to_latex
 from abm.results.names import short_names
+from abm.results.report import Page
 from abm.results.style import finish
 from abm.results.text import plus_minus
 from tests.support import bandit
@@ -177,7 +180,7 @@ def test_regret_by_taste_is_not_set_against_an_even_split(truth):
     text, _, saved = savings(cells)
     assert [row[0] for row in saved.rows] == ["alike"]
     assert float(text.text.split(" or ")[1].split()[0]) == pytest.approx(200 * 0.1, rel=0.02)
-    assert "saves" not in opening_of(cells[:1]).answer
+    assert "saves" not in opening_of(Cells(cells[:1])).answer
 
 
 def test_the_price_of_incentives_compares_consumers_with_the_same_tastes():
@@ -221,3 +224,18 @@ def test_a_legend_names_every_series_and_ticks_keep_apart():
     boxes = [label.get_window_extent() for label in axes[0].get_xticklabels()]
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert all(tick.is_integer() for tick in axes[0].get_yticks())
+
+
+def test_figures_with_like_names_get_a_file_each_and_a_long_table_says_that_it_is_cut(tmp_path):
+    pictures = [Picture(f"x-by-simulation.{key}", "", "", plots.chart()[0]) for key in "Nn"]
+    table = Table("Long", "", ["Row"], [[f"row {n}"] for n in range(101)])
+    page = Page(Folder(tmp_path), {"model": "mesa"}, [])
+    text = page.write(Opening(), [("", "", [*pictures, table])]).read_text("utf-8")
+    assert len({path.name.lower() for path in tmp_path.glob("figures/*.pdf")}) == 2
+    assert "the first 100 of 101 rows" in text
+    assert "row 100" not in text
+
+
+def test_a_users_column_never_replaces_the_name_of_the_variant(results):
+    frame = results.labelled(results.cells[:1], [2], {"variant": ["alpha", "delta"]})
+    assert frame[["variant", "variant_"]].values.tolist() == [["best", "alpha"], ["best", "delta"]]

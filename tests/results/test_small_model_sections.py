@@ -32,10 +32,10 @@ def test_a_scenarios_own_sections_are_drawn(name, replications):
 
 
 def test_a_misspelt_section_is_an_error():
-    cell = abm.run("cascades", workers=1, overrides={"replications": 2}).cells[0]
-    cell.sections = ["cascade.strat"]
+    cells = abm.run("cascades", workers=1, overrides={"replications": 2}).cells
+    cells[0].sections = ["cascade.strat"]
     with pytest.raises(abm.InputError, match=r"did you mean 'cascade\.start'"):
-        list(drawn([cell]))
+        list(drawn(cells))
 
 
 RELEASED = """

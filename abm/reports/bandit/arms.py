@@ -1,6 +1,5 @@
 """A bandit's arms, and what a planner gains over splitting evenly between them."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,10 @@ import numpy as np
 from abm.core.words import counted
 from abm.facts.bandit import BanditFacts, Observed
 from abm.reports.bandit.pooled import drawn_loss, even_loss, has_saving, no_gain
-from abm.results import plots
-from abm.results.blocks import Block, Picture, Table, Text, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, plots
+from abm.results.blocks import Blocks, Picture, Table, Text, section
 from abm.results.stats import TAIL, Estimate, binomial_interval, reach, widened
-from abm.results.text import interval, named, number, plus_minus
+from abm.results.text import interval, number, plus_minus
 
 MOST_LISTED = 30
 _DRAWS = 2_000_000  # posterior draws over all arms, for the chance of being best
@@ -39,9 +37,9 @@ def saving(cell: Cell) -> Estimate:
 
 
 @section("bandit.savings")
-def savings(cells: Sequence[Cell]) -> Iterator[Block]:
+def savings(cells: Cells) -> Blocks:
     """What each planner gains over an even split of a real test's traffic."""
-    if not (saved := {name: saving(cell) for name, cell in named(cells, has_saving)}):
+    if not (saved := {name: saving(cell) for name, cell in cells.named(has_saving)}):
         return
     first = next(filter(has_saving, cells))
     arms, rounds, unit = first.read(BanditFacts)["arms"], first.rounds, unit_of(first)
@@ -60,7 +58,7 @@ def savings(cells: Sequence[Cell]) -> Iterator[Block]:
         f"planner saves that, less its own regret. {basis}",
         title,
     )
-    figure = plots.interval_figure([*saved], {f"{title}, in {visitors}": [*saved.values()]})
+    figure = plots.interval_figure(saved, {f"{title}, in {visitors}": saved.values()})
     yield Picture("savings", "", "Means with 95% intervals.", figure)
     rows = [
         (name, plus_minus(each), interval(each), f"{each.mean / even:z.1%}" if even else "n/a")
@@ -83,7 +81,7 @@ def _uncertainty(means: Any, observed: Observed) -> tuple[Any, Any, Any]:
 
 
 @section("bandit.arms")
-def arms(cells: Sequence[Cell]) -> Iterator[Block]:
+def arms(cells: Cells) -> Blocks:
     """The arms of a real test, and how well its data pins them down."""
     facts, names = cells[0].read(BanditFacts)["arms"], arm_names(cells[0])
     if "observed" not in facts:

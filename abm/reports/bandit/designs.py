@@ -1,22 +1,16 @@
 """Designs side by side: what each costs, when it decides, and how often it is wrong."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
-from abm.results import plots
-from abm.results.blocks import Block, Picture, Table, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, plots, style
+from abm.results.blocks import Blocks, Picture, Table, section
 from abm.results.overview import entry
 from abm.results.stats import Estimate
-from abm.results.style import GREY
-from abm.results.text import cell_names
+from abm.results.text import stated
 
 
 def _share(value: Estimate) -> str:
-    if np.isnan(value.low):
-        return f"{value.mean:.0%}"
-    return f"{value.mean:.1%} ({value.low:.1%} to {value.high:.1%})"
+    return stated(value, percent=True, label="")
 
 
 def _ends_worse(cell: Cell) -> str:
@@ -45,12 +39,10 @@ def _row(name: str, cell: Cell) -> dict[str, str]:
 
 
 @section("bandit.designs")
-def designs(cells: Sequence[Cell]) -> Iterator[Block]:
+def designs(cells: Cells) -> Blocks:
     """The costs and the errors of each design, where some design declares a winner."""
-    if not any("declared" in cell.metrics for cell in cells):
+    if not cells.recording("declared"):
         return
-    names = cell_names(cells)
-
     caption = (
         f"Over {cells[0].rounds:,} rounds. Reward lost is the regret, and the next column counts "
         "the rounds without a best arm, each ± one standard error or with its interval. Shares "
@@ -59,24 +51,23 @@ def designs(cells: Sequence[Cell]) -> Iterator[Block]:
         "other planner on its last pull. A winner is false unless it beats the control, if there "
         "is one, or all other arms."
     )
-    yield Table.of("The designs compared", caption, list(map(_row, names, cells)))
-    if not any(cell.summary["regret"].mean for cell in cells):
+    yield Table.of("The designs compared", caption, [_row(*each) for each in cells.named()])
+    if not any(cell.mean("regret") for cell in cells):
         return
     costs = {"Reward lost": "regret", "Given a worse arm": "worse_pulls"}
     panels = {label: [cell.summary[metric] for cell in cells] for label, metric in costs.items()}
-    figure = plots.interval_figure(names, panels)
+    figure = plots.interval_figure(cells.names().values(), panels)
     yield Picture("designs", "What each design costs", "Means with 95% intervals.", figure)
 
 
 @section("bandit.false_winners")
-def false_winners(cells: Sequence[Cell]) -> Iterator[Block]:
+def false_winners(cells: Cells) -> Blocks:
     """False winners over the rounds, on a scale that shows them beside the level promised."""
-    declaring = [cell for cell in cells if "false_winner" in cell.metrics]
-    levels = {cell.setup["planner"].get("alpha") for cell in declaring} - {None}
+    levels = {c.setup["planner"].get("alpha") for c in cells.recording("false_winner")} - {None}
     figure, ax = plots.curve_figure(cells, "false_winner")
     top = min(1, 1.1 * max(ax.dataLim.y1, *levels, 0.01))
     ax.set(ylim=(-0.02 * top, 1.02 * top), ylabel="Share with a false winner")
     for level in levels:
-        ax.axhline(level, color=GREY, lw=0.8, zorder=1)
+        ax.axhline(level, color=style.GREY, lw=0.8, zorder=1)
     caption = "Shares of all replications, with 95% bands." + " Grey marks alpha." * bool(levels)
     yield Picture("false_winner", "False winners", caption, figure)

@@ -7,21 +7,15 @@ from abm.core.words import counted
 from abm.facts.bandit import BanditFacts
 from abm.reports.bandit.arms import saving, unit_of
 from abm.reports.bandit.pooled import has_saving, no_gain
-from abm.results.answers import compared, listed, setting, spoken_names, stated, varied
-from abm.results.blocks import Opening, goals, opening
-from abm.results.cell import Cell, by_world
+from abm.results import Cells
+from abm.results.answers import compared
+from abm.results.blocks import Opening, opening
 from abm.results.pooled import Pool, pools
-from abm.results.text import shorten
-
-goals(
-    "bandit",
-    lowest=["regret", "worse_pulls", "false_winner"],
-    highest=["reward", "best_arm", "saved"],
-)
+from abm.results.text import listed, shorten, stated, varied
 
 
-def _setup(cells: Sequence[Cell]) -> str:
-    facts = [group[0].read(BanditFacts) for group in by_world(cells)]
+def _setup(cells: Cells) -> str:
+    facts = [group[0].read(BanditFacts) for group in cells.worlds()]
     count = varied([each["problem"]["arms"] for each in facts])
     kinds = [cell.setup["arms"]["kind"] for cell in cells]
     kinds = [kind.title() if kind in ("bernoulli", "gaussian") else kind for kind in kinds]
@@ -31,7 +25,7 @@ def _setup(cells: Sequence[Cell]) -> str:
     consumers = [cell.setup["consumer"]["kind"] for cell in cells]
     move = f"recommends one of {arms} to a new consumer, who is {listed(consumers, 'or')}"
     move = f"pulls one of {arms}" if set(consumers) == {"obedient"} else move
-    return f"For {setting(cells, 'rounds')} rounds, a planner {move}."
+    return f"For {cells.setting('rounds')} rounds, a planner {move}."
 
 
 def _pooled(found: Sequence[Pool]) -> Opening:
@@ -49,9 +43,8 @@ def _pooled(found: Sequence[Pool]) -> Opening:
     return Opening("What would each design have cost over all these tests?", "", answer, "pooled")
 
 
-def _real_test(cells: Sequence[Cell]) -> Opening:
-    best = min(cells, key=lambda cell: float(cell.summary["regret"].mean))
-    name = spoken_names(cells)[best]
+def _real_test(cells: Cells) -> Opening:
+    name = cells.spoken_names()[best := cells.ranked("regret")[0]]
     unit, who = unit_of(best), "The planner" if name == "default" else name
     answer = f"{no_gain(best)}{who} saves {stated(saving(best))} {unit} over an even split."
     if len(cells) > 1:
@@ -59,21 +52,25 @@ def _real_test(cells: Sequence[Cell]) -> Opening:
     return Opening("What would each design have saved in this test?", "", answer, "savings")
 
 
-@opening("bandit")
-def begin(cells: Sequence[Cell]) -> Opening:
+@opening(
+    "bandit",
+    lowest=["regret", "worse_pulls", "false_winner"],
+    highest=["reward", "best_arm", "saved"],
+)
+def begin(cells: Cells) -> Opening:
     """The question that the planners, the consumers and the arms suggest, and its answer."""
     regret = compared(cells, "regret")
-    refusing = [cell for cell in cells if cell.setup["consumer"]["kind"] != "obedient"]
+    refusing = cells.where(lambda cell: cell.setup["consumer"]["kind"] != "obedient")
     errors = compared(cells, "false_winner", "chance of declaring a false winner")
     if found := pools(cells):
         start = _pooled(found)
-    elif all(map(has_saving, cells)) and len(by_world(cells)) == 1:
+    elif all(map(has_saving, cells)) and len(cells.worlds()) == 1:
         start = _real_test(cells)
     elif refusing:
         followed = compared(refusing, "followed", "share of recommendations freely followed")
         question = "How much reward is lost when consumers may refuse a recommendation?"
         start = Opening(question, "", f"{regret}\n{followed}", "regret")
-    elif errors and not any(cell.summary["regret"].mean for cell in cells):
+    elif errors and not any(cell.mean("regret") for cell in cells):
         question = "How often does each design declare a winner between equal arms?"
         start = Opening(question, "", errors, "false_winner")
     elif errors:

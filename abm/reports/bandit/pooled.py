@@ -1,21 +1,17 @@
 """The pooled answer of a sweep over many tests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from abm.core.arrays import Floats
 from abm.core.words import counted
 from abm.facts.bandit import BanditFacts
-from abm.results import plots
-from abm.results.blocks import Block, Picture, Table, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, plots, style
+from abm.results.blocks import Blocks, Picture, Table, section
 from abm.results.pooled import POOLINGS, Pool, Pooling, pools
 from abm.results.stats import Uncertain
-from abm.results.style import line
 from abm.results.text import interval, plus_minus
-
-MOST_LINES = 12
 
 _SHARES = {"best_arm": "Ends on the best", "declared": "Declares", "false_winner": "False winner"}
 
@@ -30,7 +26,7 @@ def has_saving(cell: Cell) -> bool:
 def even_loss(cell: Cell) -> float:
     """The mean regret of an even split between the arms."""
     if "saved" in cell.metrics:
-        return float(cell.summary["saved"].mean + cell.summary["regret"].mean)
+        return float(cell.mean("saved") + cell.mean("regret"))
     means = np.array(cell.read(BanditFacts)["arms"]["means"])
     return float((means.max() - means.mean()) * cell.rounds)
 
@@ -99,14 +95,14 @@ POOLINGS["bandit"] = Pooling("arms.test", "tests", _values, _table, drawn_loss)
 
 
 @section("bandit.pooled", overview=True)
-def pooled(cells: Sequence[Cell]) -> Iterator[Block]:
+def pooled(cells: Cells) -> Blocks:
     """Each design over all the tests, and how its loss varies between them."""
     if not (found := pools(cells)):
         return
     yield _table(found)
     figure, ax = plots.chart("Reward lost in a test", "Share of tests that lose no more")
-    for index, pool in enumerate(found[:MOST_LINES]):
-        ax.ecdf(pool.by_instance["regret"], label=pool.name, **line(index))
+    for index, pool in enumerate(found[: plots.MOST_LINES]):
+        ax.ecdf(pool.by_instance["regret"], label=pool.name, **style.line(index))
     ax.set(xlim=(0, None), ylim=(-0.02, 1.02))
     caption = "Each test's mean regret in the last round. A line further to the left is better."
     yield Picture("pooled", "How the loss varies between tests", caption, figure)

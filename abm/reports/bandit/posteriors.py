@@ -1,11 +1,6 @@
 """The picture of the arms' posteriors narrowing as one replication goes on."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
 from scipy import special
 
 from abm.core.arrays import Floats
@@ -13,15 +8,14 @@ from abm.core.distributions import Discrete, Distribution
 from abm.core.words import counted
 from abm.facts.bandit import BanditFacts
 from abm.reports.bandit.arms import arm_names
-from abm.results.blocks import Block, Picture, section
-from abm.results.cell import Cell
-from abm.results.names import shorten
+from abm.results import Cells
+from abm.results.blocks import Blocks, Picture, section
 from abm.results.style import COLOURS, new_figure
-from abm.results.text import named
+from abm.results.text import shorten
 
 _PANELS = 6
 _GRID = 600
-_DRAWN = 250  # points of a curve
+_THIN = 6  # one point in so many is drawn
 
 
 def _log_likelihood(x: Floats, pulls: float, total: float, sd: float) -> Floats:
@@ -51,23 +45,13 @@ def posterior(
     return x, density / np.trapezoid(density, x)
 
 
-def _draw(ax: Axes, x: Floats, y: Floats, discrete: bool, colour: str) -> None:
-    if discrete:
-        ax.vlines(x, 0, y, color=colour, lw=3, alpha=0.6, transform=ax.get_xaxis_transform())
-        return
-    points = np.column_stack([x, y])[np.linspace(0, len(x) - 1, _DRAWN).astype(int)]
-    area = np.vstack([(x[0], 0), points, (x[-1], 0)])
-    ax.add_artist(Polygon(area, color=colour, alpha=0.2, lw=0))  # `fill` would seek its limits
-    ax.add_artist(Line2D(*points.T, color=colour, lw=1.1))
-
-
 @section("bandit.posteriors")
-def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
+def posteriors(cells: Cells) -> Blocks:
     """The posteriors in a typical replication of the best Thompson variant, if all obey."""
-    sampling = named(cells, lambda c: c.traces and c.setup["planner"]["kind"] == "thompson")
+    sampling = cells.named(lambda c: c.traces and c.setup["planner"]["kind"] == "thompson")
     if not sampling or any(cell.setup["consumer"]["kind"] != "obedient" for cell in cells):
         return
-    name, cell = min(sampling, key=lambda each: float(each[1].summary["regret"].mean))
+    name, cell = min(sampling, key=lambda each: each[1].mean("regret"))
     problem, rounds = cell.read(BanditFacts)["problem"], cell.traces["round"]
     if problem["law"] == "deterministic":
         return
@@ -104,9 +88,13 @@ def posteriors(cells: Sequence[Cell]) -> Iterator[Block]:
         for arm, colour in zip(arms, COLOURS, strict=False):
             if priors[arm] or pulls[row, arm] or not sds[arm]:
                 x, y = posterior(priors[arm], pulls[row, arm], totals[row, arm], sds[arm], window)
-                _draw(ax, x, y, discrete := isinstance(priors[arm], Discrete), colour)
+                if isinstance(priors[arm], Discrete):
+                    ax.vlines(x, 0, y, color=colour, lw=3, alpha=0.6, transform=upright)
+                    continue
+                ax.fill_between(x[::_THIN], y[::_THIN], color=colour, alpha=0.2, lw=0)
+                ax.plot(x[::_THIN], y[::_THIN], color=colour, lw=1.1)
                 inside = (x > window[0] + edge) & (x < window[1] - edge)  # 0 and 1 may be poles
-                heights.append(0.0 if discrete else y[inside].max(initial=0))
+                heights.append(y[inside].max(initial=0))
         ax.set(title=f"After {counted(rounds[row], 'pull')}", yticks=[])
         ax.set_xlim(window[0] - 2 * edge, window[1] + 2 * edge)
         ax.set_ylim(0, 1.05 * max(heights) or 1)

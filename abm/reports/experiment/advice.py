@@ -7,29 +7,27 @@ from abm.core.arrays import Floats
 from abm.core.words import counted, percent
 from abm.facts.experiment import ExperimentFacts, Plan
 from abm.reports.experiment.candidates import Candidate, candidates, has_winner
-from abm.results.answers import compared, listed, varied
-from abm.results.blocks import Opening, goals, opening
-from abm.results.cell import Cell, by_world
-from abm.results.text import number, shorten
+from abm.results import Cells
+from abm.results.answers import compared
+from abm.results.blocks import Opening, opening
+from abm.results.text import listed, number, shorten, varied
 
 WORTH_IT = 0.9  # a design must take under this share of a fixed test's days, since that is simplest
 _WEEK = 7
 
-goals(
+
+@opening(
     "experiment",
     lowest=["false_winner", "decided_round", "regret", "test_regret", "shipping_regret"],
     highest=["best_shipped"],
 )
-
-
-@opening("experiment")
-def begin(cells: Sequence[Cell]) -> Opening:
+def begin(cells: Cells) -> Opening:
     """Which design to run."""
     question = "Which design should this experiment use, and for how long?"
     return Opening(question, situation(cells), "\n\n".join(recommendation(cells)), figure="power")
 
 
-def situation(cells: Sequence[Cell]) -> str:
+def situation(cells: Cells) -> str:
     """What was assumed, with every percentage spelt out."""
     facts = [cell.read(ExperimentFacts) for cell in cells]
     first = max(facts, key=lambda each: max(each["lifts"]))
@@ -58,12 +56,12 @@ def _several(counts: Sequence[int], noun: str) -> str:
     return f"{varied(counts)} {noun}{'s' * (max(counts) != 1)}"
 
 
-def recommendation(cells: Sequence[Cell]) -> list[str]:
+def recommendation(cells: Cells) -> list[str]:
     """What to do, and what to expect of it: a few short paragraphs."""
     options = candidates(cells)
     if not any(map(has_winner, cells)):
         return [compared(cells, "false_winner", "share of runs that ship a false winner")]
-    if len(by_world(option.cell for option in options)) > 1:
+    if len({option.cell.world for option in options}) > 1:
         return [compared(cells, "best_shipped", "share of runs that settle on the best arm")]
     sound = [option for option in options if option.facts["keeps_alpha"]]
     if not sound:

@@ -1,38 +1,22 @@
 """A study's cells, seen as the designs that a user chooses among."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
-from abm.facts.experiment import ExperimentFacts, Plan
-from abm.results.cell import Cell, by_world
+from abm.facts.experiment import ExperimentFacts
+from abm.results import Cell, Cells
 from abm.results.stats import Estimate, estimate
-from abm.results.text import cell_names, named
 
 
-@dataclass(frozen=True)
 class Candidate:
-    """A design's `cell`, and its `null` cell if it was also run with no variant better."""
+    """A design's `cell`, and its `null` cell if it was also run with no variant better.
 
-    name: str
-    cell: Cell
-    null: Cell | None = None
+    It has a `plan` if its looks are set beforehand.
+    """
 
-    @property
-    def facts(self) -> ExperimentFacts:
-        """What the model stored."""
-        return self.cell.read(ExperimentFacts)
-
-    @property
-    def plan(self) -> Plan | None:
-        """The looks, if they are set beforehand."""
-        return self.facts.get("plan")
-
-    @property
-    def kind(self) -> str:
-        """The design's kind."""
-        return str(self.cell.setup["design"]["kind"])
+    def __init__(self, name: str, cell: Cell, null: Cell | None = None) -> None:
+        self.name, self.cell, self.null = name, cell, null
+        self.facts = cell.read(ExperimentFacts)
+        self.plan, self.kind = self.facts.get("plan"), str(cell.setup["design"]["kind"])
 
     @property
     def power(self) -> Estimate:
@@ -48,7 +32,7 @@ class Candidate:
     def days(self) -> float:
         """The mean days to a decision, with the two cells counted equally."""
         cells = self.cell, self.null or self.cell
-        return float(np.mean([cell.summary["decided_round"].mean for cell in cells]))
+        return float(np.mean([cell.mean("decided_round") for cell in cells]))
 
     @property
     def lost(self) -> Estimate:
@@ -66,11 +50,11 @@ def has_winner(cell: Cell) -> bool:
     return facts["uncertain"] or max(facts["lifts"]) > 0
 
 
-def candidates(cells: Sequence[Cell]) -> list[Candidate]:
+def candidates(cells: Cells) -> list[Candidate]:
     """One for each cell. But where the same designs meet a winner and no winner, one for each."""
-    worlds = sorted(by_world(cells), key=lambda world: not has_winner(world[0]))
+    worlds = sorted(cells.worlds(), key=lambda world: not has_winner(world[0]))
     if [has_winner(world[0]) for world in worlds] == [True, False]:
         real, null = ([cell.setup | {"arms": None} for cell in world] for world in worlds)
         if real == null:
-            return [Candidate(*each) for each in zip(cell_names(worlds[0]), *worlds, strict=True)]
-    return [Candidate(*each) for each in named(cells)]
+            return list(map(Candidate, worlds[0].names().values(), *worlds))
+    return [Candidate(*each) for each in cells.named()]

@@ -7,8 +7,8 @@ import numpy as np
 from abm.core.arrays import Floats
 from abm.core.words import counted, percent
 from abm.reports.experiment.candidates import Candidate, candidates, has_winner
+from abm.results import Cell, Cells
 from abm.results.blocks import Table, section
-from abm.results.cell import Cell
 from abm.results.stats import Estimate
 from abm.results.text import number, shorten
 
@@ -98,7 +98,7 @@ def _lifts(options: Sequence[Candidate]) -> Table:
 
 
 @section("experiment.designs", overview=True)
-def designs(cells: Sequence[Cell]) -> Iterator[Table]:
+def designs(cells: Cells) -> Iterator[Table]:
     """What each design decides, what that costs, and how good its estimate is."""
     if len(options := candidates(cells)) <= MOST_ROWS:
         yield _decisions(options)
@@ -106,7 +106,7 @@ def designs(cells: Sequence[Cell]) -> Iterator[Table]:
 
 
 @section("experiment.sizes", overview=True)
-def sizes(cells: Sequence[Cell]) -> Iterator[Table]:
+def sizes(cells: Cells) -> Iterator[Table]:
     """What a fixed test needs, for lifts around the planned one."""
     planned = [(o, o.plan["sizes"]) for o in candidates(cells) if o.plan and "sizes" in o.plan]
     if not planned or any(each != planned[0][1] for _, each in planned):
@@ -130,7 +130,7 @@ def sizes(cells: Sequence[Cell]) -> Iterator[Table]:
 
 
 @section("experiment.looks", overview=True)
-def looks(cells: Sequence[Cell]) -> Iterator[Table]:
+def looks(cells: Cells) -> Iterator[Table]:
     """The bars of the group-sequential designs."""
     plans: dict[str, tuple[str, list[list[str]]]] = {}
     for option in candidates(cells):

@@ -1,27 +1,26 @@
 """The audit's verdicts, and the gain from obeying over the rounds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from abm.facts.incentives import AuditFacts
 from abm.reports.incentives.verdicts import comparisons, sentences
-from abm.results import plots
-from abm.results.blocks import Block, Opening, Picture, Text, opening, section
-from abm.results.cell import Cell
-from abm.results.style import COLOURS, GREY
-from abm.results.text import cell_names
+from abm.results import Cells, plots, style
+from abm.results.blocks import Blocks, Opening, Picture, Text, opening, section
 
 MOST_SENTENCES = 40
 MOST_ARMS = 6
-_COLOURS = [colour for colour in COLOURS if colour != COLOURS[1]]  # that one marks violations
+_COLOURS = [
+    colour for colour in style.COLOURS if colour != style.COLOURS[1]
+]  # that one marks violations
 
 
 @opening("incentives.verdicts")
-def begin(cells: Sequence[Cell]) -> Opening:
+def begin(cells: Cells) -> Opening:
     """Whether it pays to obey."""
-    audited = [cell for cell in cells if "audit" in cell.facts]
+    audited = cells.where(lambda cell: "audit" in cell.facts)
     answer = " ".join(sentences(audited))
     if len(audited) > 2:
         failed = sum("violated" in set(comparisons(cell)["verdict"]) for cell in audited)
@@ -31,9 +30,9 @@ def begin(cells: Sequence[Cell]) -> Opening:
 
 
 @section("incentives.verdicts", overview=True)
-def verdicts(cells: Sequence[Cell]) -> Iterator[Block]:
+def verdicts(cells: Cells) -> Blocks:
     """A sentence for each audited cell."""
-    cells = [cell for cell in cells if "audit" in cell.facts][:MOST_SENTENCES]
+    cells = cells.where(lambda cell: "audit" in cell.facts)
     about = cells[0].read(AuditFacts)["audit"]
     yield Text(
         "A planner is Bayesian incentive compatible (BIC) if the gain from obeying is never below "
@@ -42,11 +41,13 @@ def verdicts(cells: Sequence[Cell]) -> Iterator[Block]:
         "audits, however many rounds and arms there are. audit.csv has every comparison.",
         "The audit: does it pay to obey?",
     )
-    yield from map(Text, sentences(cells))
+    yield from map(Text, sentences(cells)[:MOST_SENTENCES])
+    if len(cells) > MOST_SENTENCES:
+        yield Text(f"These are the first {MOST_SENTENCES} of {len(cells):,} cells.")
 
 
 def _panel(ax: Axes, rows: pd.DataFrame, arms: Sequence[int], rounds: int) -> None:
-    ax.axhline(0, color=GREY, lw=0.8)
+    ax.axhline(0, color=style.GREY, lw=0.8)
     worst = rows[rows["shown"]].sort_values("gain").drop_duplicates(["round", "recommended"])
     for arm, colour in zip(arms, _COLOURS, strict=False):
         own = worst[worst["recommended"] == arm].set_index("round")
@@ -55,32 +56,26 @@ def _panel(ax: Axes, rows: pd.DataFrame, arms: Sequence[int], rounds: int) -> No
         ends = own["gain"] - reach, own["gain"] + reach
         ax.fill_between(own.index, *ends, color=colour, alpha=0.2, lw=0, rasterized=rounds > 2000)
         alone = own["gain"].shift(1).isna() & own["gain"].shift(-1).isna()
-        ax.plot(
-            own["gain"],
-            color=colour,
-            lw=1.1,
-            marker=".",
-            markevery=[*alone],
-            label=f"told arm {arm}",
-        )
+        label = f"told arm {arm}"
+        ax.plot(own["gain"], ".-", color=colour, lw=1.1, markevery=[*alone], label=label)
     violated = rows[rows["verdict"] == "violated"].sort_values("gain")
     violated = violated.drop_duplicates(["round", "recommended"])
     crosses = violated["round"], violated["gain"], "x"
-    ax.plot(*crosses, color=COLOURS[1], ms=4, rasterized=True, label="violated")
+    ax.plot(*crosses, color=style.COLOURS[1], ms=4, rasterized=True, label="violated")
     ax.set_xscale("log")
 
 
 @section("incentives.audit")
-def gains(cells: Sequence[Cell]) -> Iterator[Block]:
+def gains(cells: Cells) -> Blocks:
     """The gain from obeying each recommendation, against its best alternative."""
-    cells = [cell for cell in cells if "audit" in cell.facts]
+    cells = cells.where(lambda cell: "audit" in cell.facts)
     tables = [comparisons(cell) for cell in cells]
     for table, cell in zip(tables, cells, strict=True):
         samples = table["chance"] * cell.read(AuditFacts)["audit"]["worlds"]
         table["shown"] = (samples >= 30) | (table["stderr"] == 0)
     told = pd.concat(tables).groupby("recommended")["chance"].sum()
-    arms, columns = sorted(told.nlargest(MOST_ARMS).index), min(2, len(cells))
-    figure, panels = plots.panels(cell_names(cells), 1.8, "Round", "Gain from obeying", columns)
+    arms, titles = sorted(told.nlargest(MOST_ARMS).index), cells.names().values()
+    figure, panels = plots.panels(titles, 1.8, "Round", "Gain from obeying", min(2, len(cells)))
     for ax, table, cell in zip(panels, tables, cells, strict=True):
         _panel(ax, table, arms, cell.rounds)
     caption = (

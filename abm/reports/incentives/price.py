@@ -1,35 +1,26 @@
 """The price of incentives: how regret grows with the horizon, and what obedience costs."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
-from abm.results import plots
+from abm.results import Cell, Cells, plots
 from abm.results.analysis import fit_exponent
-from abm.results.answers import listed
-from abm.results.blocks import Block, Opening, Picture, Table, opening, section
-from abm.results.cell import Cell, grouped, side_by_side
+from abm.results.blocks import Blocks, Opening, Picture, Table, opening, section
+from abm.results.cell import side_by_side
 from abm.results.stats import Estimate, estimate, ratio, stacked
-from abm.results.text import cell_names, interval, named, plus_minus
-
-MOST_LINES = 12
-MOST_ROWS = 40
+from abm.results.text import interval, listed, plus_minus
 
 
-def _series(cells: Sequence[Cell]) -> list[tuple[str, list[Cell]]]:
+def _series(cells: Cells) -> list[tuple[str, list[Cell]]]:
     """The cells that differ in their horizon alone, where a power of it can be fitted."""
-    names = dict(zip(cells, cell_names(cells, without=["rounds"]), strict=True))
-    swept = sorted((c for c in cells if "rounds" in c.swept), key=lambda cell: cell.rounds)
     return [
-        (name, group)
-        for name, group in grouped(swept, names.__getitem__).items()
+        (name, sorted(group, key=lambda cell: cell.rounds))
+        for name, group in cells.series("rounds").items()
         if len(group) > 1
-        and all(cell.summary["regret"].mean > 0 for cell in group)
-        and not any(cell.summary["regret"].is_range for cell in group)
-    ][:MOST_LINES]
+        and all(cell.mean("regret") > 0 and not cell.summary["regret"].is_range for cell in group)
+    ][: plots.MOST_LINES]
 
 
-def _exponent(group: Sequence[Cell]) -> Estimate:
+def _exponent(group: list[Cell]) -> Estimate:
     horizons, regrets = np.array([cell.rounds for cell in group]), side_by_side(group, "regret").T
     widest = max(group, key=lambda cell: cell.sampling.count)
     mean_of = widest.estimate if len(regrets) == widest.replications else estimate
@@ -37,18 +28,18 @@ def _exponent(group: Sequence[Cell]) -> Estimate:
 
 
 @opening("incentives.growth")
-def begin(cells: Sequence[Cell]) -> Opening:
+def begin(cells: Cells) -> Opening:
     """The fitted exponents, if the horizon is swept."""
     fits = sorted((float(_exponent(group).mean), name) for name, group in _series(cells))
     if not fits:
         return Opening()
-    powers = listed([f"{power:z.2f} for {name}" for power, name in fits], most=MOST_LINES)
+    powers = listed([f"{power:z.2f} for {name}" for power, name in fits], most=plots.MOST_LINES)
     answer = f"Regret grows about as T to the power {powers}. A power of 1 is linear growth."
     return Opening("How does regret grow with the horizon T?", "", answer, "growth")
 
 
 @section("incentives.growth", overview=True)
-def growth(cells: Sequence[Cell]) -> Iterator[Block]:
+def growth(cells: Cells) -> Blocks:
     """Regret against a swept horizon, with the fitted exponent."""
     if not (shown := _series(cells)):
         return
@@ -85,18 +76,18 @@ def _ratio(cell: Cell, base: Cell) -> Estimate:
 
 
 @section("incentives.price", overview=True)
-def price(cells: Sequence[Cell]) -> Iterator[Block]:
+def price(cells: Cells) -> Blocks:
     """Each wrapped planner's regret over that of its inner planner with obedient consumers."""
     free = {
         _setting(cell, cell.setup["planner"]): cell
         for cell in cells
-        if cell.setup["consumer"]["kind"] == "obedient" and cell.summary["regret"].mean > 0
+        if cell.setup["consumer"]["kind"] == "obedient" and cell.mean("regret") > 0
     }
     pairs = [
         (name, cell, base)
-        for name, cell in named(cells)
+        for name, cell in cells.named()
         if (base := free.get(_setting(cell, cell.setup["planner"].get("inner"))))
-    ][:MOST_ROWS]
+    ]
     if not pairs:
         return
     names, ratios = zip(*((name, _ratio(cell, base)) for name, cell, base in pairs), strict=True)

@@ -1,20 +1,14 @@
 """An audit's findings, read from the cells' facts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from abm.core.words import counted
 from abm.facts.incentives import AuditFacts
-from abm.results.answers import listed
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, Results
 from abm.results.export import to_csv
-from abm.results.text import cell_names, number
-
-if TYPE_CHECKING:
-    from abm.results.results import Results
+from abm.results.text import listed, number
 
 COLUMNS = ["round", "recommended", "alternative", "gain", "stderr", "verdict"]
 
@@ -58,22 +52,21 @@ def sentence(name: str, cell: Cell) -> str:
     return f"{name} shows no violation{span}. Of {counted(len(rows), 'gain')}, it has {found}."
 
 
-def sentences(cells: Sequence[Cell]) -> list[str]:
+def sentences(cells: Cells) -> list[str]:
     """The verdict on each cell."""
-    names = ["The planner" if name == "default" else name for name in cell_names(cells)]
-    return [sentence(*each) for each in zip(names, cells, strict=True)]
+    return [sentence("The planner" if x == "default" else x, cell) for x, cell in cells.named()]
 
 
 @dataclass(frozen=True, repr=False)
 class Findings:
     """An audit's `table`, its `sentences`, one for each cell, and the `results` of its run."""
 
-    results: "Results"
+    results: Results
     table: pd.DataFrame
     sentences: list[str]
 
     @classmethod
-    def write(cls, results: "Results") -> "Findings":
+    def write(cls, results: Results) -> "Findings":
         """Gather the findings of an audited run, and write its ``audit.csv``."""
         parts = [comparisons(cell).filter([*COLUMNS, "situation"]) for cell in results.cells]
         rows = pd.concat(parts, ignore_index=True).fillna({"situation": ""})

@@ -1,19 +1,11 @@
 """Whether the mechanism pays for work: what each group of raters earns."""
 
-from collections.abc import Iterator, Sequence
-
 from abm.facts.peer_prediction import PeerPredictionFacts
-from abm.results import plots
-from abm.results.answers import compared, listed, setting, spoken_names, stated, varied
-from abm.results.blocks import Block, Opening, Picture, Table, goals, opening, section
-from abm.results.cell import Cell
-from abm.results.text import named, plus_minus, shorten, swept_value
+from abm.results import Cell, Cells, plots
+from abm.results.answers import compared
+from abm.results.blocks import Blocks, Opening, Picture, Table, opening, section
+from abm.results.text import listed, plus_minus, shorten, stated, swept_value, varied
 
-goals(
-    "peer_prediction",
-    highest=["truthful", "effort", "accuracy", "correct", "majority", "concordance", "auc"],
-    lowest=["uninformative"],
-)
 _COLUMNS = {
     "payment": "Payment",
     "effort": "Share who look",
@@ -37,22 +29,24 @@ def group_names(cell: Cell) -> list[str]:
     return names
 
 
-def _setup(cells: Sequence[Cell]) -> str:
+def _setup(cells: Cells) -> str:
     raters = varied([cell.read(PeerPredictionFacts)["raters"] for cell in cells])
     costly = any(cell.setup.get("effort_cost") for cell in cells)
-    cost = f" Looking at an item costs {setting(cells, 'effort_cost')}." if costly else ""
+    cost = f" Looking at an item costs {cells.setting('effort_cost')}." if costly else ""
     return (
-        f"{raters} raters label {setting(cells, 'rounds')} items, and are paid by "
-        f"{setting(cells, 'mechanism.kind')}.{cost}"
+        f"{raters} raters label {cells.setting('rounds')} items, and are paid by "
+        f"{cells.setting('mechanism.kind')}.{cost}"
     )
 
 
-@opening("peer_prediction")
-def begin(cells: Sequence[Cell]) -> Opening:
+@opening(
+    "peer_prediction",
+    highest=["truthful", "effort", "accuracy", "correct", "majority", "concordance", "auc"],
+    lowest=["uninformative"],
+)
+def begin(cells: Cells) -> Opening:
     """Whether work pays or, among raters who are alike, whether they end up doing it."""
-    if any(group_names(cell) for cell in cells) and not cells[0].read(PeerPredictionFacts).get(
-        "learning"
-    ):
+    if cells.where(group_names) and not cells[0].read(PeerPredictionFacts).get("learning"):
         ranked = compared(cells, "auc", "chance that a rater who looks outearns one who does not")
         answer = f"{_best_paid(cells)}\n{ranked}"
         return Opening("Does this mechanism pay for work?", _setup(cells), answer, "groups")
@@ -64,10 +58,10 @@ def begin(cells: Sequence[Cell]) -> Opening:
     return Opening("Do the raters end up telling the truth?", _setup(cells), answer, "outcomes")
 
 
-def _best_paid(cells: Sequence[Cell]) -> str:
+def _best_paid(cells: Cells) -> str:
     """The best-paid group in each of a few cells, with any that it is not shown to beat."""
     said = []
-    for cell, name in list(spoken_names(cells).items())[:6]:
+    for cell, name in list(cells.spoken_names().items())[:6]:
         names = [each.partition(": ")[2].partition(" ×")[0] for each in group_names(cell)]
         if not names:
             continue
@@ -82,9 +76,9 @@ def _best_paid(cells: Sequence[Cell]) -> str:
 
 
 @section("peer_prediction.groups")
-def groups(cells: Sequence[Cell]) -> Iterator[Block]:
+def groups(cells: Cells) -> Blocks:
     """Each group's payment, effort and accuracy."""
-    mixed = named(cells, group_names)
+    mixed = cells.named(group_names)
     height = 0.6 + 0.26 * max(len(group_names(cell)) for _, cell in mixed)
     figure, panels = plots.panels([name for name, _ in mixed], height, columns=1)
     rows, shown = [], [m for m in _COLUMNS if any(f"{m}_0" in c.metrics for _, c in mixed)]

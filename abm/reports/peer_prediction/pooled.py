@@ -1,19 +1,17 @@
 """The pooled answer of a sweep over many joint distributions."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from abm.core.arrays import Floats
 from abm.core.words import counted
 from abm.facts.peer_prediction import PeerPredictionFacts
-from abm.results import plots
-from abm.results.answers import listed, setting
-from abm.results.blocks import Block, Opening, Picture, Table, Text, opening, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, plots
+from abm.results.blocks import Blocks, Opening, Picture, Table, Text, opening, section
 from abm.results.pooled import POOLINGS, Pool, Pooling, pools
-from abm.results.text import number
+from abm.results.text import listed, number
 
 _OUTCOMES = "truthful", "permuted", "uninformative"
 
@@ -67,7 +65,7 @@ POOLINGS["peer_prediction"] = Pooling("signals.question", "questions", _values, 
 
 
 @opening("peer_prediction.pooled")
-def begin(cells: Sequence[Cell]) -> Opening:
+def begin(cells: Cells) -> Opening:
     """How often truth-telling is an equilibrium, and how often it is reached."""
     if not (found := pools(cells)):
         return Opening()
@@ -78,7 +76,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
     reached = listed([f"{pool.means['truthful'].mean:.1%}{name}" for pool, name in named], most=6)
     return Opening(
         "On which questions does it pay to tell the truth, and do raters learn to?",
-        f"For each of {questions}, raters label {setting(cells, 'rounds')} items.",
+        f"For each of {questions}, raters label {cells.setting('rounds')} items.",
         f"Of the {questions}, truth-telling is an equilibrium for {holding}.\n"
         f"The share of runs that end with all raters truthful is {reached}.",
         "pooled",
@@ -86,7 +84,7 @@ def begin(cells: Sequence[Cell]) -> Opening:
 
 
 @section("peer_prediction.pooled", overview=True)
-def pooled(cells: Sequence[Cell]) -> Iterator[Block]:
+def pooled(cells: Cells) -> Blocks:
     """Each variant over all the questions."""
     if not (found := pools(cells)):
         return

@@ -1,6 +1,5 @@
 """Where raters end up, how soon, and by what paths."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,10 @@ from matplotlib.axes import Axes
 
 from abm.core.folder import SUMMARY_COLUMNS
 from abm.facts.peer_prediction import PeerPredictionFacts
-from abm.results import convergence, plots
-from abm.results.blocks import Block, Picture, Table, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, convergence, plots, style
+from abm.results.blocks import Blocks, Picture, Table, section
 from abm.results.stats import Estimate
-from abm.results.style import GREY, line
-from abm.results.text import cell_names, interval, named, number
+from abm.results.text import interval, number
 
 _OUTCOMES = ["truthful", "permuted", "uninformative", "unsettled", "coarse"]
 
@@ -29,13 +26,12 @@ def _band(ax: Axes, frame: pd.DataFrame, index: int, label: str) -> None:
 
 
 @section("peer_prediction.outcomes")
-def outcomes(cells: Sequence[Cell]) -> Iterator[Block]:
+def outcomes(cells: Cells) -> Blocks:
     """The shares of truthful, permuted, uninformative and unsettled runs over the rounds."""
-    figure, panels = plots.panels(cell_names(cells), 2.0, "Round", "Share of runs")
+    figure, panels = plots.panels(cells.names().values(), 2.0, "Round", "Share of runs")
     for ax, cell in zip(panels, cells, strict=True):
-        for name, frame in (shares := convergence.outcome_shares(cell)).groupby(
-            "outcome", sort=False
-        ):
+        shares = convergence.outcome_shares(cell)
+        for name, frame in shares.groupby("outcome", sort=False):
             _band(ax, frame, _OUTCOMES.index(name), name)
     caption = (
         "What the raters play in each round, with 95% intervals. Truthful: all report their "
@@ -55,12 +51,12 @@ def _judged(cell: Cell) -> list[int]:
 
 
 @section("peer_prediction.convergence")
-def converged(cells: Sequence[Cell]) -> Iterator[Block]:
+def converged(cells: Cells) -> Blocks:
     """The paper's curve beside its truthful part, and the time that runs take to settle."""
     titles = ["On any one strategy, as the paper counts", "On the truthful strategy"]
     figure, panels = plots.panels(titles, 2.2, "Round", "Share of raters converged")
     for ax, ending in zip(panels, ("unanimous", "truthful"), strict=True):
-        for index, (name, cell) in enumerate(named(cells)):
+        for index, (name, cell) in enumerate(cells.named()):
             _band(ax, convergence.converged_curve(cell, _judged(cell), ending), index, name)
         ax.set_xlim(0, max(_judged(cell)[-1] for cell in cells))
     caption = (
@@ -82,7 +78,7 @@ def converged(cells: Sequence[Cell]) -> Iterator[Block]:
             "Median round": number(row["median_round"]),
             "90% by round": number(row["q90_round"]),
         }
-        for name, cell in named(cells)
+        for name, cell in cells.named()
         for row in convergence.settling(cell).to_dict("records")
         if row["share"] or row["ending"] == "truthful"
     ]
@@ -95,17 +91,17 @@ def converged(cells: Sequence[Cell]) -> Iterator[Block]:
 
 
 @section("peer_prediction.paths")
-def paths(cells: Sequence[Cell]) -> Iterator[Block]:
+def paths(cells: Cells) -> Blocks:
     """The first replications' paths in the plane of the truthful strategy's two totals."""
-    if not (traced := dict(named(cells, lambda cell: cell.traces))):
+    if not (traced := dict(cells.named(lambda cell: cell.traces))):
         return
     figure, panels = plots.panels(list(traced), 2.2, "R₁ (rater 0)", "S₁ (rater 1)")
     for ax, cell in zip(panels, traced.values(), strict=True):
         totals = np.pad(cell.traces["truthful_totals"][:, :2], [(1, 0), (0, 0), (0, 0)])
-        ax.axhline(0, color=GREY, lw=0.8)
-        ax.axvline(0, color=GREY, lw=0.8)
+        ax.axhline(0, color=style.GREY, lw=0.8)
+        ax.axvline(0, color=style.GREY, lw=0.8)
         for index, (first, second) in enumerate(totals.T):
-            colour = line(index)["color"]
+            colour = style.line(index)["color"]
             ax.plot(first, second, "-o", color=colour, lw=1, markevery=[-1], markersize=4)
         ends = np.array([totals.min(), totals.max()])
         ax.update_datalim(np.column_stack([ends, ends]))

@@ -1,12 +1,12 @@
 """What the theory says of the user's signals and mechanisms, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from abm.facts.peer_prediction import PeerPredictionFacts, Verdict
-from abm.results.blocks import Block, Table, Text, section
-from abm.results.cell import Cell
+from abm.results import Cells
+from abm.results.blocks import Blocks, Table, Text, section
 from abm.results.text import shorten, swept_value
 
 _SEARCHED = {
@@ -92,7 +92,7 @@ def _effort(verdict: Verdict, cost: float) -> str:
     return f"{words}."
 
 
-def _signals(facts: PeerPredictionFacts, names: Sequence[str]) -> Iterator[Block]:
+def _signals(facts: PeerPredictionFacts, names: Sequence[str]) -> Blocks:
     verdict = facts["verdict"]
     joint, delta = verdict["joint"], verdict["delta"]
     agreement, excess = joint.trace(), delta.trace()
@@ -123,10 +123,10 @@ def _signals(facts: PeerPredictionFacts, names: Sequence[str]) -> Iterator[Block
 
 
 @section("peer_prediction.theory")
-def theory(cells: Sequence[Cell]) -> Iterator[Block]:
+def theory(cells: Cells) -> Blocks:
     """The signals, and for each mechanism whether it makes truth-telling pay."""
     facts = {cell: cell.read(PeerPredictionFacts) for cell in cells}
-    if not (cells := [cell for cell in cells if "verdict" in facts[cell]]):
+    if not (cells := cells.where(lambda cell: "verdict" in facts[cell])):
         return
     names = [shorten(name, 30) for name in facts[cells[0]]["signals"]["names"]]
     yield from _signals(max(map(facts.__getitem__, cells), key=lambda f: f["raters"]), names)

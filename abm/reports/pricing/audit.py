@@ -1,28 +1,18 @@
 """The pricing audit: what a patient buyer gains by misreporting, and what that costs the seller."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from abm.core.words import counted
 from abm.facts.pricing import PricingFacts
 from abm.reports.incentives.verdicts import Findings
-from abm.results import plots
-from abm.results.answers import listed, setting, stated
-from abm.results.blocks import Block, Opening, Picture, Table, opening, section
-from abm.results.cell import Cell
+from abm.results import Cell, Cells, Results, plots, style
+from abm.results.blocks import Blocks, Opening, Picture, Table, opening, section
 from abm.results.export import to_csv
+from abm.results.plots import MOST_LINES
 from abm.results.stats import Estimate, ratio, stacked
-from abm.results.style import GREY
-from abm.results.text import cell_names, plus_minus
-
-if TYPE_CHECKING:
-    from abm.results.results import Results
+from abm.results.text import listed, plus_minus, stated
 
 DISCOUNT = "buyer.discount"
-MOST_LINES, MOST_ROWS = 12, 100
 
 
 def gain(cell: Cell) -> Estimate:
@@ -51,15 +41,16 @@ def plan(cell: Cell) -> str:
     return f"understating her values by {100 * chosen['shade']:g}% {span}"
 
 
-def by_seller(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
+def by_seller(cells: Cells) -> dict[str, list[Cell]]:
     """The audited cells that differ only in the discount, from the least patient buyer."""
-    audited, groups = [cell for cell in cells if "plan" in cell.facts], defaultdict(list)
-    for name, cell in zip(cell_names(audited, without=[DISCOUNT]), audited, strict=True):
-        groups[cell.setup["seller"]["kind"] if name == "default" else name].append(cell)
-    return {name: sorted(group, key=patience) for name, group in groups.items()}
+    groups = cells.where(lambda cell: "plan" in cell.facts).series(DISCOUNT)
+    return {
+        group[0].setup["seller"]["kind"] if name == "default" else name: sorted(group, key=patience)
+        for name, group in groups.items()
+    }
 
 
-def sentences(cells: Sequence[Cell]) -> list[str]:
+def sentences(cells: Cells) -> list[str]:
     """For each seller, the most that a buyer was found to gain."""
     found = []
     for name, group in by_seller(cells).items():
@@ -83,7 +74,7 @@ def _row(cell: Cell) -> dict[str, object]:
     return row
 
 
-def findings(results: "Results") -> Findings:
+def findings(results: Results) -> Findings:
     """Gather the findings of a run with patient buyers, and write its ``audit.csv``."""
     cells = results.cells
     table = results.labelled(cells, [1] * len(cells), pd.DataFrame(map(_row, cells)))
@@ -92,27 +83,27 @@ def findings(results: "Results") -> Findings:
 
 
 @opening("pricing.audit")
-def begin(cells: Sequence[Cell]) -> Opening:
+def begin(cells: Cells) -> Opening:
     """What the most patient buyers gain."""
     last = {name: group[-1] for name, group in by_seller(cells).items()}
     gains = [f"{stated(gain(cell), True)} against {name}" for name, cell in last.items()]
     return Opening(
         "How much can a buyer gain by understating her values, as her patience grows?",
-        f"One buyer is offered {setting(cells, 'rounds')} items in turn. She knows the seller's "
-        f"rule, and discounts each round by {setting(cells, DISCOUNT)}.",
+        f"One buyer is offered {cells.setting('rounds')} items in turn. She knows the seller's "
+        f"rule, and discounts each round by {cells.setting(DISCOUNT)}.",
         f"As a share of an item's value, the most patient buyer gains {listed(gains, most=6)}.",
         figure="audit",
     )
 
 
 @section("pricing.audit", overview=True)
-def audit(cells: Sequence[Cell]) -> Iterator[Block]:
+def audit(cells: Cells) -> Blocks:
     """The gain and the loss against patience, and the plans behind them."""
     groups = by_seller(cells)
     titles = "Buyer's gain, % of an item's value", "Seller's loss, % of all the value"
     figure, panels = plots.panels(titles, 2.4, "Patience: sum of the discount factors")
     for ax, measure in zip(panels, (gain, loss), strict=True):
-        ax.axhline(0, color=GREY, lw=0.6)
+        ax.axhline(0, color=style.GREY, lw=0.6)
         for index, (name, group) in enumerate(list(groups.items())[:MOST_LINES]):
             percents = stacked(map(measure, group)).scaled(100)
             plots.band(ax, [*map(patience, group)], percents, index, name, marker="o")
@@ -125,17 +116,11 @@ def audit(cells: Sequence[Cell]) -> Iterator[Block]:
     if left := list(groups)[MOST_LINES:]:
         caption += f" It shows the first {MOST_LINES} sellers, and not {listed(left, 'or')}."
     yield Picture("audit", "What misreporting gains and costs", caption, figure, ["buyer.discount"])
-    rows = [
-        (
-            name,
-            f"{cell.setup['buyer']['discount']:g}",
-            plan(cell).capitalize(),
-            plus_minus(gain(cell), percent=True),
-            plus_minus(loss(cell), percent=True),
-        )
-        for name, group in groups.items()
-        for cell in group
-    ]
+    rows = []
+    for name, group in groups.items():
+        for cell in group:
+            shares = (plus_minus(measure(cell), percent=True) for measure in (gain, loss))
+            discount = f"{cell.setup['buyer']['discount']:g}"
+            rows.append((name, discount, plan(cell).capitalize(), *shares))
     header = ("Seller", "Discount", "Best plan", "Buyer's gain ± s.e.", "Seller's loss ± s.e.")
-    caption = f"The first {MOST_ROWS} of {len(rows):,} cells." * (len(rows) > MOST_ROWS)
-    yield Table("The buyer's plans", caption, header, rows[:MOST_ROWS], left=3)
+    yield Table("The buyer's plans", "", header, rows, left=3)

@@ -1,37 +1,29 @@
 """What sellers earn, and how their knowledge of the hidden vector shrinks."""
 
-from collections.abc import Iterator, Sequence
-
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 
 from abm.core.arrays import Array
 from abm.facts.pricing import PricingFacts
-from abm.results import plots
-from abm.results.blocks import Block, Picture, Table, section
-from abm.results.cell import Cell
-from abm.results.stats import Estimate, ratio
-from abm.results.style import COLOURS, GREY
-from abm.results.text import cell_names, interval, named, number, plus_minus
+from abm.results import Cells, plots, style
+from abm.results.blocks import Blocks, Picture, Table, section
+from abm.results.stats import ratio
+from abm.results.text import interval, number, plus_minus
 
 OUTLINES = 7
 
 
-def earned_share(cell: Cell) -> Estimate:
-    """Revenue as a percentage of value."""
-    return ratio(100 * cell.final("revenue"), cell.final("value"))
-
-
 @section("pricing.earnings")
-def earnings(cells: Sequence[Cell]) -> Iterator[Block]:
+def earnings(cells: Cells) -> Blocks:
     """On a table of items, each seller's revenue beside that of the best single price."""
     if not (single := cells[0].read(PricingFacts)["market"].get("single_price")):
         return
-    names, shares, best = cell_names(cells), [*map(earned_share, cells)], 100 * single["share"]
+    names, best = [*cells.names().values()], 100 * single["share"]
+    shares = [ratio(100 * cell.final("revenue"), cell.final("value")) for cell in cells]
     figure, ax = plots.chart("Revenue, as % of the items' value", height=1.1 + 0.32 * len(cells))
     plots.intervals(ax, names, shares, guide=None)
-    ax.axvline(best, color=GREY, lw=1, linestyle="--")
+    ax.axvline(best, color=style.GREY, lw=1, linestyle="--")
     ax.text(best, 1.01, "best single price", transform=ax.get_xaxis_transform(), ha="center")
     ax.set_xlim(0, max(100, ax.get_xlim()[1]))
     caption = (
@@ -56,15 +48,15 @@ def _draw(ax: Axes, traces: dict[str, Array], shown: Array, colours: Array) -> N
         else:
             ax.plot(*path[index], "o", color=colour, markersize=4)
     if "outline" not in traces:
-        ax.plot(*path.T, color=GREY, lw=0.5, zorder=1)
-    ax.plot(*theta, "*", color=COLOURS[1], mec="white", mew=0.4, markersize=11, label="true θ")
+        ax.plot(*path.T, color=style.GREY, lw=0.5, zorder=1)
+    ax.plot(*theta, "*", color=style.COLOURS[1], mec="white", mew=0.4, ms=11, label="true θ")
     ax.plot(*path[-1], "+", color="black", markersize=7, mew=1.1, label="last estimate")
 
 
 @section("pricing.knowledge")
-def knowledge(cells: Sequence[Cell]) -> Iterator[Block]:
+def knowledge(cells: Cells) -> Blocks:
     """In two dimensions, the first replication's knowledge set as the rounds pass."""
-    drawn = [(name, cell.traces) for name, cell in named(cells) if "estimate" in cell.traces]
+    drawn = [(name, cell.traces) for name, cell in cells.named() if "estimate" in cell.traces]
     if not drawn:
         return
     rounds = drawn[0][1]["round"]
