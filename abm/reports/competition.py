@@ -75,7 +75,7 @@ def final_shares(cells: Cells) -> Blocks:
     for index, (ax, cell) in enumerate(zip(axes, cells, strict=True)):
         final = cell.final("share_0")
         weights = np.full(len(final), 1 / len(final))
-        ax.hist(final, bins=20, range=(0, 1), weights=weights, color=style.line(index)["color"])
+        ax.hist(final, bins=20, range=(0, 1), weights=weights, color=style.colour(index))
         ax.axvline(final.mean(), color="black", lw=0.8)
         ax.xaxis.set_major_formatter(style.percentage)
         ax.yaxis.set_major_formatter(style.percentage)

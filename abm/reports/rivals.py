@@ -189,10 +189,10 @@ def _by_algorithm(ax: Axes, matrices: Sequence[PayoffMatrix], key: str) -> None:
     rivals, (rows, columns) = matrices[0].rivals, matrices[0].names
     for matrix in matrices:
         for i, j, cell in matrix.pairings():
-            look = plots.ring(j, color=style.line(i)["color"], markersize=4 + i % 4)
+            look = plots.ring(j, color=style.colour(i), markersize=4 + i % 4)
             ax.plot(cell.swept[key], cell.summary[rivals["welfare"]].mean, **look)
     for i, name in enumerate(rows):
-        ax.plot([], color=style.line(i)["color"], lw=4, label=f"{rivals['role']} 0: {name}")
+        ax.plot([], color=style.colour(i), lw=4, label=f"{rivals['role']} 0: {name}")
     for j, name in enumerate(columns):
         ax.plot([], **plots.ring(j, color=style.GREY, label=f"{rivals['role']} 1: {name}"))
     plots.measuring(ax.yaxis, matrices[0].first.metrics[rivals["welfare"]])

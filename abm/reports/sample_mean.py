@@ -69,7 +69,7 @@ def chernoff(cells: Cells) -> Blocks:
     """How often the average is far above the mean, against the bound."""
     figure, ax = plots.chart("Draws, n", "P(average ≥ mean + margin)")
     for index, (name, cell, facts) in enumerate(cells.having(SampleMeanFacts)):
-        (rounds, tail), colour = cell.curve("tail"), style.line(index)["color"]
+        (rounds, tail), colour = cell.curve("tail"), style.colour(index)
         seen = Estimate(*(np.where(tail.mean > 0, each, math.nan) for each in tail))
         plots.band(ax, rounds, seen, index, name, linestyle="-")
         n = np.linspace(1, cell.rounds, 200)

@@ -10,6 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from abm.facts import Theory
+from abm.results import style
 from abm.results.cells import Cells
 from abm.results.stats import Estimate
 from abm.results.style import GREY, INK, line, new_figure, percentage
@@ -66,7 +67,7 @@ def curves(ax: Axes, cells: Cells, metric: str) -> Axes:
         if theory := cell.read(Theory).get("theory", {}).get(metric):
             has_theory, step = True, max(1, len(theory["rounds"]) // 10)
             points = theory["rounds"][::-step], theory["values"][::-step]
-            ax.plot(*points, ms=5, **EXACT | {"color": line(index)["color"]})
+            ax.plot(*points, ms=5, **{**EXACT, "color": style.colour(index)})
     ax.plot([], ms=5, label="theory" * has_theory, **EXACT)
     ax.set(xlabel=wrapped(cells[0].names.of("round", "Round"), 80), xlim=(0, None))
     measuring(ax.yaxis, about)
@@ -89,7 +90,7 @@ def spread(ax: Axes, cells: Cells, metric: str) -> Axes:
             continue
         levels = [0, 5, 25, 50, 75, 95, 100]
         least, low, first, median, third, high, most = np.percentile(values, levels)
-        colour = line(index)["color"]
+        colour = style.colour(index)
         ax.plot([least, most], [index] * 2, ":", marker="|", color=colour, lw=0.8)
         ax.plot([low, high], [index] * 2, color=colour, lw=1.8, solid_capstyle="butt")
         ax.barh(index, third - first, 0.5, first, color=colour, alpha=0.45, lw=0)
@@ -107,8 +108,8 @@ def intervals(
     if guide is not None:
         ax.axvline(guide, color=GREY, lw=0.8)
     for index, value in enumerate(values):
-        ax.plot([value.low, value.high], [index] * 2, color=line(0)["color"], marker="|")
-        ax.plot(value.mean, index, "o", color=line(0)["color"], markersize=3.5)
+        ax.plot([value.low, value.high], [index] * 2, color=style.colour(0), marker="|")
+        ax.plot(value.mean, index, "o", color=style.colour(0), markersize=3.5)
     return name_rows(ax, names)
 
 

@@ -76,9 +76,14 @@ def styled() -> Any:
     return mpl.rc_context({**_SETTINGS, "font.family": family})
 
 
+def colour(index: int) -> str:
+    """The colour of the series with this number."""
+    return COLOURS[index % len(COLOURS)]
+
+
 def line(index: int, **look: Any) -> dict[str, Any]:
     """The colour and dashes of the series with this number, unless `look` says otherwise."""
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]} | look
+    return {"color": colour(index), "linestyle": DASHES[index % len(DASHES)]} | look
 
 
 def new_figure(height: float = 3.4) -> Figure:
@@ -90,14 +95,11 @@ def finish(figure: Figure) -> None:
     """Give a figure its ticks and its legend, and make it taller where the legend needs that."""
     for ax in (panels := panels_of(figure)):
         fit_ticks(ax)
-    if len(panels) > 1:
+    if len(panels) > 1 or _place(_series(panels)) == "below":
         legend_below(figure, 92)
     elif made := legend(panels[0]):
         height = _LINE * sum(text.get_text().count("\n") + 1 for text in made.get_texts())
-        below = height / 2 * (_place(_series(panels)) == "below")
-        figure.set_figheight(
-            figure.get_figheight() + below if below else max(height, figure.get_figheight())
-        )
+        figure.set_figheight(max(height, figure.get_figheight()))
 
 
 def panels_of(figure: Figure) -> list[Axes]:
@@ -121,7 +123,7 @@ def _series(panels: Sequence[Axes], skip: Collection[Artist] = ()) -> dict[str, 
 
 
 def _place(series: Collection[str]) -> str:
-    return "beside" if len(series) <= _MOST_BESIDE and max(map(len, series)) <= 44 else "below"
+    return "below" if len(series) > _MOST_BESIDE or any(len(x) > 44 for x in series) else "beside"
 
 
 def legend(ax: Axes, place: str | bool = True, skip: Collection[Artist] = ()) -> Legend | None:

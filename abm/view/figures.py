@@ -15,7 +15,7 @@ from matplotlib.image import imsave
 
 from abm.core.setup import Metric
 from abm.results.style import COLOURS, fit_ticks, styled
-from abm.view.drawings import drawing_for
+from abm.view.drawings.base import DRAWINGS
 from abm.view.recording import Recording
 
 _drawing = threading.Lock()  # Matplotlib's settings are global
@@ -51,7 +51,7 @@ def _png(canvas: Any) -> bytes:
 def world(recording: Recording, shown: int) -> bytes:
     """The model's own drawing of the first replication, after so many frames."""
     with _drawn_on(canvas := _canvas()) as ax:
-        drawing_for(recording.setup).draw(ax, recording.setup, recording.frames[:shown])
+        DRAWINGS[recording.setup.kind].draw(ax, recording.setup, recording.frames[:shown])
     return _png(canvas)
 
 

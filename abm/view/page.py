@@ -14,7 +14,7 @@ from mesa.visualization import SolaraViz
 from abm.core.setup import Metric
 from abm.view import figures
 from abm.view.controls import Sidebar
-from abm.view.drawings import drawing_for
+from abm.view.drawings.base import DRAWINGS
 from abm.view.recording import Recording
 from abm.view.session import Session
 from abm.view.settings import Settings
@@ -103,7 +103,7 @@ def Figures(recording: Recording, shown: int, stale: bool) -> None:
     """The model's drawing, and the chosen metrics."""
     asked, ask = solara.use_state(list[str]())
     metrics: dict[str, Metric] = {metric.label: metric for metric in recording.metrics}
-    usual = drawing_for(recording.setup).metrics(recording.setup)
+    usual = DRAWINGS[recording.setup.kind].metrics(recording.setup)
     default = [label for label, metric in metrics.items() if metric.name in usual]
     chosen = [label for label in asked if label in metrics] or default or list(metrics)[:3]
 

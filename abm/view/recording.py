@@ -14,7 +14,7 @@ from abm.core.progress import following
 from abm.core.setup import Metric, Setup
 from abm.experiment.running.batch import play, short_lived
 from abm.experiment.scenarios.code import activate
-from abm.view.drawings import drawing_for
+from abm.view.drawings.base import DRAWINGS
 
 FRAMES = 100
 MOST_REPLICATIONS = 1000
@@ -31,24 +31,19 @@ class Frame(NamedTuple):
     state: dict[str, Any]
 
 
-class Spread(NamedTuple):
-    """A metric over the replications at each frame: the mean, and the 10th and 90th percentiles."""
-
-    mean: Floats
-    low: Floats
-    high: Floats
-
-
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """All that is known so far. `frames` stop early if the first replication's game has ended."""
+    """All that is known so far. `frames` stop early if the first replication's game has ended.
+
+    A metric's spread has the mean over the replications, and the 10th and 90th percentiles.
+    """
 
     setup: Setup
     metrics: Sequence[Metric]
     rounds: list[int]
     frames: Sequence[Frame] = ()
     filmed: bool = False
-    spreads: dict[str, Spread] | None = None
+    spreads: dict[str, Floats] | None = None
     replications: int = 0
     done: bool = False
 
@@ -79,14 +74,15 @@ def record(
         activate(setup)
         rounds = sorted({-(-setup.rounds * step // FRAMES) for step in range(1, FRAMES + 1)})
         recording = Recording(setup.prepared(), setup.metrics(), rounds)
-        drawing, names = drawing_for(setup), [metric.name for metric in recording.metrics]
+        drawing, names = DRAWINGS[setup.kind], [metric.name for metric in recording.metrics]
         with short_lived(setup, range(1)) as model:
             for round in rounds:
                 if model.running:
                     model.advance(round)
                     measured = model.measure()
                     values = {name: float(np.ravel(measured[name])[0]) for name in names}
-                    frame = Frame(model.round, values, drawing.state(model))
+                    state = {k: np.array(x)[..., 0] for k, x in drawing.take(model).items()}
+                    frame = Frame(model.round, values, state)
                     update(recording := replace(recording, frames=[*recording.frames, frame]))
         recording, began = replace(recording, filmed=True), time.monotonic()
         wanted, size, blocks = min(replications, MOST_REPLICATIONS), 4, []
@@ -102,12 +98,9 @@ def record(
         update(recording, now=True)
 
 
-def _spread(values: Floats) -> Spread:
+def _spread(values: Floats) -> Floats:
     """NaN is left out, as in a study's summary. NumPy's own `nanquantile` takes far longer."""
-    counts, ordered = np.sum(~np.isnan(values), axis=0), np.sort(values, axis=0)
-    low, high = (
-        ordered[np.rint(share * np.maximum(counts - 1, 0)).astype(int), np.arange(len(counts))]
-        for share in (0.1, 0.9)
-    )
-    with np.errstate(invalid="ignore"):
-        return Spread(np.nansum(values, axis=0) / counts, low, high)
+    counts = np.sum(~np.isnan(values), axis=0)
+    places = np.rint(np.outer([0.1, 0.9], np.maximum(counts - 1, 0))).astype(int)
+    ends = np.take_along_axis(np.sort(values, axis=0), places, axis=0)
+    return np.vstack([np.nansum(values, axis=0) / np.where(counts, counts, np.nan), ends])

@@ -1,6 +1,5 @@
 """What the user has set: one cell of a scenario, and the controls that its parts offer."""
 
-import json
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from abm.core.errors import InputError
+from abm.core.labels import swept_values
 from abm.core.parts import Part, as_table, plain
 from abm.core.setup import Setup
 from abm.core.tables import TableSource
@@ -18,7 +18,7 @@ from abm.experiment.scenarios.keys import default_of, family_in
 from abm.experiment.scenarios.reading import Outline
 from abm.experiment.scenarios.sources import check_size
 from abm.experiment.scenarios.study import Study
-from abm.results.names import toml_value
+from abm.results.names import short_names, toml_value
 
 _MOST_STARTS = 200
 _MOST_LISTED = 10  # parts in a list that each get controls
@@ -66,9 +66,14 @@ class Settings:
     @classmethod
     def of_study(cls, study: Study) -> dict[str, "Settings"]:
         """A study's cells by name. Of a large sweep, some from all over it."""
-        starts, title = {}, study.scenario.get("title")
-        for cell in study.cells[:: -(-len(study.cells) // _MOST_STARTS)]:
-            point = [f"{key} = {json.dumps(value)[:40]}" for key, value in cell.swept.items()]
+        title = study.scenario.get("title")
+        cells = study.cells[:: -(-len(study.cells) // _MOST_STARTS)]
+        starts, values = {}, swept_values(cell.swept for cell in cells)
+        short = {key: short_names([*each.values()]) for key, each in values.items()}
+        for cell in cells:
+            point = [
+                f"{k} = {short[k][[*values[k]].index(repr(x))]}" for k, x in cell.swept.items()
+            ]
             name = ", ".join([cell.variant] * (cell.variant != "default" or not point) + point)
             starts[name] = cls(_compact(cell.setup), study.replications, title)
         return starts

@@ -40,6 +40,11 @@ def test_a_saved_cell_is_the_same_setup_and_each_box_takes_its_own_text(tmp_path
     assert cell.setup.describe() == study.cells[0].setup.describe()
 
 
+def test_cells_that_differ_late_in_a_long_value_are_all_on_the_menu():
+    means = [[0.125] * 9 + [last] for last in (0.5, 0.6)]
+    assert len(starting_points(bandit(sweep={"arms.means": means}), {})) == 2
+
+
 def test_every_kind_on_a_menu_gives_a_setup_or_a_message():
     for name in (name for name in shipped() if name.startswith("start_")):
         settings = start(name)

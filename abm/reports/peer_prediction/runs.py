@@ -101,7 +101,7 @@ def paths(cells: Cells) -> Blocks:
         ax.axhline(0, color=style.GREY, lw=0.8)
         ax.axvline(0, color=style.GREY, lw=0.8)
         for index, (first, second) in enumerate(totals.T):
-            colour = style.line(index)["color"]
+            colour = style.colour(index)
             ax.plot(first, second, "-o", color=colour, lw=1, markevery=[-1], markersize=4)
         ends = np.array([totals.min(), totals.max()])
         ax.update_datalim(np.column_stack([ends, ends]))

@@ -166,7 +166,7 @@ def _picture(table: pd.DataFrame) -> Picture:
     for index, (ax, (_, rows)) in enumerate(zip(panels, groups, strict=True)):
         rows = rows[rows["payment"].notna()]
         rows = rows.iloc[:: 1 + len(rows) // MOST_DRAWN]
-        x, colour = rows["accuracy" if known else "rank"].astype(float), style.line(index)["color"]
+        x, colour = rows["accuracy" if known else "rank"].astype(float), style.colour(index)
         ax.vlines(x, rows["ci_low"], rows["ci_high"], color=colour, lw=0.8, alpha=0.3)
         ax.plot(x, rows["payment"], "o", color=colour, ms=3.5 if len(rows) < 200 else 1.5)
     caption = "Each dot is a rater, and its line the 95% interval of her mean payment."

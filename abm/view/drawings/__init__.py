@@ -1,11 +1,3 @@
-"""A small drawing of one replication for each model. A module here is found by being here."""
+"""A small drawing of one replication for each model."""
 
-import importlib
-import pkgutil
-
-from abm.view.drawings.base import drawing_for
-
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
-
-__all__ = ["drawing_for"]
+from abm.view.drawings import learners, populations, small_models  # noqa: F401  (each adds its own)

@@ -1,14 +1,15 @@
 """What a drawing is, and the one that any model gets."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from abm.core.arrays import Array
 from abm.core.setup import Setup
-from abm.results.style import COLOURS, Ticks
+from abm.results.style import Ticks, colour
 
 if TYPE_CHECKING:
     from abm.view.recording import Frame
@@ -16,52 +17,41 @@ if TYPE_CHECKING:
 Frames = Sequence["Frame"]
 MOST_DRAWN = 12  # arms, raters or rivals
 
-_drawings: dict[str, "Drawing"] = {}
+Draw = Callable[[Axes, Any, Frames], None]
 
 
-class Drawing:
-    """A subclass names its `model`. This base lists the metrics as they stand.
+def listing(ax: Axes, setup: Setup, frames: Frames) -> None:
+    """The metrics as they stand."""
+    ax.set_axis_off()
+    ax.set_title(f"After round {frames[-1].round:,}")
+    for row, metric in enumerate(setup.metrics()[:8]):
+        ax.text(0, 0.95 - row / 8, f"{metric.label}: {frames[-1].metrics[metric.name]:.4g}")
 
-    The first four things that are drawn with a `label` are named in a legend.
+
+class Drawing(NamedTuple):
+    """`draw` shows a replication as it is in the last frame, and the view adds a short legend.
+
+    `take` gives a frame's state: arrays whose last axis runs over replications. `metrics` gives
+    those that are shown at first, by default the model's first three.
     """
 
-    def __init_subclass__(cls, model: str) -> None:
-        _drawings[model] = cls()
-
-    def take(self, model: Any) -> Mapping[str, Any]:
-        """What `draw` needs besides the metrics: arrays whose last axis runs over replications."""
-        return model.trace()  # type: ignore[no-any-return]
-
-    def state(self, model: Any) -> dict[str, Any]:
-        """What a frame keeps of a model that has one replication."""
-        return {name: np.array(values)[..., 0] for name, values in self.take(model).items()}
-
-    def draw(self, ax: Axes, setup: Any, frames: Frames) -> None:
-        """Draw the replication as it is in the last of these frames."""
-        ax.set_axis_off()
-        ax.set_title(f"After round {frames[-1].round:,}")
-        for row, metric in enumerate(setup.metrics()[:8]):
-            ax.text(0, 0.95 - row / 8, f"{metric.label}: {frames[-1].metrics[metric.name]:.4g}")
-
-    def metrics(self, setup: Any) -> list[str]:
-        """The metrics that are shown at first. With none, the model's first three are."""
-        return []
+    draw: Draw = listing
+    take: Callable[[Any], Mapping[str, Any]] = lambda model: model.trace()
+    metrics: Callable[[Any], Sequence[str]] = lambda setup: ()
 
 
-def drawing_for(setup: Setup) -> Drawing:
-    """The drawing of a setup's model."""
-    return _drawings.get(setup.kind) or Drawing()
+DRAWINGS = defaultdict[str, Drawing](Drawing)
+
+
+def drawing(model: str, **fields: Any) -> Callable[[Draw], Drawing]:
+    """Register a function as the `draw` of a model's `Drawing`."""
+    return lambda draw: DRAWINGS.setdefault(model, Drawing(draw, **fields))
 
 
 def course(frames: Frames, name: str) -> tuple[Array, Array]:
     """The frames' rounds, and one entry of their states or their metrics."""
     values = [frame.state[name] if name in frame.state else frame.metrics[name] for frame in frames]
     return np.array([frame.round for frame in frames]), np.array(values)
-
-
-def colour(index: int) -> str:
-    """The colour of an arm, a rater or a rival."""
-    return COLOURS[index % len(COLOURS)]
 
 
 def dots(
