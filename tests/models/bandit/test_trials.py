@@ -272,3 +272,23 @@ def test_a_note_names_the_variant_that_it_is_about():
         f"For {name}: ab_test takes {n} rewards from each arm, {3 * n} in all."
         for name, n in sizes.items()
     ]
+
+
+class StaysWhileItPays:
+    """Return to arm 0 after it has paid, and otherwise obey."""
+
+    stays = False
+
+    def choose(self, round, recommended):
+        return 0 if self.stays else recommended
+
+    def observe(self, arm, reward):
+        self.stays = arm == 0 and reward > 0
+
+
+def test_the_sequential_test_keeps_its_level_when_consumers_pull_out_of_turn():
+    arms = {"kind": "bernoulli", "means": [0.5, 0.5]}
+    keys = {"planner": "sequential_test", "consumer": StaysWhileItPays}
+    assert_at_most(
+        finals(setup_of("bandit", rounds=1000, arms=arms, **keys), 100)["declared"], 0.05
+    )

@@ -89,6 +89,7 @@ class SequentialTest(Trial, kind="sequential_test"):
         self.scale = 1 / (math.sqrt(statistics.fmean(known)) or problem.high - problem.low)
         self.seen_part = 0.0 if gaussian else 1 / 3 if any(known) else 1.0  # of V
         self.known_part = (1 - self.seen_part) * self.scale**2 * np.array(known, float)
+        self.averages = problem.overtaking
         self.bets, self.bar = _bets(problem, any(known)), math.log(2 * (arms - 1) / self.alpha)
         # The arms that are `left` stay packed, so the arrays below are (replication, place).
         self.arm_at = np.tile(np.arange(arms, dtype=np.int32), (size, 1))
@@ -109,7 +110,11 @@ class SequentialTest(Trial, kind="sequential_test"):
 
     @kernel
     def receive(self, feedback: Feedback) -> None:
-        """Count the rewards. A turn ends once no arm that is left is `awaited`."""
+        """Count the rewards. A turn ends once no arm that is left is `awaited`.
+
+        Where consumers pull an arm again out of turn, only its first reward counts: they may have
+        done so because of what it paid. Rewards that come early by a random delay are averaged.
+        """
         who, arm, reward, _ = feedback
         counts, turn_totals, left, awaited = self.counts, self.turn_totals, self.left, self.awaited
         place_of, scale = self.place_of, self.scale
@@ -118,6 +123,8 @@ class SequentialTest(Trial, kind="sequential_test"):
             if left[r] == 1 or place_of[r, np.uint32(arm[i])] < 0:
                 continue
             place = np.uint32(place_of[r, np.uint32(arm[i])])
+            if counts[r, place] and not self.averages:
+                continue
             awaited[r] -= counts[r, place] == 0
             counts[r, place] += 1
             turn_totals[r, place] += reward[i] * scale
