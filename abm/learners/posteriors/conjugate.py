@@ -8,7 +8,7 @@ import numpy as np
 from abm.core.arrays import BLOCK, FloatMatrix, Floats, Ints, KeyMatrix, scratch
 from abm.core.beta import fill_beta
 from abm.core.compiled import kernel
-from abm.core.distributions import Beta, Distribution, Normal
+from abm.core.distributions import Beta, Discrete, Distribution, Normal
 from abm.core.streams import bits, normal
 from abm.learners.posteriors.base import Posterior
 from abm.learners.problem import Problem
@@ -106,6 +106,11 @@ class Revealed(Posterior):
     def __init__(self, priors: Sequence[Distribution | None], problem: Problem) -> None:
         self.priors = priors
         self.expected = np.array([p.expectation() if p else math.inf for p in priors], float)
+        atoms = np.unique([x for p in priors if isinstance(p, Discrete) for x in p.values])
+        if len(atoms):  # a prior mean that equals another arm's value must tie with it
+            rounding = 1e-14 * abs(atoms).max()
+            near = atoms.take(atoms.searchsorted(self.expected - rounding), mode="clip")
+            self.expected = np.where(abs(near - self.expected) <= rounding, near, self.expected)
 
     @kernel
     def means(self, pulls: FloatMatrix, totals: FloatMatrix, out: FloatMatrix) -> None:

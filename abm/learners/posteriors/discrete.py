@@ -37,15 +37,19 @@ def _weigh(values: Floats, probs: Floats, sd: float, pulls: Floats, totals: Floa
 
 
 @kernel
-def _average(values: Floats, weights: Floats, out: Floats) -> None:
-    total = np.zeros(len(out))
+def _average(values: Floats, weights: Floats, sd: float, out: Floats) -> None:
+    """Rounding must not take a mean down to the lowest value, which only a failure that rules out
+    all the others can do. It would tie with an arm whose prior mean is that value."""
+    total, least = np.zeros(len(out)), values[0]
+    if len(values) > 1 and (sd > 0 or values[1] < 1):
+        least += 1e-14 * max(-values[0], values[-1])
     out[:] = 0
     for v, value in enumerate(values):
         for r in range(len(out)):
             total[r] += weights[v, r]
             out[r] += weights[v, r] * value
     for r in range(len(out)):
-        out[r] /= total[r]
+        out[r] = max(out[r] / total[r], least)
 
 
 class Atoms(Posterior):
@@ -61,7 +65,7 @@ class Atoms(Posterior):
         for arm in range(len(pulls)):
             own = slice(self.starts[arm], self.starts[arm + 1])
             weights = _weigh(self.values[own], self.probs[own], self.sd, pulls[arm], totals[arm])
-            _average(self.values[own], weights, out[arm])
+            _average(self.values[own], weights, self.sd, out[arm])
 
     @kernel
     def draw(

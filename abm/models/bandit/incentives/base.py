@@ -118,13 +118,13 @@ class Wrapper(IncentivePolicy):
 
     def prepare(self, problem: Problem, streams: Streams) -> None:
         super().prepare(problem, streams)
+        self.blocked = np.isin(np.arange(problem.arms), self.barred())
         self.inner.prepare(self.inner_problem(), streams.role("inner"))
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.inner.start(self.inner_problem(), streams.role("inner"))
         self.coins, self.decoys = streams.role("coins").keys(), streams.role("decoys").keys()
-        self.blocked = np.isin(np.arange(problem.arms), self.barred())
         self.any_blocked, self.flips = bool(self.blocked.any()), problem.law == "bernoulli"
         self.prior_means = prior_means(self.held)
         self.proposal, self.told_arm = (zeros((len(streams),), np.int32) for _ in range(2))

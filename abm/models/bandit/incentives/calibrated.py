@@ -92,6 +92,7 @@ class Calibrated(Wrapper, kind="calibrated"):
     def _allow(self, gaps: Gaps, round: int, exact: bool, shown: bool) -> tuple[Array, Array]:
         """One round's chances, and which arms have some proposals turned down."""
         chances = calibration.allowed_chances(gaps, self.reserve, self.tie, self.width, exact)
+        chances[self.blocked] = 0
         if shown:
             weights = gaps.wanted + 1e-300
             self.followed[round - 1] = (chances * weights).sum(axis=1) / weights.sum(axis=1)
@@ -108,7 +109,7 @@ class Calibrated(Wrapper, kind="calibrated"):
         arms, rare = self.held.arms, False
         messages = Messages.of(self._crowd(), arms)
         records = records_for(self.held, self.held, cast(Policy, self.inner), messages, self.worlds)
-        if records is None or self.barred():
+        if records is None or self.blocked.any():
             return 0
         for round in tracked("Calibrating exactly", range(1, len(self.chances) + 1)):
             most = self.worlds * max(2 / arms, rare * 100 / arms**2)

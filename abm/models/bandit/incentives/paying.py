@@ -43,7 +43,7 @@ class Paying(Wrapper, kind="paying"):
         super().start(problem, streams)
         self.payment, self.paid = zeros((len(streams),)), zeros((len(streams),))
         self.public = Outcomes(self.pulls, self.totals, self.payment)
-        self.limit = math.inf if self.budget is None else float(self.budget)
+        self.limit = math.inf if self.budget is None else self.budget * (1 + 1e-12)  # for rounding
 
     @kernel
     def recommend(self, round: int) -> Ints:

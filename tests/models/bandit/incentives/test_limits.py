@@ -13,7 +13,16 @@ from abm import InputError
 from abm.models.bandit.incentives import theory
 from abm.models.bandit.incentives.theory import optimum
 from tests.models.bandit.incentives.brute_force import best_worth
-from tests.models.bandit.incentives.cases import NOISY, arms, audited, bandit, beta, normal
+from tests.models.bandit.incentives.cases import (
+    NOISY,
+    arms,
+    audited,
+    bandit,
+    beta,
+    discrete,
+    history,
+    normal,
+)
 from tests.support import assert_conforms, assert_mean, finals
 
 SHAPES = st.tuples(*[st.integers(2, 16).map(lambda n: n / 2)] * 2)
@@ -157,3 +166,21 @@ def test_the_report_draws_the_optimum_and_the_payments(tmp_path):
 def test_bad_input(table, keys, message):
     with pytest.raises(InputError, match=message):
         bandit(table, **{"rounds": 5, "planner": "thompson", **keys})
+
+
+@pytest.mark.parametrize("planner", ["full_transparency", "calibrated", "optimal_lp"])
+def test_rounding_opens_no_arm_whose_prior_mean_is_the_others_lowest_value(planner):
+    table = arms("bernoulli", discrete([0.5, 0.999], [1, 1]), beta(1, 1))
+    assert not history(bandit(table, 30, planner), 100)[2].any()
+    never = 30 * (0.5**2 + 0.001**2) / 4  # E max(U − x, 0) is (1 − x)² / 2
+    assert theory.least_regret(table, 30) == pytest.approx(never)
+
+
+def test_rounding_breaks_no_tie_between_a_value_and_a_prior_mean():
+    table = arms("deterministic", discrete([0, 2], [1, 1]), discrete([-0.9, 0.3], [1, 3]))
+    assert_mean(history(bandit(table, 2, "full_transparency"), 1000)[2][1], 1 / 4)
+
+
+def test_a_budget_covers_a_payment_that_equals_it():
+    planner = {"kind": "paying", "budget": 0.1, "inner": {"kind": "fixed", "arm": 1}}
+    assert finals(bandit(betas((8, 2), (7, 3)), 1, planner), 2)["paid"] == pytest.approx(0.1)

@@ -25,7 +25,7 @@ from abm.core.progress import tracked
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast, posterior_means, successes
 from abm.models.bandit.incentives.theory.piecewise import Piecewise, running
-from abm.models.bandit.incentives.theory.reach import TIE, priors_of, ranking
+from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, ranking
 
 MOST_RECORDS = 167_000_000  # over all rounds: 250 of them, without a warm start
 _PASSES = 8
@@ -136,6 +136,8 @@ class _Solver:
         self.means = np.zeros((2, size, size))
         for (arm, prior), n in itertools.product(enumerate(priors), range(size)):
             self.means[arm, n, : n + 1] = posterior_means(prior, problem, n, np.arange(n + 1.0))
+        if blockers(problem):  # however little it trails by, the other arm is not worth a try
+            self.means[1] = 0
         self.first = np.outer(*(successes(prior, warm) for prior in priors)).ravel()
         t, kept = np.ogrid[: rounds + 1, : rounds + 1]
         blocks = (kept + warm + 1) * (t - kept + warm + 1) * (kept <= t)
