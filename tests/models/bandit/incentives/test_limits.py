@@ -184,3 +184,13 @@ def test_rounding_breaks_no_tie_between_a_value_and_a_prior_mean():
 def test_a_budget_covers_a_payment_that_equals_it():
     planner = {"kind": "paying", "budget": 0.1, "inner": {"kind": "fixed", "arm": 1}}
     assert finals(bandit(betas((8, 2), (7, 3)), 1, planner), 2)["paid"] == pytest.approx(0.1)
+
+
+def test_exploration_from_a_rare_value_is_solved_rightly_or_refused():
+    def table(rare):
+        return arms("deterministic", discrete([0, 1], [rare, 1 - rare]), discrete([-2, 3], [1, 1]))
+
+    best = theory.thresholds(table(2e-8), 100).regret(100)
+    assert theory.least_regret(table(2e-8), 100) == pytest.approx(best)
+    with pytest.raises(InputError, match="arm 1 first looks best with probability 1e-09"):
+        theory.least_regret(table(1e-9), 100)

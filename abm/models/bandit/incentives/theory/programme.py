@@ -18,11 +18,12 @@ from abm.core.distributions import Discrete
 from abm.core.errors import InputError, RunError
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.piecewise import running
-from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of
+from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, rounding
 
 MOST_CHOICES = 5_000  # states times arms
 MOST_VARIABLES = 100_000  # choices times the rounds of the opening
 _TOLERANCE = 1e-9
+_RAREST = 1e-8  # chance that exploration may grow from; the solver takes much less for 0
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,13 @@ def supports(problem: Problem) -> list[tuple[Floats, Floats]]:
     if math.prod(len(values) + 1 for values, _ in atoms) * problem.arms > MOST_CHOICES:
         limit = f"the arms times the product of (values + 1) may be at most {MOST_CHOICES:,}"
         raise InputError(f"for optimal_lp, {limit}; use fewer values, or calibrated", "kind")
+    for arm in sorted(set(range(problem.arms)) - set(blockers(problem))):
+        mean = priors[arm].expectation() + rounding(problem)
+        below = [p[v <= mean].sum() for v, p in atoms if p @ v > mean]
+        if (chance := math.prod(below)) < _RAREST:
+            cause = f"arm {arm} first looks best with probability {chance:.2g}"
+            fix = f"optimal_lp's limit is {_RAREST:g}; use threshold for two arms, or calibrated"
+            raise InputError(f"{cause}, and {fix}", "kind")
     return atoms
 
 
