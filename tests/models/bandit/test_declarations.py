@@ -6,6 +6,7 @@ import pytest
 from abm.learners import Policy, Thompson
 from abm.models.bandit.incentives import FullTransparency
 from abm.models.bandit.setup import Bandit
+from tests.support import setup_of
 
 PRIORS = [{"kind": "beta", "a": a, "b": b} for a, b in [(3, 2), (1, 1), (1.5, 2.5)]]
 EMPTY = np.zeros((3, 1), np.int32), np.zeros((3, 1)), 1
@@ -65,3 +66,23 @@ def test_a_subclass_that_only_reports_keeps_them():
             return ["The same rule."]
 
     assert started(Annotated).planner.policy.choice_probabilities(*EMPTY).shape == (3, 1)
+
+
+@pytest.mark.parametrize("kind", ["full_transparency", "threshold", "optimal_lp", "bayes_optimal"])
+def test_a_subclass_that_plays_otherwise_has_no_exact_curve(kind):
+    class Renamed(Policy.kinds[kind]):
+        def notes(self):
+            return []
+
+    class Changed(Renamed):
+        def recommend(self, round):
+            return self.choice
+
+        def is_proved(self):
+            return True
+
+    priors = [{"kind": "discrete", "values": [0.1, x], "probs": [0.5, 0.5]} for x in (0.9, 0.8)]
+    arms = {"kind": "bernoulli" if kind == "bayes_optimal" else "deterministic", "priors": priors}
+    for planner in Renamed, Changed:
+        facts = setup_of("bandit", rounds=4, arms=arms, planner=planner).prepared().facts()
+        assert bool(facts.get("theory")) == (planner is Renamed)

@@ -1,7 +1,7 @@
 """What the planners that reckon with their consumers' interests share."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from abm.learners.tallies import BayesianPolicy, tally
 from abm.learners.thompson import Thompson
 from abm.models.bandit.incentives.beliefs.means import prior_means
 from abm.models.bandit.incentives.theory import require
+from abm.models.bandit.incentives.theory.plan import Plan
 from abm.models.bandit.incentives.theory.reach import blockers, reasons
 
 MOST_ARMS = 50  # under a wrapper
@@ -74,11 +75,13 @@ class IncentivePolicy(BayesianPolicy):
         self.beliefs.means(self.pulls, self.totals, self.estimates)
         return self.pick_best(self.estimates, round)
 
-    def theory(self, regret: Callable[[Any], Floats]) -> dict[str, Any]:
-        """The facts that draw an exact regret curve, unless the planner's priors are wrong."""
+    def theory(self, plan: Plan) -> dict[str, Any]:
+        """The facts that draw the plan's exact regret curve. There are none if the planner's priors
+        are wrong, or if it is a subclass that plays otherwise, and so has lost our proof."""
         rounds = np.unique(np.linspace(0, self.held.rounds, 11).round().astype(int))[1:]
-        curve = {"rounds": rounds, "values": regret(rounds)}
-        return {"theory": {"regret": curve}} if self.is_right else {}
+        holds = self.is_right and self.is_proved.__module__.startswith(__package__)
+        curve = {"rounds": rounds, "values": plan.regret(rounds)}
+        return {"theory": {"regret": curve}} if holds else {}
 
     def notes(self) -> Sequence[str]:
         return reasons(self.held)

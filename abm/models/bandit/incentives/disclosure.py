@@ -67,7 +67,7 @@ class Disclosure(IncentivePolicy):
         if np.isclose([prior.expectation(), *atoms], priors[second].expectation()).any():
             return {}
         duel = Duel(problem, first, self.interval())
-        return self.theory(duel.partition(np.array([duel.willing()])).regret)
+        return self.theory(duel.partition(np.array([duel.willing()])))
 
 
 class NoInformation(Disclosure, kind="no_information"):

@@ -1,11 +1,10 @@
 """The incentive-compatible planner with the least regret."""
 
-import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from abm.core.arrays import Array, FloatMatrix, Floats, Ints
+from abm.core.arrays import Array, Floats, Ints
 from abm.core.choice import pick_weighted
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
@@ -14,64 +13,7 @@ from abm.facts.incentives import Least
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import ConsumerRule
 from abm.models.bandit.incentives.base import IncentivePolicy
-from abm.models.bandit.incentives.theory import check_solvable, optimum, require
-from abm.models.bandit.incentives.theory.programme import Programme, Solution, supports
-
-
-class _Table:
-    """A solved programme. It never changes, so the copies of a planner share it."""
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self
-
-    @kernel
-    def look_up(
-        self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix
-    ) -> None:
-        """Write the chance of each recommendation after each record."""
-        raise NotImplementedError
-
-
-class _BernoulliTable(_Table):
-    def __init__(self, plan: optimum.Plan) -> None:
-        self.favourite, self.warm, self.starts, self.moves, self.split, self.chance = plan
-
-    @kernel
-    def look_up(
-        self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix
-    ) -> None:
-        one, other, starts = self.favourite, 1 - self.favourite, self.starts[round - 1]
-        for r in range(pulls.shape[1]):
-            within = totals[one, r] * (pulls[other, r] + 1) + totals[other, r]
-            place = starts[int(pulls[one, r]) - self.warm] + int(within)
-            move = float(self.moves[place >> 3] >> (place & 7) & 1)
-            out[other, r] = self.chance[round - 1] if place == self.split[round - 1] else move
-            out[one, r] = 1 - out[other, r]
-
-
-class _RevealedTable(_Table):
-    def __init__(self, solution: Solution, problem: Problem) -> None:
-        values = [values for values, _ in supports(problem)]
-        self.chances = solution.chances
-        self.borders = np.full((len(values), max(map(len, values))), np.inf)
-        for row, each in zip(self.borders, values, strict=True):
-            row[: len(each)] = [-np.inf, *(each[1:] + each[:-1]) / 2]
-        digits = [len(each) + 1 for each in values]
-        self.strides = np.array([math.prod(digits[a + 1 :]) for a in range(len(digits))], np.int32)
-
-    @kernel
-    def look_up(
-        self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix
-    ) -> None:
-        chances = self.chances[min(round, len(self.chances)) - 1]
-        states = np.zeros(pulls.shape[1], np.int32)
-        for a in range(len(pulls)):
-            for border in self.borders[a]:
-                for r in range(len(states)):  # with no pulls, an infinite border gives NaN
-                    states[r] += self.strides[a] * np.int32(totals[a, r] > border * pulls[a, r])
-        for a in range(len(pulls)):
-            for r in range(len(states)):
-                out[a, r] = chances[np.uint32(states[r]), a]
+from abm.models.bandit.incentives.theory import check_solvable, optimum, require, solve
 
 
 class OptimalLp(IncentivePolicy, kind="optimal_lp"):
@@ -91,32 +33,23 @@ class OptimalLp(IncentivePolicy, kind="optimal_lp"):
 
     def prepare(self, problem: Problem, streams: Streams) -> None:
         super().prepare(problem, streams)
-        self.table: _Table
-        if problem.law == "bernoulli":
-            best = optimum.best_plan(self.held)
-            self.table, states = _BernoulliTable(best.plan), int(best.plan.starts[-1, 0])
-            regret = best.regret
-        else:
-            solution = Programme(self.held).solve()
-            self.table, states = _RevealedTable(solution, self.held), solution.chances.shape[1]
-            regret = solution.regret
-        least = float(regret(problem.rounds))
-        self.found = {"programme": {"states": states, "regret": least}, **self.theory(regret)}
-        self.found |= {"least": {"regret": least, "attained": True}} if self.is_right else {}
+        self.plan = solve(self.held)
 
     @kernel
     def recommend(self, round: int) -> Ints:
-        self.table.look_up(self.pulls, self.totals, round, self.estimates)
+        self.plan.look_up(self.pulls, self.totals, round, self.estimates)
         pick_weighted(self.estimates, self.keys, round, self.choice)
         return self.choice
 
     def choice_probabilities(self, pulls: Array, totals: Floats, round: int) -> Floats:
-        chances = np.empty(pulls.shape)
-        self.table.look_up(pulls, totals, round, chances)
+        self.plan.look_up(pulls, totals, round, chances := np.empty(pulls.shape))
         return chances
 
     def facts(self) -> dict[str, Any]:
-        return self.found
+        least = float(self.plan.regret(self.held.rounds))
+        facts = {"programme": {"states": self.plan.states, "regret": least}}
+        facts |= {"least": {"regret": least, "attained": True}} if self.is_right else {}
+        return facts | self.theory(self.plan)
 
     def sections(self) -> list[str]:
         return ["incentives.optimum", *super().sections()]
@@ -137,5 +70,5 @@ def least_regret_of(problem: Problem) -> Least:
         regret = optimum.lower_bound(problem)
         solved = problem.rounds <= optimum.solvable_rounds(problem)
     else:
-        regret, solved = float(Programme(problem).solve().regret(problem.rounds)), True
+        regret, solved = float(solve(problem).regret(problem.rounds)), True
     return {"regret": regret, "attained": solved and not problem.lag}  # a delay cannot help

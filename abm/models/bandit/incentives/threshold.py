@@ -97,7 +97,7 @@ class Partitioning(IncentivePolicy):
         plan = self.plan
         shown = {key: getattr(plan, key)[:_MOST_SHOWN] for key in ("values", "chances", "levels")}
         about = {"first": plan.first, "block": plan.block, "count": len(plan.levels), **shown}
-        return {"thresholds": about, **self.theory(plan.regret)}
+        return {"thresholds": about, **self.theory(plan)}
 
 
 class Threshold(Partitioning, kind="threshold"):

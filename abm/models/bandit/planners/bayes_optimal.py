@@ -13,6 +13,8 @@ from abm.core.arrays import Array, Floats, Ints
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.streams import Streams, uniform
+from abm.facts import at_the_end
+from abm.learners.declarations import still_declares
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
 from abm.learners.tallies import BayesianPolicy
@@ -91,8 +93,8 @@ class BayesOptimal(BayesianPolicy, kind="bayes_optimal"):
     def prepare(self, problem: Problem, streams: Streams) -> None:
         self.expected = self._solution(problem)[0]
         true_priors = problem.priors and not self.priors and not problem.moving
-        exact = {"rounds": [problem.rounds], "values": [self.expected]}
-        self.theory = {"reward": exact} if true_priors else {}
+        holds = true_priors and still_declares(type(self), "_solution")
+        self.theory = at_the_end(problem.rounds, {"reward": self.expected} if holds else {})
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)

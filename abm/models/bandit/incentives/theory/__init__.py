@@ -15,9 +15,14 @@ from typing import Any
 from abm.arms import Arms
 from abm.core.errors import InputError, placed
 from abm.learners.problem import Problem
-from abm.models.bandit.incentives.theory.optimum import best_plan, lower_bound, solvable_rounds
+from abm.models.bandit.incentives.theory.optimum import (
+    Optimum,
+    best_plan,
+    lower_bound,
+    solvable_rounds,
+)
 from abm.models.bandit.incentives.theory.partition import Duel, Partition, optimal_partition
-from abm.models.bandit.incentives.theory.programme import Programme, supports
+from abm.models.bandit.incentives.theory.programme import Programme, Solution, supports
 from abm.models.bandit.incentives.theory.reach import blockers, ranking
 from abm.models.bandit.incentives.theory.safety import Safety
 
@@ -58,6 +63,13 @@ def check_solvable(problem: Problem, name: str) -> None:
     elif problem.rounds > (most := solvable_rounds(problem)):
         cause = f"{name} can solve at most {most} rounds here, not {problem.rounds:,}"
         raise InputError(f"{cause}; lower rounds, or set optimum = true for a lower bound", "kind")
+
+
+def solve(problem: Problem) -> Optimum | Solution:
+    """The optimal plan for a problem that `check_solvable` accepts."""
+    if problem.law == "bernoulli":
+        return best_plan(problem, problem.rounds)[0]
+    return Programme(problem).solve()
 
 
 def _problem(arms: Any, name: str, rounds: int = 1, **needs: bool) -> Problem:
@@ -105,8 +117,7 @@ def least_regret(arms: Any, rounds: int) -> float:
     problem = _problem(arms, "least_regret", rounds)
     with placed("arms"):
         check_solvable(problem, "least_regret")
-    solved = best_plan(problem) if problem.law == "bernoulli" else Programme(problem).solve()
-    return float(solved.regret(rounds))
+    return float(solve(problem).regret(rounds))
 
 
 def regret_bound(arms: Any, rounds: int) -> float:

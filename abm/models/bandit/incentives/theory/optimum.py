@@ -15,16 +15,16 @@ it from the other. They meet after a few passes, and what is left between them i
 import itertools
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.progress import tracked
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast, posterior_means, successes
 from abm.models.bandit.incentives.theory.piecewise import Piecewise, running
+from abm.models.bandit.incentives.theory.plan import Plan
 from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, ranking
 
 MOST_RECORDS = 167_000_000  # over all rounds: 250 of them, without a warm start
@@ -40,7 +40,8 @@ def solvable_rounds(problem: Problem) -> int:
     return int(np.count_nonzero((records.cumsum() <= MOST_RECORDS) & (records < MOST_RECORDS / 40)))
 
 
-class Plan(NamedTuple):
+@dataclass(eq=False)
+class Optimum(Plan):
     """Whether to recommend the other arm, after each record.
 
     It is bit ``starts[t, n] + s * width + w`` of `moves` after t rounds, if n of them went to the
@@ -54,19 +55,20 @@ class Plan(NamedTuple):
     moves: Array
     split: Array
     chance: Floats
+    states: int
 
-
-@dataclass(frozen=True)
-class Optimum:
-    """A plan, its regret in each round, and a total that no incentive-compatible planner beats."""
-
-    plan: Plan
-    rates: Floats
-    bound: float
-
-    def regret(self, rounds: Array | int) -> Floats:
-        """The plan's expected regret after so many rounds."""
-        return np.asarray(running(self.rates)[rounds])
+    @kernel
+    def look_up(
+        self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix
+    ) -> None:
+        """Write the chance of each recommendation after each record."""
+        one, other, starts = self.favourite, 1 - self.favourite, self.starts[round - 1]
+        for r in range(pulls.shape[1]):
+            within = totals[one, r] * (pulls[other, r] + 1) + totals[other, r]
+            place = starts[int(pulls[one, r]) - self.warm] + int(within)
+            move = float(self.moves[place >> 3] >> (place & 7) & 1)
+            out[other, r] = self.chance[round - 1] if place == self.split[round - 1] else move
+            out[one, r] = 1 - out[other, r]
 
 
 @kernel
@@ -130,9 +132,11 @@ def _ration(mass: Floats, gap: Floats, advantage: Floats) -> tuple[Floats, float
 
 
 class _Solver:
-    def __init__(self, problem: Problem, rounds: int, warm: int) -> None:
-        self.rounds, self.warm, self.order = rounds, warm, ranking(problem)
+    def __init__(self, problem: Problem, rounds: int) -> None:
+        self.rounds, self.order = rounds, ranking(problem)
+        self.warm = warm = problem.warm_start
         priors, size = [priors_of(problem)[arm] for arm in self.order], rounds + warm
+        self.loss = _highest(*map(Piecewise.of, priors)) - priors[0].expectation()
         self.means = np.zeros((2, size, size))
         for (arm, prior), n in itertools.product(enumerate(priors), range(size)):
             self.means[arm, n, : n + 1] = posterior_means(prior, problem, n, np.arange(n + 1.0))
@@ -142,13 +146,13 @@ class _Solver:
         t, kept = np.ogrid[: rounds + 1, : rounds + 1]
         blocks = (kept + warm + 1) * (t - kept + warm + 1) * (kept <= t)
         self.sizes = blocks.sum(axis=1)
-        self.bytes = np.append(0, np.cumsum(-(-self.sizes // 8)))
-        self.starts = 8 * self.bytes[:-1, None] + blocks.cumsum(axis=1) - blocks
+        first_bytes = np.append(0, np.cumsum(-(-self.sizes[:-1] // 8)))
+        self.starts = 8 * first_bytes[:, None] + blocks.cumsum(axis=1) - blocks
         self.advantages = [np.empty(size, np.float32) for size in self.sizes[:-1]]
         self.reached: dict[int, tuple[Array, Floats, Floats]] = {}  # places, chances and gaps
 
     def backward(self) -> float:
-        """Set the weights and the advantages. Return a bound on Σ g."""
+        """Set the weights and the advantages. Return a regret that no plan beats."""
         later, out = np.zeros(self.sizes[-1]), np.zeros((2, self.sizes[-1]))
         for t in reversed(range(self.rounds)):
             _induct(t, self.warm, self.means, later, 1.0, out)
@@ -158,10 +162,10 @@ class _Solver:
                     _induct(t, self.warm, self.means, later, weight, out)
             self.advantages[t][:] = out[1, : self.sizes[t]].clip(-1e38, 1e38)
             later[: self.sizes[t]] = out[0, : self.sizes[t]]
-        return float((self.first * later[: len(self.first)]).sum())
+        return self.rounds * self.loss - float((self.first * later[: len(self.first)]).sum())
 
-    def forward(self) -> tuple[Plan, Floats]:
-        """An incentive-compatible plan, and its g."""
+    def forward(self) -> Optimum:
+        """An incentive-compatible plan."""
         mass, moves, self.reached = self.first, [], {}
         split, (chance, gains) = np.full(self.rounds, -1), np.zeros((2, self.rounds))
         for t, advantage in enumerate(self.advantages):
@@ -178,7 +182,8 @@ class _Solver:
             kept, switched = mass * (1 - chances), mass * chances
             flows = kept * (1 - p), kept * p, switched * (1 - q), switched * q
             mass = np.asarray(np.bincount(np.hstack(onward), np.hstack(flows), self.sizes[t + 1]))
-        return Plan(self.order[0], self.warm, self.starts, np.hstack(moves), split, chance), gains
+        table = self.order[0], self.warm, self.starts, np.hstack(moves), split, chance
+        return Optimum(*table, states=int(self.starts[-1, 0]), rates=self.loss - gains)
 
 
 def _highest(one: Piecewise, other: Piecewise) -> float:
@@ -186,19 +191,17 @@ def _highest(one: Piecewise, other: Piecewise) -> float:
     return one.mean + other.excess_over(one)
 
 
-def best_plan(problem: Problem, rounds: int | None = None) -> Optimum:
-    """Solve the problem, or its first `rounds`."""
-    solver = _Solver(problem, rounds or problem.rounds, problem.warm_start)
-    priors = priors_of(problem)
-    loss = _highest(*map(Piecewise.of, priors)) - max(prior.expectation() for prior in priors)
-    ceiling, (plan, gains) = solver.backward(), solver.forward()
+def best_plan(problem: Problem, rounds: int) -> tuple[Optimum, float]:
+    """The best plan for the first `rounds`, and a regret that no incentive-compatible one beats."""
+    solver = _Solver(problem, rounds)
+    bound, plan = solver.backward(), solver.forward()
     for _ in tracked("Solving for the optimum", range(_PASSES)):
-        if ceiling - gains.sum() > _CLOSE:
-            ceiling = min(ceiling, solver.backward())
-        if ceiling - gains.sum() <= _CLOSE:
+        if plan.rates.sum() - bound > _CLOSE:
+            bound = max(bound, solver.backward())
+        if plan.rates.sum() - bound <= _CLOSE:
             break
-        plan, gains = max((plan, gains), solver.forward(), key=lambda each: each[1].sum())
-    return Optimum(plan, loss - gains, solver.rounds * loss - ceiling)
+        plan = min(plan, solver.forward(), key=lambda each: each.rates.sum())
+    return plan, bound
 
 
 def lower_bound(problem: Problem) -> float:
@@ -208,7 +211,7 @@ def lower_bound(problem: Problem) -> float:
     choosing with as many outcomes of each arm as there have been rounds, which no planner has.
     """
     solved, warm = min(problem.rounds, solvable_rounds(problem)), problem.warm_start
-    total, priors = best_plan(problem, solved).bound if solved else 0.0, priors_of(problem)
+    total, priors = best_plan(problem, solved)[1] if solved else 0.0, priors_of(problem)
     best, done = _highest(*map(Piecewise.of, priors)), solved
     while done < min(problem.rounds, 10**6):
         end = min(problem.rounds, math.ceil(1.05 * done + 1))

@@ -13,40 +13,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Floats
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast
 from abm.models.bandit.incentives.theory.piecewise import Piecewise, running
+from abm.models.bandit.incentives.theory.plan import Plan
 from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, ranking, rounding
 
 
-@dataclass(frozen=True)
-class Partition:
+@dataclass(eq=False)
+class Partition(Plan):
     """Who first tries the second arm, for agents (or blocks of agents) 2, 3, ...
 
     She does so if the first arm's value is below her entry of `values`, or equals it and a coin,
     tossed once for the whole run, is below her entry of `chances`. `levels` is the probability
-    that she or someone earlier does. `losses` and `gains` are the integrals up to each level, and
-    `stake` is the regret of a round on the first arm.
+    that she or someone earlier does.
     """
 
     first: int
-    block: int
     levels: Floats
     values: Floats
     chances: Floats
-    losses: Floats
-    gains: Floats
-    stake: float
-
-    def regret(self, rounds: Array | int) -> Floats:
-        """The expected regret after so many rounds."""
-        gains = np.concatenate([[0, 0], self.gains])
-        losses = np.concatenate([[0], np.diff(self.losses, prepend=0), [0]])
-        rates = self.stake - gains + losses  # in each block; the last lasts for ever
-        done = np.minimum(rounds // self.block, len(rates) - 1)
-        whole = running(rates)[done] * self.block
-        return np.asarray(whole + (rounds - done * self.block) * rates[done])
 
 
 class Duel:
@@ -104,9 +91,10 @@ class Duel:
 
     def partition(self, levels: Floats) -> Partition:
         """The policy with the given levels."""
-        losses, gains = (np.interp(levels, self.x.edges, each) for each in (self._loss, self._gain))
-        values, chances = self.x.cut(levels)
-        return Partition(self.first, self.block, levels, values, chances, losses, gains, self.stake)
+        loss, gain = (np.interp(levels, self.x.edges, each) for each in (self._loss, self._gain))
+        # A block earns what earlier ones found, and pays for its own exploration.
+        rates = self.stake - np.r_[0, 0, gain] + np.r_[0, np.diff(loss, prepend=0), 0]
+        return Partition(self.first, levels, *self.x.cut(levels), rates=rates, block=self.block)
 
 
 def optimal_partition(problem: Problem, block: int = 1, most: int | None = None) -> Partition:

@@ -8,16 +8,16 @@ play earns as much, the plan is optimal for the whole horizon. Until then the op
 """
 
 import math
-from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import FloatMatrix, Floats
+from abm.core.compiled import kernel
 from abm.core.distributions import Discrete
 from abm.core.errors import InputError, RunError
 from abm.learners.problem import Problem
-from abm.models.bandit.incentives.theory.piecewise import running
+from abm.models.bandit.incentives.theory.plan import Plan
 from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, rounding
 
 MOST_CHOICES = 5_000  # states times arms
@@ -26,19 +26,31 @@ _TOLERANCE = 1e-9
 _RAREST = 1e-8  # chance that exploration may grow from; the solver takes much less for 0
 
 
-@dataclass(frozen=True)
-class Solution:
-    """`chances` is (round, state, arm) and `rates` is each round's regret. The last entries of
-    both hold for all later rounds. The programme chose the first `opening` rounds."""
+class Solution(Plan):
+    """`chances` is (round, state, arm), and its last round holds for all later ones."""
 
-    chances: Floats
-    rates: Floats
-    opening: int
+    def __init__(self, chances: Floats, rates: Floats, values: list[Floats]) -> None:
+        self.chances, self.rates, self.states = chances, rates, chances.shape[1]
+        self.borders = np.full((len(values), max(map(len, values))), np.inf)
+        for row, each in zip(self.borders, values, strict=True):
+            row[: len(each)] = [-np.inf, *(each[1:] + each[:-1]) / 2]
+        digits = [len(each) + 1 for each in values]
+        self.strides = np.array([math.prod(digits[a + 1 :]) for a in range(len(digits))], np.int32)
 
-    def regret(self, rounds: Array | int) -> Floats:
-        """The expected regret after so many rounds."""
-        done = np.minimum(rounds, len(self.rates))
-        return np.asarray(running(self.rates)[done] + (rounds - done) * self.rates[-1])
+    @kernel
+    def look_up(
+        self, pulls: FloatMatrix, totals: FloatMatrix, round: int, out: FloatMatrix
+    ) -> None:
+        """Write the chance of each recommendation after each record."""
+        chances = self.chances[min(round, len(self.chances)) - 1]
+        states = np.zeros(pulls.shape[1], np.int32)
+        for a in range(len(pulls)):
+            for border in self.borders[a]:
+                for r in range(len(states)):  # with no pulls, an infinite border gives NaN
+                    states[r] += self.strides[a] * np.int32(totals[a, r] > border * pulls[a, r])
+        for a in range(len(pulls)):
+            for r in range(len(states)):
+                out[a, r] = chances[np.uint32(states[r]), a]
 
 
 def supports(problem: Problem) -> list[tuple[Floats, Floats]]:
@@ -68,7 +80,8 @@ class Programme:
         from scipy import sparse
 
         atoms, self.rounds, arms = supports(problem), problem.rounds, problem.arms
-        shape = [len(values) + 1 for values, _ in atoms]
+        self.values = [values for values, _ in atoms]
+        shape = [len(values) + 1 for values in self.values]
         digits = np.indices(shape).reshape(arms, -1)
         self.known, count = digits.T > 0, digits.shape[1]
         rows = zip(priors_of(problem), atoms, digits, strict=True)
@@ -156,4 +169,4 @@ class Programme:
         for table in chances:
             rates.append((reached[:, None] * table * self.costs).sum() * self.scale)
             reached = self.moves.T @ (reached[:, None] * table).ravel()
-        return Solution(chances, np.array(rates), opening)
+        return Solution(chances, np.array(rates), self.values)
