@@ -43,7 +43,7 @@ class Paying(Wrapper, kind="paying"):
         super().start(problem, streams)
         self.payment, self.paid = zeros((len(streams),)), zeros((len(streams),))
         self.public = Outcomes(self.pulls, self.totals, self.payment)
-        self.limit = math.inf if self.budget is None else self.budget * (1 + 1e-12)  # for rounding
+        self.limit = math.inf if self.budget is None else float(self.budget)
 
     @kernel
     def recommend(self, round: int) -> Ints:
@@ -57,13 +57,14 @@ class Paying(Wrapper, kind="paying"):
         choice, due = self.choice, self.payment
         for r in range(len(choice)):
             price, proposed, best = self.cost[r], self.proposal[r], choice[r]
-            affordable = self.paid[r] + price <= self.limit
+            affordable = self.paid[r] + price <= self.limit * (1 + 1e-12)  # equal, if rounded
             choice[r], due[r] = proposed if affordable else best, price if affordable else 0.0
 
     @kernel
     def note(self, arm: Ints) -> None:
         for r in range(len(arm)):
-            self.paid[r] += self.payment[r] * (arm[r] == self.choice[r])
+            paid = self.paid[r] + self.payment[r] * (arm[r] == self.choice[r])
+            self.paid[r] = min(paid, self.limit)
 
     def metrics(self) -> Sequence[Metric]:
         return [Metric("paid", "Cumulative payments", least=0)]
