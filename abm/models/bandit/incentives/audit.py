@@ -85,38 +85,37 @@ class Audit(Reporting, family="audit", kind="audit"):
 
     def prepare(self, setup: "Bandit", streams: Streams) -> None:
         """Audit, once the planner and the consumer are prepared."""
-        widest = math.sqrt(prior_variances(self.held).max())
-        tolerance, (chances, gains) = self.tolerance or widest / 10, self._exact(setup)
-        first = self.start + len(chances)
-        sampled = self._sampled_rows(*self._sample(setup, streams, first), first, tolerance)
-        exact = self._exact_rows(chances, gains)
-        rows = {name: np.concatenate([exact[name], sampled[name]]) for name in exact}
+        tolerance = self.tolerance or math.sqrt(prior_variances(self.held).max()) / 10
+        sums = np.zeros((setup.rounds - self.start + 1, len(self.messages), self.held.arms, 3))
+        exact = self._carry(setup, sums)
+        rows = self._rows(sums, exact, self._sample(setup, streams, sums[exact:]), tolerance)
         about = {"worlds": self.worlds, "tolerance": tolerance, "level": LEVEL, "start": self.start}
-        self._findings: dict[str, Any] | None = {**about, "exact": len(chances), "rows": rows}
+        self._findings: dict[str, Any] | None = {**about, "exact": exact, "rows": rows}
 
-    def _exact(self, setup: "Bandit") -> tuple[Floats, Floats]:
-        """For the audited rounds that are exact: each message's chance, and its expected means."""
-        arms, count, chances, means = self.held.arms, len(self.messages), [], []
+    def _carry(self, setup: "Bandit", sums: Floats) -> int:
+        """Fill in the expected `sums` of as many rounds as are exact, and return their number."""
+        exact, named = 0, self.messages.named()[:, None]
         records = records_for(self.held, setup.problem, setup.planner, self.messages, self.worlds)
         for round in tracked("Auditing exactly", range(1, setup.rounds + 1)):
-            if records is None or len(records) * arms > 2 * self.worlds:
+            if records is None or len(records) * self.held.arms > 2 * self.worlds:
                 break
             if (told := records.recommendations()) is None:
                 break
             if round >= self.start:
-                heard, values = records.given(told)
-                chances.append(heard)
-                means.append(values)
+                heard, means = records.given(told)
+                sums[exact, ..., 0] = count = self.worlds * heard[:, None]
+                sums[exact, ..., 1] = count * (np.take_along_axis(means, named, 1) - means)
+                exact += 1
             responses = setup.consumer.responses(round)
             if responses is None or round == setup.rounds:
                 break
             records.respond(told, *responses)
-        return np.reshape(chances, (-1, count)), np.reshape(means, (-1, count, arms))
+        return exact
 
-    def _sample(self, setup: "Bandit", streams: Streams, first: int) -> tuple[Floats, float]:
-        """The sums of `_add_gains` for each round from `first` on, and the most that is paid."""
+    def _sample(self, setup: "Bandit", streams: Streams, sums: Floats) -> float:
+        """Fill in the `sums` of the last rounds, and return the most that may be paid."""
         problem, rounds, pays = setup.problem, setup.rounds, False
-        sums = np.zeros((rounds - first + 1, len(self.messages), problem.arms, 3))
+        first = rounds - len(sums) + 1
         size = max(256, _BATCH_BYTES // sample_bytes(problem))
         batches = math.ceil(self.worlds / size) if len(sums) else 0
         for step in tracked("Auditing", range(batches * rounds)):
@@ -138,54 +137,39 @@ class Audit(Reporting, family="audit", kind="audit"):
                 _add_gains(listener.hear(told), samples.means(), payment, sums[round - first])
                 pays = pays or bool(payment.any())
             samples.respond(round, told)
-        return sums, pays * float(np.ptp(ranges(self.held)) + np.ptp(self.messages.offsets))
+        return pays * float(np.ptp(ranges(self.held)) + np.ptp(self.messages.offsets))
 
-    def _exact_rows(self, chances: Floats, means: Floats) -> dict[str, Array]:
-        places = index, message, _ = self._comparisons(chances > _RAREST)
-        told = message % self.held.arms
-        gain = means[index, message, told] - means[places] + self._liking(places)
-        gain[abs(gain) <= negligible(self.held)] = 0
-        verdict = np.where(gain < 0, "violated", "holds")
-        return self._rows(places, self.start, chances[index, message], gain, 0 * gain, verdict)
-
-    def _sampled_rows(
-        self, sums: Floats, most_paid: float, first: int, tolerance: float
-    ) -> dict[str, Array]:
-        places = _, message, other = self._comparisons(sums[:, :, 0, 0] > 0)
+    def _rows(self, sums: Floats, exact: int, paid: float, tolerance: float) -> dict[str, Array]:
+        """A row for each round, each message that is heard in it, and each alternative."""
+        named, worth = self.messages.named(), self.messages.worth()
+        others = named[:, None] != np.arange(self.held.arms)
+        places = index, message, other = np.nonzero((sums[..., 0] > _RAREST * self.worlds) & others)
         count, total, squares = gains = sums[places].T
+        told, is_exact, tie = message % self.held.arms, index < exact, negligible(self.held)
+        liking = worth[message, told] - worth[message, other]
+        gain = total / count + liking
+        gain[is_exact & (abs(gain) <= tie)] = 0
         losses, (low, high) = np.array([count, -total, squares]), ranges(self.held)
-        told, liking = message % self.held.arms, self._liking(places)
-        most, worst = high[told] - low[other] + most_paid, high[other] - low[told]
-        bar, tie = math.log(max(self.comparisons, 1) / LEVEL), negligible(self.held)
+        most, worst = high[told] - low[other] + paid, high[other] - low[told]
+        bar = math.log(max(self.comparisons, 1) / LEVEL)
         shown = {
-            "violated": is_below(-tie - liking, gains, most, bar),
-            "holds": is_below(tie + liking, losses, worst, bar),
+            "violated": np.where(is_exact, gain < 0, is_below(-tie - liking, gains, most, bar)),
+            "holds": is_exact | is_below(tie + liking, losses, worst, bar),
             "within_tolerance": is_below(tolerance + liking, losses, worst, bar),
         }
-        verdict = np.select(list(shown.values()), list(shown), "inconclusive")
         variance = np.maximum(squares - total**2 / count, 0) / np.maximum(count - 1, 1)
-        stderr = np.where(count > 1, np.sqrt(variance / count), np.nan)
-        chance, gain = count / self.worlds, total / count + liking
-        return self._rows(places, first, chance, gain, stderr, verdict)
-
-    def _comparisons(self, heard: Array) -> tuple[Array, ...]:
-        """Each (round, message, alternative), given which messages are `heard` in each round."""
-        others = self.messages.named()[:, None] != np.arange(self.held.arms)
-        return np.nonzero(heard[:, :, None] & others)
-
-    def _liking(self, places: tuple[Array, ...]) -> Floats:
-        """What her taste adds to the gain in each comparison."""
-        (_, message, other), worth = places, self.messages.worth()
-        return np.asarray(worth[message, message % self.held.arms] - worth[message, other])
-
-    def _rows(self, places: tuple[Array, ...], first: int, *columns: Array) -> dict[str, Array]:
-        (index, message, other), arms = places, self.held.arms
-        rows = {"round": index + first, "recommended": message % arms, "alternative": other}
-        if len(self.messages) > arms:
+        rows: dict[str, Array] = {"round": index + self.start}
+        rows |= {"recommended": told, "alternative": other}
+        if len(self.messages) > self.held.arms:
             public = "finds that the outcomes favour" if self.reads else "heard the advice to take"
             each = zip(message, rows["round"], strict=True)
             rows["situation"] = np.array([self.messages.situation(*at, public) for at in each], str)
-        return rows | dict(zip(("chance", "gain", "stderr", "verdict"), columns, strict=True))
+        return rows | {
+            "chance": count / self.worlds,
+            "gain": gain,
+            "stderr": np.where(is_exact | (count > 1), np.sqrt(variance / count), np.nan),
+            "verdict": np.select(list(shown.values()), list(shown), "inconclusive"),
+        }
 
     def __getstate__(self) -> dict[str, Any]:
         """Every batch copies its setup, and has no use for the findings."""

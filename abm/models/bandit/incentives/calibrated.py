@@ -28,7 +28,7 @@ from abm.models.bandit.incentives.beliefs.means import (
 from abm.models.bandit.incentives.beliefs.messages import Messages
 from abm.models.bandit.incentives.beliefs.records import declared_chances, records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, check_size
-from abm.models.bandit.incentives.calibration import Gaps, Grades, grade, recommended
+from abm.models.bandit.incentives.calibration import Gaps, Grades, add_cases, grade, recommended
 from abm.models.bandit.incentives.finite_horizon import FiniteHorizon
 
 FITS = 10  # independent ones, where the chances depend on the samples
@@ -116,7 +116,8 @@ class Calibrated(Wrapper, kind="calibrated"):
             if len(records) > most or (proposed := records.recommendations()) is None:
                 break
             best, gaps = share_ties(records.means), Gaps.empty(arms, self.grades)
-            calibration.add_records(gaps, records.means, records.weights, best, proposed)
+            joint = best[:, None] * (proposed * records.weights)
+            add_cases(gaps, records.means, messages.offsets[0], joint.nonzero(), joint[joint > 0])
             chances, limited = self._allow(gaps, round, exact=True, shown=True)
             self.chances[round - 1] = chances
             told = recommended(chances, self.grades, records.means, best, proposed)
@@ -139,8 +140,8 @@ class Calibrated(Wrapper, kind="calibrated"):
             twin.weigh(round)
             for taste, offsets in enumerate(samples.consumer.offsets if round > rows.start else ()):
                 gaps = Gaps.empty(self.held.arms, self.grades)
-                among = samples.consumer.taste, taste, offsets
-                calibration.add_samples(gaps, twin.estimates, twin.choice, twin.proposal, *among)
+                cases = twin.choice, twin.proposal, twin.who
+                add_cases(gaps, twin.estimates, offsets, cases, 1.0 * (samples.taste == taste))
                 chances, limited = self._allow(gaps, round, False, shown=not (fits.start or taste))
                 twin.chances[round - 1, :, taste] = whole[round - 1, fits, taste] = chances
                 bound = round if limited.any() else bound

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import Floats, Ints
+from abm.core.arrays import Array, Floats
 from abm.core.compiled import formula, kernel
 
 _CAUTION = 3.0  # standard errors of a Monte Carlo estimate that are never spent
 _PIVOT = 1e-11  # smaller entries of a scaled tableau are rounding
+#: For each case: the arm that looks best, the one that is proposed, and the column of its means.
+Cases = tuple[Array, ...]
 
 
 class Grades(NamedTuple):
@@ -56,46 +58,28 @@ class Gaps(NamedTuple):
         return cls(gains, squares, lost, added, spread, np.zeros(kinds), grades)
 
 
-@formula
-def _add(gaps: Gaps, worth: Floats, best: int, proposed: int, weight: float) -> None:
-    for a in range(len(worth)):
-        gap = worth[best] - worth[a]
-        gaps.gains[best, a] += weight * gap
-        gaps.squares[best, a] += weight * gap * gap
-    if best != proposed:
-        g = grade(gaps.grades, max(worth[best] - worth[proposed], 0.0))
-        gaps.wanted[proposed, g] += weight
+@kernel
+def add_cases(gaps: Gaps, means: Floats, offsets: Floats, cases: Cases, weights: Floats) -> None:
+    """Add the gaps between the `means`, as (arm, column), for a taste with these `offsets`."""
+    worth, (bests, proposals, columns) = np.empty(len(means)), cases
+    for i in range(len(weights)):
+        best, proposed, weight = bests[i], proposals[i], weights[i]
+        if not weight:
+            continue
         for a in range(len(worth)):
-            gap = worth[proposed] - worth[a]
-            gaps.lost[proposed, g, best, a] += weight * (worth[best] - worth[a])
-            gaps.added[proposed, g, a] += weight * gap
-            gaps.added_squares[proposed, g, a] += weight * gap * gap
-
-
-@kernel
-def add_samples(
-    gaps: Gaps, means: Floats, best: Ints, proposed: Ints, tastes: Ints, taste: int, offsets: Floats
-) -> None:
-    """Add the samples of one taste, each with the arm that looks `best` and the one `proposed`."""
-    worth = np.empty(len(means))
-    for r in range(len(best)):
-        if tastes[r] == taste:
-            for a in range(len(means)):
-                worth[a] = means[a, r] + offsets[a]
-            _add(gaps, worth, best[r], proposed[r], 1.0)
-
-
-@kernel
-def add_records(gaps: Gaps, means: Floats, weights: Floats, best: Floats, proposed: Floats) -> None:
-    """Add records, each with its chances of those two arms, as (arm, record)."""
-    worth = np.empty(len(means))
-    for r in range(len(weights)):
-        for a in range(len(means)):
-            worth[a] = means[a, r]
-        for one in range(len(means)):
-            for other in range(len(means) if best[one, r] else 0):
-                if proposed[other, r]:
-                    _add(gaps, worth, one, other, weights[r] * best[one, r] * proposed[other, r])
+            worth[a] = means[a, columns[i]] + offsets[a]
+        for a in range(len(worth)):
+            gap = worth[best] - worth[a]
+            gaps.gains[best, a] += weight * gap
+            gaps.squares[best, a] += weight * gap * gap
+        if best != proposed:
+            g = grade(gaps.grades, max(worth[best] - worth[proposed], 0.0))
+            gaps.wanted[proposed, g] += weight
+            for a in range(len(worth)):
+                gap = worth[proposed] - worth[a]
+                gaps.lost[proposed, g, best, a] += weight * (worth[best] - worth[a])
+                gaps.added[proposed, g, a] += weight * gap
+                gaps.added_squares[proposed, g, a] += weight * gap * gap
 
 
 @kernel
@@ -145,26 +129,22 @@ def most_followed(slack: Floats, changes: Floats, wanted: Floats) -> Floats:
     binding = slack + np.minimum(changes, 0).sum(axis=0) < 0  # no chances could break the rest
     # Chances of rare proposals are solved for in units of their own size, which keeps the digits.
     units = np.maximum(abs(changes[:, binding]).max(axis=1), 1e-300)
-    rows = np.vstack([-changes[:, binding].T / units, np.eye(len(wanted))])
-    worth = np.maximum(wanted / units, 1e-6)
-    found = _simplex(np.minimum(worth, 1e6), rows, np.append(slack[binding], units)) / units
+    table = np.zeros((binding.sum() + len(wanted) + 1, len(wanted) + 1))
+    table[:-1, :-1] = np.vstack([-changes[:, binding].T / units, np.eye(len(wanted))])
+    table[:-1, -1] = np.append(slack[binding], units)
+    table[-1, :-1] = -(wanted / units).clip(1e-6, 1e6)
+    found = _simplex(table)[: len(wanted)] / units
     return np.where(found > 1 - 1e-9, 1, np.maximum(found, 0))
 
 
 @kernel
-def _simplex(worth: Floats, rows: Floats, limits: Floats) -> Floats:
-    """Maximise worth · x over x ≥ 0 with rows x ≤ limits, which x = 0 meets, by Bland's rule.
+def _simplex(table: Floats) -> Floats:
+    """Maximise c · x over x ≥ 0 with A x ≤ b, by Bland's rule, and return x and then the slacks.
 
-    One of these is solved in every round, where a library's call would cost more than the round.
+    `table` is [[A, b], [−c, 0]], with b ≥ 0. One of these is solved in every round, where a
+    library's call would cost more than the round.
     """
-    count, size = rows.shape
-    table = np.zeros((count + 1, size + 1))
-    for j in range(size):
-        table[count, j] = -worth[j]
-    for i in range(count):
-        table[i, size] = limits[i]
-        for j in range(size):
-            table[i, j] = rows[i, j]
+    count, size = len(table) - 1, table.shape[1] - 1
     outside, basic = np.arange(size), np.arange(size, size + count)
     while True:
         column, row, least = -1, -1, np.inf
@@ -187,8 +167,7 @@ def _simplex(worth: Floats, rows: Floats, limits: Floats) -> Floats:
                 for j in range(size + 1):
                     table[i, j] -= factor * table[row, j]
         outside[column], basic[row] = basic[row], outside[column]
-    found = np.zeros(size)
+    found = np.zeros(size + count)
     for i in range(count):
-        if basic[i] < size:
-            found[basic[i]] = table[i, size]
+        found[basic[i]] = table[i, size]
     return found

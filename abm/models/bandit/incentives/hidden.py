@@ -5,8 +5,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -22,15 +21,15 @@ from abm.models.bandit.incentives.base import Wrapper
 from abm.models.bandit.incentives.theory.safety import MOST_WARMUP, Safety, Stages
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(NamedTuple):
     """Rounds after `start`, of which a share `rate` explore `arm`, or with None the inner
-    planner's proposals. They come in phases of `length` rounds."""
+    planner's proposals. They come in phases of `length` rounds. A rate up to `safe` is proved."""
 
     start: int
     arm: int | None
     rate: float
     length: int
+    safe: float
 
 
 class HiddenExploration(Wrapper, kind="hidden_exploration"):
@@ -63,13 +62,14 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
     def _schedule(self) -> list[Stage]:
         plan = self.plan
         arms, rounds = [*plan.order[1 : len(plan.entries) + 1], None], self.held.rounds
-        stages, start = [Stage(0, plan.order[0], 1.0, 1)], plan.warmup
+        stages, start = [Stage(0, plan.order[0], 1.0, 1, 1.0)], plan.warmup
         for arm, safe in zip(arms, [*plan.entries, plan.last], strict=True):
             rate = safe if self.epsilon is None else self.epsilon
+            length = math.ceil(min(1 / rate, rounds + 1)) if rate else rounds + 1
+            stages.append(Stage(start, arm if rate else None, rate, length, safe))
             if not rate:
-                return [*stages, Stage(start, None, 0.0, rounds + 1)]
-            stages.append(Stage(start, arm, rate, math.ceil(min(1 / rate, rounds + 1))))
-            start += plan.warmup * stages[-1].length
+                break
+            start += plan.warmup * length
         return stages
 
     def inner_problem(self) -> Problem:
@@ -150,8 +150,7 @@ class HiddenExploration(Wrapper, kind="hidden_exploration"):
             self.kept_reward[r] = paid if self.exploring[r] else held
 
     def facts(self) -> dict[str, Any]:
-        bounds = [1.0, *self.plan.entries, self.plan.last]
-        stages = [vars(s) | {"safe": x} for s, x in zip(self._schedule(), bounds, strict=False)]
+        stages = [stage._asdict() for stage in self._schedule()]
         return {"hidden": {"warmup": self.plan.warmup, "stages": stages}}
 
     def notes(self) -> Sequence[str]:

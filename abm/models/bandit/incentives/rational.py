@@ -15,7 +15,7 @@ from abm.learners.priors import Priors, check_priors, held_by
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import ConsumerRule
 from abm.models.bandit.incentives.base import same_priors
-from abm.models.bandit.incentives.beliefs.grounds import FromOutcomes, FromProof, Grounds
+from abm.models.bandit.incentives.beliefs.grounds import FromOutcomes, Grounds
 from abm.models.bandit.incentives.beliefs.inference import Inference
 from abm.models.bandit.incentives.beliefs.messages import Messages, overhears
 from abm.models.bandit.incentives.beliefs.samples import Worlds, check_size
@@ -88,9 +88,8 @@ class Rational(ConsumerRule, kind="rational"):
 
     def prepare(self, setup: "Bandit", streams: Streams) -> None:
         planner, proved = setup.planner, is_proved(setup, self.held)
-        self.grounds: Grounds
         if proved and self.exact:
-            self.grounds = FromProof(self.held, self.share)
+            self.grounds = Grounds(self.held)
         elif publishes_outcomes(setup):
             self.grounds = FromOutcomes(self.held, self.share)
         else:
@@ -114,7 +113,7 @@ class Rational(ConsumerRule, kind="rational"):
         return self.obeyed and type(self).choose is Rational.choose
 
     def facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = {"beliefs": self.grounds.facts()}
+        facts: dict[str, Any] = {"beliefs": self.grounds.facts}
         if self.grounds.sides > 1:
             facts["ensembles"] = {**self.planned, "unsettled": True, "sides": 2}
         return facts

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from abm.core.arrays import Floats, Ints, Keys, copy_into
+from abm.core.arrays import Floats, Ints, copy_into
 from abm.core.compiled import Variable, kernel
 from abm.core.fields import Count
 from abm.core.streams import Streams, uniform
@@ -17,31 +17,6 @@ from abm.models.bandit.incentives.theory.partition import Partition, optimal_par
 from abm.models.bandit.incentives.theory.reach import blockers
 
 _MOST_SHOWN = 1000  # thresholds that are stored for the report
-
-
-@kernel
-def _decide(
-    first: int, block: int, cut: Floats, pulls: Floats, values: Floats, keys: Keys, out: Ints
-) -> bool:
-    """Recommend. True if, so long as it is obeyed, nothing more can be learned."""
-    second, settled = 1 - first, True
-    for r in range(len(out)):
-        x, y = values[first, r], values[second, r]
-        has_x, has_y = pulls[first, r] >= block, pulls[second, r] >= block
-        low = (x < cut[0]) | ((x == cut[0]) & (uniform(keys[r], 1) < cut[1]))
-        better = (y > x) | ((y == x) & has_x & (uniform(keys[r], 2) < 0.5))
-        switch = better if has_y else low & has_x
-        out[r] = second if switch else first
-        settled &= has_y if switch else has_x
-    return settled
-
-
-@kernel
-def _differ(one: Ints, other: Ints) -> bool:
-    found = False
-    for r in range(len(one)):
-        found |= one[r] != other[r]
-    return found
 
 
 class Partitioning(IncentivePolicy):
@@ -74,19 +49,32 @@ class Partitioning(IncentivePolicy):
 
     @kernel
     def decide(self, round: int) -> Ints:
-        """Follow the partition."""
-        turn = min((round - 1) // self.length, len(self.cuts) - 1)
-        if not self.settled:
-            self.beliefs.means(self.counted, self.totals, self.estimates)
-            state = self.pulls, self.estimates, self.keys, self.choice
-            settled = _decide(self.first, self.length, self.cuts[turn], *state)
-            self.settled = settled and turn == len(self.cuts) - 1
-        return self.choice
+        """Follow the partition. It is `settled` if, while it is obeyed, nothing more is learned."""
+        out, first, second, settled = self.choice, self.first, 1 - self.first, True
+        if self.settled:
+            return out
+        self.beliefs.means(self.counted, self.totals, self.estimates)
+        pulls, values, keys, block = self.pulls, self.estimates, self.keys, self.length
+        turn = min((round - 1) // block, len(self.cuts) - 1)
+        cut, chance = self.cuts[turn, 0], self.cuts[turn, 1]
+        for r in range(len(out)):
+            x, y = values[first, r], values[second, r]
+            has_x, has_y = pulls[first, r] >= block, pulls[second, r] >= block
+            low = (x < cut) | ((x == cut) & (uniform(keys[r], 1) < chance))
+            better = (y > x) | ((y == x) & has_x & (uniform(keys[r], 2) < 0.5))
+            switch = better if has_y else low & has_x
+            out[r] = second if switch else first
+            settled &= has_y if switch else has_x
+        self.settled = settled and turn == len(self.cuts) - 1
+        return out
 
     @kernel
     def observe(self, arm: Ints, reward: Floats) -> None:
         """Count each arm's first `block` pulls, and add up the first `summed` rewards."""
-        self.settled = self.settled and not _differ(arm, self.choice)
+        obeyed = True
+        for r in range(len(arm) if self.settled else 0):
+            obeyed &= arm[r] == self.choice[r]
+        self.settled = self.settled and obeyed
         for r in range(0 if self.settled else len(arm)):
             a = np.uint32(arm[r])
             self.totals[a, r] += reward[r] if self.pulls[a, r] < self.summed else 0.0

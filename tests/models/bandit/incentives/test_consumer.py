@@ -111,7 +111,7 @@ def test_public_recommendations_tell_her_more_than_the_last_one():
     hers = [uniform(-1, 5), discrete([-2, 6], [1, 3])]
     consumer = {"kind": "rational", "priors": hers, "share": 0.2, "worlds": 200_000}
     setup = bandit(TWO, 3, "public_recommendation", consumer).prepared()
-    assert setup.consumer.grounds.found.table[2, 0, [0, 2]].tolist() == [1, 0]
+    assert setup.consumer.grounds.table[2, 0, [0, 2]].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("epsilon", [0.3, 1e-3])

@@ -76,7 +76,7 @@ def test_the_second_arm_is_first_tried_in_the_exact_round(planner, priors, round
     for seed in range(3):
         consumer = {"kind": "rational", "worlds": 2000}
         setup = bandit(betas(*priors), rounds, planner, consumer, seed=seed).prepared()
-        trying = np.append(setup.consumer.grounds.found.table[:, :, 1].any(axis=1), True)
+        trying = np.append(setup.consumer.grounds.table[:, :, 1].any(axis=1), True)
         assert trying.argmax() + 1 == first
 
 

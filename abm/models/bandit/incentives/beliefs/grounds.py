@@ -1,6 +1,6 @@
 """The three grounds on which a rational consumer chooses."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,12 +19,18 @@ _NONE = np.zeros(0, np.int32)
 
 
 class Grounds:
-    """What a consumer with the `believed` priors goes by, if a `share` of them are rational."""
+    """What consumers with the `believed` priors go by, if a `share` of them weigh the arms.
 
+    This base is for a proof that obeying is best, under which none need to. `facts` are for the
+    report.
+    """
+
+    basis: Literal["proof", "record", "exact", "sampled"] = "proof"
     sides = 1
 
-    def __init__(self, believed: Problem, share: float) -> None:
+    def __init__(self, believed: Problem, share: float = 0) -> None:
         self.problem, self.share = believed, float(share)
+        self.facts: incentives.Beliefs = {"basis": self.basis, "rounds": 0, "first": _NONE}
 
     def start(self, consumer: ConsumerRule, streams: Streams, public: Any) -> None:
         """Begin, for a started consumer, with what the planner publishes."""
@@ -33,7 +39,7 @@ class Grounds:
     @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
         """The arm that each replication's consumer pulls, rational or not."""
-        raise NotImplementedError
+        return recommended
 
     @kernel
     def let_some_obey(self, round: int, recommended: Ints) -> Ints:
@@ -45,36 +51,17 @@ class Grounds:
 
     def responses(self, round: int) -> tuple[Ints, float] | None:
         """As `ConsumerRule.responses`."""
-        return None
+        return None if self.share else (_NONE, 0.0)
 
     def always_obeys(self) -> bool:
         """Whether every recommendation is known to be followed."""
         return not self.share
 
-    def facts(self) -> incentives.Beliefs:
-        """What the report says of these beliefs."""
-        raise NotImplementedError
-
-
-class FromProof(Grounds):
-    """Obeying is proved to be best, so she obeys."""
-
-    @kernel
-    def choose(self, round: int, recommended: Ints) -> Ints:
-        return recommended
-
-    def responses(self, round: int) -> tuple[Ints, float]:
-        return _NONE, 0.0
-
-    def always_obeys(self) -> bool:
-        return True
-
-    def facts(self) -> incentives.Beliefs:
-        return {"basis": "proof", "rounds": 0, "first": _NONE}
-
 
 class FromOutcomes(Grounds):
     """She takes what is worth most, given the published outcomes, her taste and any payment."""
+
+    basis = "record"
 
     def start(self, consumer: ConsumerRule, streams: Streams, public: Any) -> None:
         super().start(consumer, streams, public)
@@ -102,34 +89,18 @@ class FromOutcomes(Grounds):
             offered = worth[min(np.uint32(told), last), r] + self.public.payment[r]
             arm[r] = told if offered >= worth[np.uint32(best), r] - self.tie else best
 
-    def facts(self) -> incentives.Beliefs:
-        return {"basis": "record", "rounds": 0, "first": _NONE}
-
-
-class Responses(NamedTuple):
-    """The arm that a rational consumer takes, as ``table[round - 1, side, message]``.
-
-    The first `exact` rounds are exact. A share `unsettled` of all choices were not settled, and
-    the table may then have a trusting and a doubting side. `refuses` marks the rounds in which the
-    first side refuses some recommendation.
-    """
-
-    table: Array
-    refuses: Array
-    exact: int
-    unsettled: float
-
 
 class FromMessages(Grounds):
-    """She takes her best response to the message, which was worked out before the run.
+    """She takes ``table[round - 1, side, message]``, which was worked out before the run.
 
     Where there are two sides, even replications take the trusting one and odd ones the doubting.
     """
 
-    def __init__(self, believed: Problem, share: float, found: Responses, overhears: bool) -> None:
+    basis = "sampled"
+
+    def __init__(self, believed: Problem, share: float, table: Array, overhears: bool) -> None:
         super().__init__(believed, share)
-        self.found, self.table, self.sides = found, found.table, found.table.shape[1]
-        self.overhears = overhears
+        self.table, self.sides, self.overhears = table, table.shape[1], overhears
 
     def start(self, consumer: ConsumerRule, streams: Streams, public: Any) -> None:
         super().start(consumer, streams, public)
@@ -154,14 +125,4 @@ class FromMessages(Grounds):
         return None if (table != table[0]).any() else (table[0], self.share)
 
     def always_obeys(self) -> bool:
-        return not self.share or not (self.found.refuses.any() or self.sides > 1)
-
-    def facts(self) -> incentives.Beliefs:
-        found, rounds = self.found, np.flatnonzero(self.found.refuses) + 1
-        return {
-            "basis": "exact" if found.exact == self.problem.rounds else "sampled",
-            "rounds": len(rounds),
-            "first": rounds[:1],
-            "exact": found.exact,
-            "unsettled": found.unsettled * (self.sides > 1),
-        }
+        return not self.share or not (self.facts["rounds"] or self.sides > 1)

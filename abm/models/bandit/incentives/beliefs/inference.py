@@ -15,7 +15,7 @@ from abm.core.streams import Streams
 from abm.learners import Policy
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.beliefs.choice import best_responses, estimate
-from abm.models.bandit.incentives.beliefs.grounds import FromMessages, Responses
+from abm.models.bandit.incentives.beliefs.grounds import FromMessages
 from abm.models.bandit.incentives.beliefs.means import negligible, prior_means, ranges
 from abm.models.bandit.incentives.beliefs.messages import Messages, overhears
 from abm.models.bandit.incentives.beliefs.records import records_for
@@ -61,12 +61,19 @@ class Inference:
         sides = 2 if unsettled and not trust else 1
         if sides == 2:
             unsettled = (unsettled + self._sample(streams.over(range(worlds)), DOUBTING)) / 2
-        return self._grounds(slice(sides), unsettled / self.rounds)
+        grounds, refused = self._grounds(slice(sides)), np.flatnonzero(self.refuses[TRUSTING]) + 1
+        grounds.facts = {
+            "basis": "exact" if self.exact == self.rounds else "sampled",
+            "rounds": len(refused),
+            "first": refused[:1],
+            "exact": self.exact,
+            "unsettled": unsettled / self.rounds * (sides > 1),
+        }
+        return grounds
 
-    def _grounds(self, sides: slice, unsettled: float = 0.0) -> FromMessages:
-        found = Responses(self.table[:, sides].copy(), self.refuses[0], self.exact, unsettled)
+    def _grounds(self, sides: slice) -> FromMessages:
         held, share = self.consumer.held, self.consumer.share
-        return FromMessages(held, share, found, overhears(self.planner))
+        return FromMessages(held, share, self.table[:, sides].copy(), overhears(self.planner))
 
     def _choose(
         self, round: int, side: int, heard: Floats, values: Floats, margins: Floats, tried: Array

@@ -1,6 +1,7 @@
 """Monte Carlo samples of play, for when the records cannot all be listed."""
 
 import copy
+import dataclasses
 from typing import Annotated
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import Field
 
 from abm.arms.rewards import BernoulliRewards, NormalRewards, Rewards
 from abm.arms.timing import Timing
-from abm.core.arrays import FloatMatrix, Floats, Ints, copy_into, zeros
+from abm.core.arrays import FloatMatrix, Ints, copy_into, zeros
 from abm.core.compiled import kernel
 from abm.core.distributions import Uniform
 from abm.core.errors import InputError
@@ -45,19 +46,6 @@ def check_size(problem: Problem, worlds: int, columns: int) -> None:
         raise InputError(f"{cause} in all; use fewer rounds or arms", "kind")
 
 
-class _TrueMeans:
-    """Stands in for posterior means that cannot be had, or only slowly."""
-
-    def __init__(self, true: Floats, expected: Floats) -> None:
-        self.true, self.expected = true, expected
-
-    @kernel
-    def means(self, pulls: FloatMatrix, totals: FloatMatrix, out: FloatMatrix) -> None:
-        for a in range(len(out)):
-            for r in range(out.shape[1]):
-                out[a, r] = self.true[a, r] if pulls[a, r] else self.expected[a]
-
-
 def _are_quick(problem: Problem) -> bool:
     """Whether the posterior means are plain arithmetic. A truncated posterior's are not."""
     flat = (0, 1) if problem.law == "bernoulli" else None
@@ -70,7 +58,8 @@ class Samples:
     `believed` priors. The planner is `told` its own problem.
 
     Whatever a planner says is a function of what it has seen and of its own coins. Given that, an
-    arm's expected mean is its posterior mean, which is less noisy than the true one.
+    arm's expected mean is its posterior mean, which is less noisy than the true one. Where that
+    cannot be had, or only slowly, a pull is taken to reveal the true mean.
     """
 
     def __init__(
@@ -91,9 +80,9 @@ class Samples:
         self.true = np.stack([p.draw(keys, arm) for arm, p in enumerate(priors_of(believed))]) * 1.0
         noisy = {"bernoulli": BernoulliRewards(), "gaussian": NormalRewards(believed.sd)}
         self.rewards, self.expected = noisy.get(believed.law, Rewards()), prior_means(believed)
-        self.posteriors: Beliefs | _TrueMeans = _TrueMeans(self.true, self.expected)
-        if _are_quick(believed):
-            self.posteriors = Beliefs(believed.priors, believed)
+        self.reveals = not _are_quick(believed)
+        seen = dataclasses.replace(believed, law="deterministic") if self.reveals else believed
+        self.posteriors = Beliefs(believed.priors, seen)
         self.pulls, self.totals, self.estimates = (zeros(self.true.shape) for _ in range(3))
         self.reward = zeros((size,))
         self.recommended, self.taken = zeros((size,), np.int32), zeros((size,), np.int32)
@@ -104,7 +93,8 @@ class Samples:
         warm = free_pulls(told.warm_start, self.rewards, self.true, streams.role("warm start"))
         for arm, reward in warm:
             self.planner.warm_up(arm, reward)
-            tally(self.pulls, self.totals, self.everyone, arm, reward)
+            shown = self.true[arm[0]] if self.reveals else reward
+            tally(self.pulls, self.totals, self.everyone, arm, shown)
 
     @kernel
     def means(self) -> FloatMatrix:
@@ -146,6 +136,9 @@ class Samples:
         copy_checked(self.taken, arm, len(tried))
         for r in range(len(arm)):
             reward[r], tried[np.uint32(arm[r])] = self.true[np.uint32(arm[r]), r], True
+        if self.reveals:
+            tally(self.pulls, self.totals, self.everyone, arm, reward)
         for r in range(len(arm)):
             reward[r] = self.rewards.draw(reward[r], arm[r], self.keys[r], round)
-        tally(self.pulls, self.totals, self.everyone, arm, reward)
+        if not self.reveals:
+            tally(self.pulls, self.totals, self.everyone, arm, reward)

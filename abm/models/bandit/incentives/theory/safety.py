@@ -6,7 +6,6 @@ and otherwise when it looks best, at an expected gain of at least F. Consumers o
 """
 
 import bisect
-import copy
 import functools
 import heapq
 import math
@@ -101,12 +100,6 @@ class Safety:
         return rate
 
     @functools.cached_property
-    def _worlds(self) -> tuple[Floats, np.random.Generator]:
-        """A fixed sample of the means, as (arm, world), and the generator as that leaves it."""
-        rng = np.random.default_rng(0)
-        return np.array([law.cut(rng.random(_DRAWS))[0] for law in self.pieces]), rng
-
-    @functools.cached_property
     def _losses(self) -> list[float]:
         """D for each arm: the most that it is expected to fall short of one rival."""
         laws = self.pieces
@@ -116,7 +109,8 @@ class Safety:
         """With more arms F can fall as outcomes come in, but by Jensen's inequality it stays above
         E[(μ − the best other μ); A] for any event A of the warm-up. We take the best A of the form
         "the arm leads by more than c", on a fixed sample of worlds."""
-        true, rng = copy.deepcopy(self._worlds)
+        rng = np.random.default_rng(0)
+        true = np.array([law.cut(rng.random(_DRAWS))[0] for law in self.pieces])
         seen = np.array([self._observed(*each, warmup, rng) for each in enumerate(true)])
         rate = 1.0
         for edge, lead, loss in zip(_leads(true), _leads(seen), self._losses, strict=True):
