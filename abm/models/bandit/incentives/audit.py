@@ -162,7 +162,7 @@ class Audit(Reporting, family="audit", kind="audit"):
         rows |= {"recommended": told, "alternative": other}
         if len(self.messages) > self.held.arms:
             public = "finds that the outcomes favour" if self.reads else "heard the advice to take"
-            each = zip(message, rows["round"], strict=True)
+            each = zip(message.tolist(), rows["round"], strict=True)
             rows["situation"] = np.array([self.messages.situation(*at, public) for at in each], str)
         return rows | {
             "chance": count / self.worlds,
