@@ -10,6 +10,8 @@ import numpy as np
 
 from abm.core.distributions import Beta, Discrete, Distribution, Normal, Uniform
 
+_MOST_TERMS = 10**6
+
 
 def standard_deviation(draws: Distribution) -> float:
     """That of a single draw."""
@@ -30,8 +32,11 @@ def cumulant(draws: Distribution, tilt: float) -> float:
             width = tilt * (draws.high - draws.low)
             return width / 2 + math.log(-math.expm1(-width) / width)
         case Beta():
-            moment = special.hyp1f1(draws.a, draws.a + draws.b, tilt) if tilt < 700 else math.inf
-            return math.log(moment) - tilt * draws.expectation()
+            if tilt > _MOST_TERMS:
+                return math.inf
+            k = np.arange(tilt + 10 * math.sqrt(tilt) + 30)  # Kummer's series, in logarithms
+            terms = np.log(tilt * (draws.a + k) / ((draws.a + draws.b + k) * (k + 1))).cumsum()
+            return float(np.logaddexp(0, special.logsumexp(terms))) - tilt * draws.expectation()
         case Discrete():
             values, probs = draws.atoms()
             return float(special.logsumexp(tilt * (values - draws.expectation()), b=probs))

@@ -19,6 +19,11 @@ def test_a_coins_rate_is_its_divergence(margin):
     assert chernoff_rate(Distribution.build(COIN), margin) == pytest.approx(divergence, rel=1e-6)
 
 
+def test_a_narrow_beta_has_the_rate_of_the_gamma_that_it_nears():
+    law = Distribution.build({"kind": "beta", "a": 2, "b": 20_000})
+    assert chernoff_rate(law, 1e-4) == pytest.approx(2 * (1 - math.log(2)), rel=1e-3)
+
+
 @pytest.mark.parametrize("draws", SMOOTH)
 def test_other_rates_match_numerical_integration(draws):
     law = Distribution.build(draws)
