@@ -2,11 +2,16 @@
 
 import functools
 import math
+from collections.abc import Callable
 from statistics import NormalDist
 
 from abm.inference.search import least_real
 
-_STEP = 0.1  # of the integral over the control's noise, in standard deviations
+
+def normal_mean(function: Callable[[float], float]) -> float:
+    """The mean of a smooth function of a standard normal, by the trapezoid rule."""
+    density = NormalDist().pdf
+    return math.fsum(density(i / 16) * function(i / 16) for i in range(-160, 161)) / 16
 
 
 @functools.cache
@@ -18,17 +23,12 @@ def critical_value(alpha: float, comparisons: int = 1) -> float:
     >>> round(critical_value(0.05), 3), round(critical_value(0.05, 3), 3)
     (1.96, 2.349)
     """
-    normal = NormalDist()
     if comparisons == 1:
-        return -normal.inv_cdf(alpha / 2)
-    noises = [_STEP * i for i in range(-120, 121)]
+        return -NormalDist().inv_cdf(alpha / 2)
 
     def any_outside(bound: float, noise: float) -> float:
         shift = noise / math.sqrt(2)
         outside = (math.erfc(bound + shift) + math.erfc(bound - shift)) / 2
         return -math.expm1(comparisons * math.log1p(-outside)) if outside < 1 else 1.0
 
-    def is_strict_enough(bound: float) -> bool:
-        return _STEP * math.fsum(normal.pdf(u) * any_outside(bound, u) for u in noises) <= alpha
-
-    return least_real(is_strict_enough, 0, 10)
+    return least_real(lambda c: normal_mean(functools.partial(any_outside, c)) <= alpha, 0, 10)

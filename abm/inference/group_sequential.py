@@ -8,6 +8,7 @@ Armitage, McPherson and Rowe (1969).
 import functools
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
@@ -20,11 +21,8 @@ Boundary = Literal["obrien_fleming_spending", "pocock_spending", "obrien_fleming
 CLOSEST = 0.002  # between two information fractions, for the quadrature to stay exact
 _HIGHEST = 12.0  # a bound that no path reaches by chance
 _REACH = 7.0  # standard deviations beyond which a density is negligible
-
-
-@functools.cache
-def _gauss_legendre(nodes: int) -> tuple[Floats, Floats]:
-    return np.polynomial.legendre.leggauss(nodes)
+_gauss_legendre = functools.cache(np.polynomial.legendre.leggauss)
+_quantile = NormalDist().inv_cdf
 
 
 class _Paths:
@@ -71,11 +69,9 @@ def crossing(
 
 def _spent(boundary: Boundary, level: float, fraction: float) -> float:
     """The part of a one-sided level that Lan and DeMets (1983) allow by this fraction."""
-    from scipy import special
-
     if boundary == "pocock_spending":
         return level * math.log1p((math.e - 1) * fraction)
-    return float(2 * special.ndtr(special.ndtri(level / 2) / math.sqrt(fraction)))
+    return math.erfc(-_quantile(level / 2) / math.sqrt(2 * fraction))
 
 
 @functools.lru_cache(maxsize=256)
@@ -111,10 +107,8 @@ def futility_bounds(
     That is the chance of passing `last_bound` in the end if, from here on, the effect is the one
     that the last look alone would find with the given `power`.
     """
-    from scipy import special
-
-    drift, shortfall = last_bound + special.ndtri(power), special.ndtri(max(least, 1e-300))
+    drift, shortfall = last_bound + _quantile(power), _quantile(max(least, 1e-300))
     return [
-        float(last_bound - drift * (1 - t) + shortfall * math.sqrt(1 - t)) / math.sqrt(t)
+        (last_bound - drift * (1 - t) + shortfall * math.sqrt(1 - t)) / math.sqrt(t)
         for t in fractions
     ]

@@ -106,7 +106,8 @@ class Cell:
         In a heavy tail, such a run is taken to be twice the mean. Equal values say nothing of the
         spread if they are few, or if other runs have none, so like one value they get no interval.
         """
-        about, found = self.metrics[metric], self.sampling.completed(found, metric, elapsed)
+        about = self.metrics[metric]
+        found = widened(found, *self.sampling.unseen(found, metric, elapsed))
         if about.get("heavy_tail"):
             found = widened(found, 0, unseen_share(found.count) * found.mean)
         unknown = (found.low == found.high) & (found.count < max(self.replications, _ENOUGH_EQUAL))

@@ -1,6 +1,5 @@
 """What a cell's intervals must allow for, besides the spread of independent replications."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -49,12 +48,9 @@ class Sampling:
             found = found._replace(stderr=found.stderr * np.nan, low=low, high=high)
         return found if scale == "real" else found.within(0, 1)
 
-    def completed(self, found: Estimate, metric: str, elapsed: Floats | float = 1.0) -> Estimate:
-        """A metric's estimate, allowing for its extremes. `elapsed` is the horizon's share."""
-        return widened(found, *self._unseen(found, metric, elapsed))
-
-    def _unseen(self, found: Estimate, metric: str, elapsed: Floats | float) -> tuple[Any, Any]:
-        """How far runs that are too rare for the sample could lower the mean, and raise it."""
+    def unseen(self, found: Estimate, metric: str, elapsed: Floats | float = 1) -> tuple[Any, Any]:
+        """How far a metric's rare extremes could lower its mean and raise it, by this share of the
+        horizon."""
         if metric not in self.extremes:
             return 0.0, 0.0
         low, high = (end * elapsed - found.mean for end in self.extremes[metric])
@@ -68,15 +64,14 @@ class Sampling:
         both = self, other
         shared = Sampling(min((each.count for each in both if each.count), default=0))
         found = shared.estimate([(numbers, pair[0] - pair[1])])
-        alone = [each.estimate([(numbers, x)]) for each, x in zip(both, pair, strict=True)]
+        ours, theirs = (each.estimate([(numbers, x)]) for each, x in zip(both, pair, strict=True))
+        (down, up), (their_down, their_up) = self.unseen(ours, metric), other.unseen(theirs, metric)
         if self.unsettled or other.unsettled:
-            ours, theirs = (s.completed(x, metric) for s, x in zip(both, alone, strict=True))
+            ours, theirs = widened(ours, down, up), widened(theirs, their_down, their_up)
             ends = {"low": ours.low - theirs.high, "high": ours.high - theirs.low}
-            return found._replace(stderr=found.stderr * math.nan, **ends)
+            return found._replace(stderr=found.stderr * np.nan, **ends)
         if scale != "real":  # the two may differ by as much as 1 in runs too rare to be seen
             return widened(found, *[unseen_share(found.count)] * 2)
-        down, up = self._unseen(alone[0], metric, 1)
-        their_down, their_up = other._unseen(alone[1], metric, 1)
         return widened(found, max(down, their_up), max(up, their_down))
 
 

@@ -104,8 +104,8 @@ def reach(skew: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     So that side is a score interval, as Wilson's is: it holds each mean that is within Student's
     t of the sample's, in the standard error that it would itself imply. In the exponential family
     through the sample, the variance grows by a share `skew` for each standard error of the mean.
-    Such a sample understates the skew too, so it is tripled, which covers a log-normal
-    with a sigma of 2 from 100 values. Hall's correction covers 89% there.
+    Such a sample understates the skew too, so it is tripled, which covers a log-normal with a sigma
+    of 2 from 100 values. Hall's correction covers about 89% there.
     """
     t = special.stdtrit(freedom, 1 - TAIL)
     lean = 3 * t * skew

@@ -15,7 +15,6 @@ from abm.inference.dunnett import critical_value
 from abm.inference.group_sequential import crossing, efficacy_bounds, futility_bounds
 from abm.inference.posterior import chance_of_best, mean_posterior
 from abm.inference.sample_size import Effect, sample_size
-from abm.inference.unconditional import corrected
 
 FIFTHS = (0.2, 0.4, 0.6, 0.8, 1.0)
 
@@ -90,21 +89,10 @@ def test_the_posterior_of_a_rate_has_the_moments_of_the_beta():
 def test_the_chance_of_being_the_best_is_the_integral():
     rng = np.random.default_rng(1)
     mean, sd = rng.normal(size=(4, 300)), np.exp(rng.normal(size=(4, 300)))
-    chance_of_best(mean, sd, ours := np.empty_like(mean))
+    ours = chance_of_best(mean, sd)
     z = np.linspace(-6, 6, 1201)
     for arm in range(4):
         draws = mean[arm] + sd[arm] * z[:, None, None]
         below = np.delete(stats.norm.cdf(draws, mean, sd), arm, axis=1).prod(axis=1)
         exact = integrate.trapezoid(stats.norm.pdf(z)[:, None] * below, z, axis=0)
         assert abs(ours[arm] - exact).max() < 0.02
-
-
-@pytest.mark.parametrize("alpha", [0.01, 0.05, 0.2])
-@pytest.mark.parametrize("size", [3, 13, 18, 30, 100, 460])
-def test_the_corrected_test_uses_its_level_and_no_more_at_any_rate(size, alpha):
-    bound, correction = corrected(stats.norm.isf(alpha / 2), size)
-    a, b = np.ogrid[: size + 1, : size + 1]
-    stderr = np.sqrt((a + b) * (1 - (a + b) / (2 * size)))
-    chances = stats.binom.pmf(b, size, np.geomspace(0.001, 0.5, 300)[:, None])
-    level = (chances @ (abs(a - b) - correction > bound * stderr) * chances).sum(axis=1).max()
-    assert 0.65 * alpha * (size > 3) <= level <= alpha * 1.0001

@@ -68,78 +68,55 @@ class Comparisons(NamedTuple):
 
 
 @kernel
-def _add_weighted(weights: Floats, values: Floats, out: Floats) -> None:
-    for r in range(len(out)):
-        out[r] += weights[r] * values[r]
-
-
-@kernel
 def add_cohort(cohort: Cohort, sums: Sums) -> None:
     """Add a day's visitors to the sums."""
     shares, visitors, totals, squares = cohort
     arms, size = shares.shape
-    w, ww = np.ones(size), np.empty(size)
     for a in range(arms):
-        _add_weighted(w, visitors[a], sums.visitors[a])
-        _add_weighted(w, totals[a], sums.totals[a])
-        _add_weighted(w, squares[a], sums.squares[a])
-    for v in range(arms - 1):
-        for side in range(2):
-            a = side * (v + 1)
-            own, other = shares[a], shares[v + 1 - a]
-            for r in range(size):
-                w[r] = other[r] / max(own[r] + other[r], 1e-300)
-                ww[r] = w[r] * w[r]
-            _add_weighted(w, visitors[a], sums.w_visitors[side, v])
-            _add_weighted(w, totals[a], sums.w_totals[side, v])
-            _add_weighted(ww, visitors[a], sums.ww_visitors[side, v])
-            _add_weighted(ww, totals[a], sums.ww_totals[side, v])
-            _add_weighted(ww, squares[a], sums.ww_squares[side, v])
+        for r in range(size):
+            sums.visitors[a, r] += visitors[a, r]
+            sums.totals[a, r] += totals[a, r]
+            sums.squares[a, r] += squares[a, r]
+    for v, side in np.ndindex(arms - 1, 2):
+        a, other = (v + 1, 0) if side else (0, v + 1)
+        for r in range(size):
+            w = shares[other, r] / max(shares[a, r] + shares[other, r], 1e-300)
+            sums.w_visitors[side, v, r] += w * visitors[a, r]
+            sums.w_totals[side, v, r] += w * totals[a, r]
+            sums.ww_visitors[side, v, r] += w * w * visitors[a, r]
+            sums.ww_totals[side, v, r] += w * w * totals[a, r]
+            sums.ww_squares[side, v, r] += w * w * squares[a, r]
 
 
-@kernel
-def _update(where: Floats, new: Floats, out: Floats) -> None:
-    for r in range(len(out)):
-        fresh, old = new[r], out[r]
-        out[r] = fresh if where[r] else old
+@formula
+def _weighted_mean(sums: Sums, side: int, v: int, r: int) -> tuple[float, float, float]:
+    """One side's mean, its variance, and 1 over its effective sample size."""
+    scale, ww = 1 / max(sums.w_visitors[side, v, r], 1e-100), sums.ww_visitors[side, v, r]
+    mean = sums.w_totals[side, v, r] * scale
+    scatter = sums.ww_squares[side, v, r] - mean * (2 * sums.ww_totals[side, v, r] - mean * ww)
+    return mean, max(scatter, 0.0) * scale * scale, max(ww, 1e-100) * scale * scale
 
 
 @kernel
 def compare(sums: Sums, testing: Floats, out: Comparisons) -> None:
     """Update the variants that are still `testing`. The others keep their last comparison."""
-    size = testing.shape[1]
-    first, second, inverse_sizes = np.empty(size), np.empty(size), np.empty(size)
+    visitors, totals, squares = sums[:3]
     for v in range(len(testing)):
-        inverse_sizes[:] = 0.0
-        for side in range(2):
-            w, w_total = sums.w_visitors[side, v], sums.w_totals[side, v]
-            ww, ww_total = sums.ww_visitors[side, v], sums.ww_totals[side, v]
-            ww_square = sums.ww_squares[side, v]
-            for r in range(size):
-                scale = 1 / max(w[r], 1e-100)
-                first[r] = mean = w_total[r] * scale
-                scatter = ww_square[r] - mean * (2 * ww_total[r] - mean * ww[r])
-                second[r] = max(scatter, 0.0) * scale * scale
-                inverse_sizes[r] += max(ww[r], 1e-100) * scale * scale
-            _update(testing[v], first, out.mean[v] if side else out.control[v])
-            _update(testing[v], second, out.variance[v] if side else out.control_variance[v])
-        n, total, square = sums.visitors[v + 1], sums.totals[v + 1], sums.squares[v + 1]
-        n_0, total_0, square_0 = sums.visitors[0], sums.totals[0], sums.squares[0]
-        for r in range(size):
-            scale = 1 / max(n[r] + n_0[r], 1.0)
-            mean = (total[r] + total_0[r]) * scale
-            first[r] = max((square[r] + square_0[r]) * scale - mean * mean, 0.0) * inverse_sizes[r]
-        _update(testing[v], first, out.pooled[v])
-        for r in range(size):
-            scale = 1 / total_0[r] if total_0[r] > 0 else np.nan
-            share, share_0 = 1 / n[r], 1 / n_0[r]
-            unit = scale * n_0[r] * share  # turns the variant's total into the ratio of the means
-            ratio = total[r] * unit
-            relative_0 = square_0[r] * scale * scale - share_0
-            first[r] = ratio - 1
-            second[r] = square[r] * unit * unit + ratio * ratio * (relative_0 - share)
-        _update(testing[v], first, out.naive[v])
-        _update(testing[v], second, out.naive_variance[v])
+        for r in range(testing.shape[1]):
+            if not testing[v, r]:
+                continue
+            out.control[v, r], out.control_variance[v, r], inverse_0 = _weighted_mean(sums, 0, v, r)
+            out.mean[v, r], out.variance[v, r], inverse = _weighted_mean(sums, 1, v, r)
+            n, total, square = visitors[v + 1, r], totals[v + 1, r], squares[v + 1, r]
+            n_0, total_0, square_0 = visitors[0, r], totals[0, r], squares[0, r]
+            share = 1 / max(n + n_0, 1.0)
+            variance = (square + square_0) * share - ((total + total_0) * share) ** 2
+            out.pooled[v, r] = max(variance, 0.0) * (inverse_0 + inverse)
+            scale, share = 1 / total_0 if total_0 > 0 else np.nan, 1 / n
+            unit = scale * n_0 * share  # turns the variant's total into the ratio of the means
+            ratio, relative = total * unit, square_0 * scale * scale - 1 / n_0 - share
+            out.naive[v, r] = ratio - 1
+            out.naive_variance[v, r] = square * unit * unit + ratio * ratio * relative
 
 
 @formula
@@ -163,7 +140,8 @@ def z_score(
 
 @kernel
 def give_verdicts(found: Comparisons, futile: float, least: float, verdicts: Floats) -> None:
-    """Judge each comparison as `Design.test` says."""
+    """A variant wins at its bound. It is dropped if its z is below `futile`, or if its whole
+    interval is below the `least` lift."""
     for v in range(len(verdicts)):
         mean, control, bounds, out = found.mean[v], found.control[v], found.bound[v], verdicts[v]
         own, controls, pooled = found.variance[v], found.control_variance[v], found.pooled[v]

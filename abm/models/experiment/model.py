@@ -88,9 +88,8 @@ class ExperimentModel(BatchModel[Experiment]):
         self.exposure = np.array([calendar.exposure(day) for day in range(setup.rounds + 1)])
 
     def play(self) -> None:
-        trial = self.experimenter.trial
-        if not trial.decided.all():
-            self.nature.welcome(self.round, self.experimenter.design.allocate(), trial.decided)
+        if not self.experimenter.trial.decided.all():
+            self.nature.welcome(self.round, self.experimenter.design.allocate())
             self.experimenter.step()
 
     def measure(self) -> Mapping[str, Array | float]:
@@ -98,7 +97,8 @@ class ExperimentModel(BatchModel[Experiment]):
         report, decided = self.experimenter.report(), trial.decided > 0
         gap = _of_arm(nature.gaps, trial.shipped)
         true_lift = _of_arm(nature.truth.means, report.arm) / nature.truth.means[0] - 1
-        loss, before = gap * decided, self.exposure[trial.decided]
+        before = self.exposure[np.where(decided, trial.decided, self.round)]
+        lost = before * nature.gaps[0] + sum(nature.exposed * (nature.gaps - nature.gaps[0]))
         end = setup.problem.calendar.exposure(setup.rounds + setup.lifetime)
         naive_error, margin = report.naive - true_lift, (report.high - report.low) / 2
         naive_margin = critical_value(setup.design.alpha) * report.naive_stderr
@@ -108,9 +108,9 @@ class ExperimentModel(BatchModel[Experiment]):
             "false_winner": (trial.shipped > 0) & (gap >= nature.gaps[0]),
             "best_shipped": decided & (gap == 0),
             "decided_round": np.where(decided, trial.decided, np.nan),
-            "regret": nature.lost + loss * (self.exposure[self.round] - before),
-            "test_regret": nature.lost,
-            "shipping_regret": loss * (end - before),
+            "regret": lost + gap * (self.exposure[self.round] - before),
+            "test_regret": lost,
+            "shipping_regret": gap * decided * (end - before),
             "lift": report.lift,
             "lift_error": report.lift - true_lift,
             "lift_covered": (report.low <= true_lift) & (true_lift <= report.high),

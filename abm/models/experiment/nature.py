@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from abm.core.arrays import Floats, Ints, zeros
-from abm.core.compiled import kernel
+from abm.core.arrays import Floats, zeros
 from abm.core.model import BatchAgent
 from abm.core.streams import uniforms
 from abm.models.experiment.draws.orders import Orders
@@ -16,21 +15,8 @@ if TYPE_CHECKING:
     from abm.models.experiment.model import ExperimentModel
 
 
-@kernel
-def _add_losses(
-    visitors: Floats, traffic: float, factor: float, gaps: Floats, decided: Ints, lost: Floats
-) -> None:
-    """Count a day of the test, where it still runs. Visitors outside it see the control."""
-    loss = gaps[0] * traffic
-    for a in range(1, len(gaps)):
-        for r in range(len(lost)):
-            loss[r] += visitors[a, r] * (gaps[a, r] - gaps[0, r])
-    for r in range(len(lost)):
-        lost[r] += factor * loss[r] * (decided[r] == 0)
-
-
 class Nature(BatchAgent):
-    """Knows the arms' true rates. `lost` is the regret while the test runs."""
+    """Knows the arms' true rates. `exposed` counts each arm's visitors by their days' factors."""
 
     def __init__(self, model: "ExperimentModel") -> None:
         super().__init__(model, "nature")
@@ -38,7 +24,7 @@ class Nature(BatchAgent):
         self.calendar, self.correlation = setup.problem.calendar, setup.problem.correlation
         self.truth = setup.arms.truth_in(streams.role("truth"))
         self.gaps = self.truth.worth.max(axis=0) - self.truth.worth
-        self.lost, self.split_keys = zeros((len(streams),)), streams.role("split").keys()
+        self.exposed, self.split_keys = zeros(self.gaps.shape), streams.role("split").keys()
         self.takes_turns = setup.design.takes_turns
         arms = len(self.gaps)
         first = (uniforms(self.split_keys, 0) * arms).astype(int)
@@ -51,19 +37,18 @@ class Nature(BatchAgent):
         self.cohorts = [Cohort(*zeros((4, *self.gaps.shape))) for _ in range(self.recent)]
         self.waiting = zeros((self.recent, *self.gaps.shape))  # visitors with no order yet
 
-    def welcome(self, day: int, shares: Floats, decided: Ints) -> None:
+    def welcome(self, day: int, shares: Floats) -> None:
         """Split the day's visitors, and collect the orders that arrive today from any day's."""
-        traffic, cohort = float(self.calendar.traffic(day)), self.cohorts[day % self.recent]
+        cohort, arms = self.cohorts[day % self.recent], len(shares)
+        before, after = map(self.calendar.visitors, (day - 1, day))
         if self.takes_turns:
-            earlier, arms = self.calendar.visitors(day - 1), len(shares)
-            new = round_robin(earlier + traffic, arms) - round_robin(earlier, arms)
+            new = round_robin(after, arms) - round_robin(before, arms)
             np.multiply(new.take(self.turns), shares > 0, cohort.visitors)
         else:
-            split(shares, traffic, self.split_keys, day, cohort.visitors)
+            split(shares, float(after - before), self.split_keys, day, cohort.visitors)
         cohort.shares[:], self.waiting[day % self.recent] = shares, cohort.visitors
         cohort.totals[:] = cohort.squares[:] = 0
-        factor = self.calendar.factor(day)
-        _add_losses(cohort.visitors, traffic, factor, self.gaps, decided, self.lost)
+        self.exposed += self.calendar.factor(day) * cohort.visitors
         for late, share in enumerate(self.calendar.delay[:day]):
             if share:
                 self._collect(day - late, late)

@@ -20,13 +20,8 @@ class OrderValues:
 
     @functools.cached_property
     def moments(self) -> list[float]:
-        """The mean and the mean square."""
-        return [float(self.partial_moment(power, np.ones(1))[0]) for power in (1, 2)]
-
-    @functools.cached_property
-    def mean_cube(self) -> float:
-        """The mean of the absolute value's cube."""
-        return float(self.partial_moment(3, np.ones(1))[0])
+        """The means of the value, of its square, and of its absolute value's cube."""
+        return [float(self.partial_moment(power, np.ones(1))[0]) for power in (1, 2, 3)]
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class ObservedValues(OrderValues):
         self.uncapped_mean = float(sample.mean())
         values = np.sort(sample if cap is None else np.minimum(sample, cap))
         self._values = values[np.argsort(-abs(values - np.median(values)), kind="stable")]
-        self.mean_cube = float(np.mean(abs(values) ** 3))
+        self.moments = [float(each.mean()) for each in (values, values**2, abs(values) ** 3)]
 
     def partial_moment(self, power: int, shares: Floats) -> Floats:
         sums = np.cumsum(np.append(0, self._values**power)) / len(self._values)
@@ -89,8 +84,10 @@ class Outcome:
 
     @property
     def worth(self) -> float:
-        """What a visitor really brings on average, with no cap."""
-        return self.rate * self.scale * (self.values.uncapped_mean if self.values else 1)
+        """What a visitor really brings on average, with no cap. It is rounded, so that 10% of 3
+        ties with 3% of 10."""
+        worth = self.rate * self.scale * (self.values.uncapped_mean if self.values else 1)
+        return float(f"{worth:.14g}")
 
     @property
     def largest_lift(self) -> float:

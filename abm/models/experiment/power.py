@@ -47,14 +47,13 @@ Stages = tuple[Stage, ...]
 
 def _normal_power(problem: Problem, lift: float, stages: Stages) -> float:
     last = stages[-1].sample
-    drift = problem.effect(lift, last).drift(last.size)
-    fractions, lower, upper = [], [], []
+    (drift, _), fractions, lower, upper = problem.drift(lift, last), [], [], []
     for sample, futility, efficacy in stages:
-        effect, fraction = problem.effect(lift, sample), sample.information / last.information
-        lag = drift * math.sqrt(fraction) - effect.drift(sample.size)  # from orders still to come
-        fractions.append(fraction)
-        lower.append(futility * effect.stretch + lag)
-        upper.append(efficacy * effect.stretch + lag)
+        so_far, stretch = problem.drift(lift, sample)
+        fractions.append(sample.information / last.information)
+        lag = drift * math.sqrt(fractions[-1]) - so_far  # from orders that are still to come
+        lower.append(futility * stretch + lag)
+        upper.append(efficacy * stretch + lag)
     return min(sum(crossing(fractions, lower, upper, drift)), 1.0)
 
 

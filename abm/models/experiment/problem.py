@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from abm.inference.sample_size import Effect
-from abm.inference.unconditional import raised_bound
+import numpy as np
+
 from abm.models.experiment.outcomes import Outcome
 
 _LARGE = 200  # visitors for each unit of squared skewness; see `Sample.is_large_for`
@@ -23,21 +23,14 @@ class Calendar:
     def __init__(
         self, traffic: Sequence[int], weekly: Sequence[float], delay: Sequence[float]
     ) -> None:
-        days = range(math.lcm(len(traffic), len(weekly)))
-        self._traffic = [traffic[day % len(traffic)] for day in days]
-        factors = [weekly[day % len(weekly)] for day in days]
-        weighted = [n * factor for n, factor in zip(self._traffic, factors, strict=True)]
-        average = math.fsum(weighted) / sum(self._traffic)
-        self._factors = [factor / average for factor in factors]
-        self._visitors = [0, *itertools.accumulate(self._traffic)]
-        self._exposure = [0, *itertools.accumulate(each / average for each in weighted)]
-        squares = (n * factor**2 for n, factor in zip(self._traffic, self._factors, strict=True))
-        self._squares = [0, *itertools.accumulate(squares)]
+        period = math.lcm(len(traffic), len(weekly))
+        visitors, factors = (np.resize(each, period) for each in (traffic, weekly))
+        factors = factors / (math.fsum(visitors * factors) / visitors.sum())
+        self._factors: list[float] = factors.tolist()
+        self._visitors, self._exposure, self._squares = (
+            [0, *np.cumsum(visitors * factors**power).tolist()] for power in range(3)
+        )
         self.delay, self.peak = delay, max(self._factors)
-
-    def traffic(self, day: int) -> int:
-        """The day's visitors."""
-        return self._traffic[(day - 1) % len(self._traffic)]
 
     def factor(self, day: int) -> float:
         """The day's rates over the average ones."""
@@ -90,7 +83,7 @@ class Sample(NamedTuple):
         As in Berry and Esseen's bound, that depends on E|x|³ / sd³. It takes about 200 orders at a
         low rate, and 20 times as many where their values are log-normal with a sigma of 1.
         """
-        mean, square, cube = (*arm.values.moments, arm.values.mean_cube) if arm.values else [1] * 3
+        mean, square, cube = arm.values.moments if arm.values else [1] * 3
         varying = max(1 - arm.rate * self.square / (self.seen or 1) * mean * mean / square, 0)
         skew = cube / square / math.sqrt(square)
         return self.information * arm.rate * varying**3 >= _LARGE * skew * skew
@@ -119,18 +112,23 @@ class Problem:
         """The z that equal arms pass no more often than a standard normal passes `bound`.
 
         That is `bound` itself for many conversions at a low rate, where z takes many close values.
+        Otherwise it has a continuity correction of half a success. From the usual bound of 1.96
+        up, low rates reject too seldom, and the correction for a rate of 1/2 serves all.
         """
         rate = self.baseline.rate * sample.seen
         if rate < 0.25 and not self.baseline.values and sample.is_large_for(self.baseline):
             return bound
-        return raised_bound(bound, sample.size, rate)
+        variance = 0.25 if bound > 1.95 else rate * (1 - rate)
+        return bound + 0.5 / math.sqrt(2 * max(sample.size * variance, 0.25))
 
-    def effect(self, lift: float, sample: Sample) -> Effect:
-        """A lift as the test sees it in this sample."""
-        raised, (_, seen, square) = self.baseline.raised(lift), sample
-        better, other = (  # within a day, which is all that a covariate can explain
-            max(seen * arm.mean_square - square * arm.mean**2, 0) * (1 - self.correlation**2)
-            for arm in (raised, self.baseline)
-        )
-        between = max(square - seen**2, 0) * (raised.mean**2 + self.baseline.mean**2) / 2
-        return Effect(seen * (raised.mean - self.baseline.mean), better, other, between=between)
+    def drift(self, lift: float, sample: Sample) -> tuple[float, float]:
+        """A lift in its true standard errors, and the test's standard error in the same.
+
+        The test pools the arms, and counts the variance between days, though both arms share them.
+        """
+        (size, seen, square), old, new = sample, self.baseline, self.baseline.raised(lift)
+        within = sum(max(seen * arm.mean_square - square * arm.mean**2, 0) for arm in (old, new))
+        within = within * (1 - self.correlation**2) or 1e-300
+        between = max(square - seen**2, 0) * (old.mean**2 + new.mean**2)
+        gap = seen * (new.mean - old.mean)
+        return gap * math.sqrt(size / within), math.sqrt(1 + (between + gap**2 / 2) / within)

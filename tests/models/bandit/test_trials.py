@@ -11,7 +11,6 @@ from scipy import stats
 import abm
 from abm import InputError
 from abm.experiment.running.batch import play
-from abm.inference.unconditional import corrected
 from abm.results.overview import final_table
 from tests.support import assert_mean, bandit, finals, setup_of
 
@@ -32,7 +31,8 @@ def test_the_sample_size_is_the_textbook_one_with_a_correction_for_continuity():
     textbook = math.ceil((z @ np.sqrt([pooled, own]) / 0.02) ** 2)
     planner = {"kind": "ab_test", "alpha": 0.01, "power": 0.9, "baseline": 0.1, "effect": 0.02}
     notes = (setup := trial([0.1, 0.1], planner, 100)).notes()
-    assert textbook <= (size := setup.planner.sizing.size) < 1.005 * textbook
+    corrected = textbook / 4 * (1 + math.sqrt(1 + 4 * 0.6 / (textbook * 0.02))) ** 2  # Fleiss's
+    assert (size := setup.planner.sizing.size) == pytest.approx(corrected, abs=1)
     assert f"{size:,} rewards from each arm" in notes[0]
     assert "cannot finish in 100 rounds" in notes[0]
     assert len(notes) == 1
@@ -41,9 +41,9 @@ def test_the_sample_size_is_the_textbook_one_with_a_correction_for_continuity():
 @pytest.mark.parametrize(
     ("means", "keys", "effect", "size"),
     [
-        ([0.5, 0.6], {"baseline": 0.03}, 0.003, 53_331),
-        ([0.03, 0.033], {}, 0.003, 53_331),
-        ([0.6, 0.8], {}, 0.05, 1589),
+        ([0.5, 0.6], {"baseline": 0.03}, 0.003, 53_610),
+        ([0.03, 0.033], {}, 0.003, 53_610),
+        ([0.6, 0.8], {}, 0.05, 1593),
     ],
 )
 def test_the_default_effect_is_a_plausible_lift(means, keys, effect, size):
@@ -66,11 +66,22 @@ def test_a_small_test_keeps_its_level(price, timing):
     assert_at_most(wrong, 0.05)
 
 
+@pytest.mark.parametrize("alpha", [0.001, 0.01, 0.05, 0.1, 0.22, 0.4])
+def test_the_corrected_test_keeps_its_level_at_every_size_and_rate(alpha):
+    for size in [*range(1, 41), 100, 460]:
+        setup = trial([0.5, 0.5], {"kind": "ab_test", "size": size, "alpha": alpha}, 10)
+        sizing, (a, b) = setup.planner.sizing, np.ogrid[: size + 1, : size + 1]
+        stderr = np.sqrt((a + b) * (1 - (a + b) / (2 * size)))
+        declared = abs(a - b) - sizing.correction > sizing.over_all * stderr
+        chances = stats.binom.pmf(b, size, np.geomspace(0.001, 0.5, 100)[:, None])
+        level = (chances @ declared * chances).sum(axis=1).max()
+        assert 0.65 * alpha * (size >= 100) <= level <= alpha
+
+
 def test_the_z_test_declares_as_often_as_enumeration_says():
     a, b = np.ogrid[:21, :21]
     rate = (a + b) / 40
-    bound, correction = corrected(1.959964, 20)
-    clear = np.abs(a - b) - correction > bound * np.sqrt(40 * rate * (1 - rate))
+    clear = np.abs(a - b) - 0.6 > 1.959964 * np.sqrt(40 * rate * (1 - rate))
     chance = stats.binom.pmf(a, 20, 0.3) * stats.binom.pmf(b, 20, 0.45)
     records = finals(trial([0.3, 0.45], {"kind": "ab_test", "size": 20}, 41), 40_000)
     assert_mean(records["declared"], chance[clear].sum())

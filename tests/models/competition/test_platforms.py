@@ -14,7 +14,7 @@ from abm.models.competition.customers import CustomerRule
 from abm.models.competition.reputation import Reputation
 from abm.reports.competition import begin, shares
 from abm.results.sampling import Sampling
-from abm.results.stats import estimate
+from abm.results.stats import estimate, widened
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
 ARMS = {"kind": "bernoulli", "means": [0.3, 0.6, 0.5]}
@@ -156,7 +156,7 @@ def test_intervals_allow_for_rare_markets_that_settle_on_the_worse_arm(planners)
     setup = market(platforms, {"kind": "bernoulli", "means": [0.1, 0.9]}, rounds=300)
     regret = finals(setup, 10_000)["regret"]
     bare = estimate(regret.reshape(50, -1))
-    found = Sampling.of(setup.facts()).completed(bare, "regret")
+    found = widened(bare, *Sampling.of(setup.facts()).unseen(bare, "regret"))
     assert np.mean(bare.high >= regret.mean()) < 0.9
     assert np.mean(found.high >= regret.mean()) >= 0.95
 

@@ -114,3 +114,11 @@ def test_a_table_of_revenue_with_an_arm_that_never_sold_runs_in_any_batch():
     arms = {"kind": "table", "path": frame, "arm": "arm", "reward": "spent", "cap": 80}
     records = assert_conforms(experiment(arms, "thompson", rounds=3), 30)
     assert np.isfinite(records["lift_error"]).all()
+
+
+def test_arms_of_equal_worth_tie_whatever_the_rounding():
+    arms = {"kind": "revenue", "rates": [0.03, 0.1], "order_value": [10, 3]}
+    found = simulated(arms, rounds=1, traffic=2000)
+    assert found["shipped"].any()
+    assert (found["false_winner"] == found["shipped"]).all()
+    assert found["best_shipped"].all()

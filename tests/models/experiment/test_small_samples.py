@@ -19,7 +19,7 @@ def shipped_by_enumeration(rates, sizes, bound):
 
 
 def bound_of(design):
-    return design.schedule_for(design.last_day).stages[-1].efficacy
+    return design.schedule_for(design.last_day)[design.last_day].efficacy
 
 
 @pytest.mark.parametrize("alpha", [0.01, 0.05, 0.1, 0.2])

@@ -13,13 +13,13 @@ from abm.core.setup import Rounds
 from abm.core.words import counted
 from abm.inference.dunnett import critical_value
 from abm.inference.sample_size import MOST_SIZE, Effect, sample_size
-from abm.inference.unconditional import corrected
 from abm.learners.base import require_tails
 from abm.learners.problem import Problem
 from abm.models.bandit.planners.fixed_sample import FixedSample, Sizing
 from abm.models.bandit.planners.trial import NO_ARM, Control, Level, control_of
 
 _SPARE = 1.1  # taking the larger of two variances costs up to 4 points of power; this restores it
+_CORRECTION = 0.6  # successes; by enumeration, half of one is just too few for the smallest samples
 
 
 class AbTest(FixedSample, kind="ab_test"):
@@ -56,36 +56,22 @@ class AbTest(FixedSample, kind="ab_test"):
             raise InputError("needs a control; name one, or remove this", "fallback")
         if self.size and self.effect:
             raise InputError("give either size, or the effect that it should be planned for")
-        sizing = self._test_of(problem, self.size) if self.size else self._planned_for(problem)
-        size = sizing.size
+        pair, many = (critical_value(self.alpha, rivals) for rivals in (1, problem.arms - 1))
+        size = self.size or self._planned_for(problem, pair if control == NO_ARM else many)
         if self.looks > size:
             cause = f"is more than each arm's {counted(size, 'reward')}"
             raise InputError(f"{cause}; lower it", "looks")
         fallback = control if self.fallback == "control" else NO_ARM
-        return sizing._replace(looks=self.looks, fallback=fallback, most=float(size))
+        correction = 0.0 if problem.law in ("gaussian", "deterministic") else _CORRECTION
+        return Sizing(size, self.looks, pair, many, fallback, correction, float(size))
 
-    def _test_of(self, problem: Problem, size: int) -> Sizing:
-        """The bounds that keep the level with so many rewards from each arm."""
-        bounds = [critical_value(self.alpha, rivals) for rivals in (1, problem.arms - 1)]
-        if problem.law in ("gaussian", "deterministic"):
-            return Sizing(size, 1, bounds[0], bounds[1])
-        pair, many = (corrected(bound, size) for bound in bounds)
-        least = 0.5 * (problem.law == "bounded")  # for a few values, which are not enumerated
-        correction = max(pair.correction, many.correction, least)
-        return Sizing(size, 1, pair.bound, many.bound, correction=correction)
-
-    def _planned_for(self, problem: Problem) -> Sizing:
-        """The textbook size, raised until it has the power under the bounds for that size."""
-        binary, alone = problem.law == "bernoulli", self.control_arm == NO_ARM
-        self.planned = planned = self._of_rates(problem) if binary else self._of_means(problem)
-        rivals = problem.arms - 1
-        bound, sizing = critical_value(self.alpha, 1 if alone else rivals), Sizing(0)
-        while size := sample_size(planned, bound, self.power, rivals if alone else 1):
-            if size <= sizing.size:
-                return sizing
-            sizing = self._test_of(problem, size)
-            bound = sizing.over_all if alone else sizing.over_control
-            bound += sizing.correction / math.sqrt(2 * size * planned.pooled) if binary else 0
+    def _planned_for(self, problem: Problem, bound: float) -> int:
+        """The textbook size, raised for the continuity correction."""
+        binary = problem.law == "bernoulli"
+        self.planned = self._of_rates(problem) if binary else self._of_means(problem)
+        rivals = problem.arms - 1 if self.control_arm == NO_ARM else 1
+        if size := sample_size(self.planned, bound, self.power, rivals, _CORRECTION * binary):
+            return size
         cause = f"would need over {MOST_SIZE:.0e} rewards from each arm"
         raise InputError(f"{cause}; give a larger one", "effect")
 

@@ -13,9 +13,9 @@ from abm.core.streams import Streams, uniforms
 from abm.core.words import percent
 from abm.facts.experiment import Plan
 from abm.inference.dunnett import critical_value
-from abm.models.experiment.evidence import DROPPED, WINS, Comparisons, Sums, compare, give_verdicts
+from abm.models.experiment.evidence import DROPPED, WINS, Comparisons, Sums, compare
 from abm.models.experiment.percent import MOST, Fraction, WithFractions, between
-from abm.models.experiment.power import Stage, Stages, lift_with_power
+from abm.models.experiment.power import Stage, lift_with_power
 from abm.models.experiment.problem import Problem, Sample
 
 
@@ -51,21 +51,18 @@ def leading_variant(trial: Trial, r: int, among_winners: bool) -> int:
 @kernel
 def _settle(trial: Trial, day: int, last: bool) -> None:
     """Ship the best of any winners, or keep the control once no variant or no day is left."""
-    testing, verdicts, size = trial.testing, trial.verdicts, len(trial.decided)
-    winners, left = np.zeros(size), np.zeros(size)
-    for v in range(len(testing)):
-        tested, verdict = testing[v], verdicts[v]
-        for r in range(size):
-            verdict[r] *= tested[r]
-            tested[r] *= verdict[r] != DROPPED
-        for r in range(size):
-            winners[r] += verdict[r] == WINS
-            left[r] += tested[r]
-    for r in range(size):
-        if (trial.decided[r] == 0) & (last | (winners[r] > 0) | (left[r] == 0)):
+    testing, verdicts = trial.testing, trial.verdicts
+    for r in range(len(trial.decided)):
+        if trial.decided[r]:
+            continue
+        won, left = False, 0.0
+        for v in range(len(testing)):
+            verdicts[v, r] *= testing[v, r]
+            testing[v, r] *= verdicts[v, r] != DROPPED
+            won, left = won | (verdicts[v, r] == WINS), left + testing[v, r]
+        if last or won or not left:
             trial.decided[r], trial.shipped[r] = day, leading_variant(trial, r, True) + 1
-            for v in range(len(testing)):
-                testing[v, r] = 0
+            testing[:, r] = 0
 
 
 class Design(WithFractions, Rule, family="design"):
@@ -88,6 +85,8 @@ class Design(WithFractions, Rule, family="design"):
 
     #: Whether the arms that have a share take turns, in place of a split by the shares.
     takes_turns = False
+    #: Whether false winners are held to `alpha`.
+    keeps_alpha = True
 
     def fit(self, problem: Problem) -> None:
         """Plan for this problem, or refuse it."""
@@ -101,20 +100,15 @@ class Design(WithFractions, Rule, family="design"):
         """The day on which the control is kept, if no variant has won."""
         return self.problem.days
 
-    def one_look(self, sample: Sample) -> Stages:
+    def one_look(self, sample: Sample) -> Stage:
         """Dunnett's test of this sample."""
         bound = self.problem.bound_for(critical_value(self.alpha, self.problem.variants), sample)
-        return (Stage(sample, -bound, bound),)
+        return Stage(sample, -bound, bound)
 
     def detectable_lift(self, wanted: float) -> float | None:
         """The least lift that a fixed test of all the days finds with this power, if any."""
         problem = self.problem
-        return lift_with_power(problem, wanted, self.one_look(problem.sample(problem.days)))
-
-    @property
-    def keeps_alpha(self) -> bool:
-        """Whether false winners are held to `alpha`."""
-        return True
+        return lift_with_power(problem, wanted, (self.one_look(problem.sample(problem.days)),))
 
     def plan(self) -> Plan | None:
         """The looks and the power, where they are known beforehand."""
@@ -156,18 +150,12 @@ class Design(WithFractions, Rule, family="design"):
 
     def analyse(self, day: int, sums: Sums) -> None:
         """Bring the comparisons up to date."""
-        trial = self.trial
-        compare(sums, trial.testing, trial.comparisons)
+        compare(sums, self.trial.testing, self.trial.comparisons)
         self.set_bounds(day)
 
     def judge(self, day: int) -> None:
         """Fill in the trial's verdicts."""
         raise NotImplementedError
-
-    def test(self, futile: float = -math.inf, least: float = 0.0) -> None:
-        """A variant wins at the bound. It is dropped if its z is below `futile`, or if its whole
-        interval is below the `least` lift."""
-        give_verdicts(self.trial.comparisons, float(futile), float(least), self.trial.verdicts)
 
     def decide(self, day: int) -> None:
         """Look at the comparisons, and end the test where that is due."""

@@ -2,7 +2,7 @@
 
 from abm.facts.experiment import Plan, Size
 from abm.inference.sample_size import MOST_SIZE
-from abm.models.experiment.designs.scheduled import Schedule, Scheduled
+from abm.models.experiment.designs.scheduled import Scheduled
 from abm.models.experiment.power import least_with_power
 from abm.models.experiment.problem import Sample
 
@@ -13,9 +13,6 @@ class Fixed(Scheduled, kind="fixed"):
     With `lift`, it looks on the first day that gives a variant with that lift the probability
     `power` of passing. Without it, or if the days run out first, it looks on the last day.
     """
-
-    def schedule_for(self, days: int) -> Schedule:
-        return Schedule([days], self.one_look(self.problem.sample(days)))
 
     def plan(self) -> Plan:
         plan, problem = super().plan(), self.problem
@@ -28,11 +25,8 @@ class Fixed(Scheduled, kind="fixed"):
     def size_for(self, lift: float) -> Size:
         """What it takes to detect this lift."""
         problem, moments = self.problem, self.problem.calendar.moments(None)
-        return Size(
-            lift=lift,
-            visitors=least_with_power(
-                problem, self.power, lambda n: (lift, self.one_look(Sample(n, *moments))), MOST_SIZE
-            ),
-            days=self.days_for(lift),
-            power=self.power_at(lift, problem.days),
+        visitors = least_with_power(
+            problem, self.power, lambda n: (lift, (self.one_look(Sample(n, *moments)),)), MOST_SIZE
         )
+        power = self.power_at(lift, problem.days)
+        return Size(lift=lift, visitors=visitors, days=self.days_for(lift), power=power)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from abm.core.fields import Count
 from abm.inference.group_sequential import CLOSEST, Boundary, efficacy_bounds, futility_bounds
-from abm.models.experiment.designs.scheduled import Schedule, Scheduled
+from abm.models.experiment.designs.scheduled import Scheduled
 from abm.models.experiment.percent import Fraction, between
 from abm.models.experiment.power import Stage
 
@@ -24,7 +24,7 @@ class GroupSequential(Scheduled, kind="group_sequential"):
     boundary: Boundary = "obrien_fleming_spending"
     futility: Annotated[Fraction, between(0, 0.5)] = 0.2
 
-    def schedule_for(self, days: int) -> Schedule:
+    def schedule_for(self, days: int) -> dict[int, Stage]:
         information = self.problem.calendar.information
         looks, fractions = [days], [1.0]
         for look in range(self.looks - 1, 0, -1):  # a look with next to nothing new is left out
@@ -34,9 +34,9 @@ class GroupSequential(Scheduled, kind="group_sequential"):
                 looks, fractions = [day, *looks], [fraction, *fractions]
         problem, samples = self.problem, [self.problem.sample(day) for day in looks]
         if len(looks) == 1:
-            return Schedule(looks, self.one_look(samples[0]))
+            return super().schedule_for(days)
         normal = efficacy_bounds(self.boundary, self.alpha / problem.variants, tuple(fractions))
         efficacy = list(map(problem.bound_for, normal, samples))
         hopeless = futility_bounds(fractions, efficacy[-1], self.power, self.futility)
         futility = np.clip(hopeless, np.negative(efficacy), efficacy).tolist()
-        return Schedule(looks, tuple(map(Stage, samples, futility, efficacy)))
+        return dict(zip(looks, map(Stage, samples, futility, efficacy), strict=True))

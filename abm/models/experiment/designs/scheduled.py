@@ -1,9 +1,8 @@
 """Designs whose looks are set beforehand, so that their power can be worked out."""
 
-import bisect
 import functools
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
@@ -11,17 +10,11 @@ from abm.core.arrays import Floats
 from abm.core.words import counted, percent
 from abm.facts.experiment import Look, Plan
 from abm.models.experiment.designs.base import Design
+from abm.models.experiment.evidence import give_verdicts
 from abm.models.experiment.percent import Fraction, between
-from abm.models.experiment.power import Stages, least_with_power, lift_with_power, true_power
+from abm.models.experiment.power import Stage, least_with_power, lift_with_power, true_power
 
 MOST_PLANNED_DAYS = 10**9
-
-
-class Schedule(NamedTuple):
-    """The days of the looks, and what is tested on each."""
-
-    days: Sequence[int]
-    stages: Stages
 
 
 class Scheduled(Design):
@@ -31,16 +24,17 @@ class Scheduled(Design):
 
     takes_turns = True
 
-    def schedule_for(self, days: int) -> Schedule:
-        """The looks of a test of this length, by whose end some orders have arrived."""
-        raise NotImplementedError
+    def schedule_for(self, days: int) -> dict[int, Stage]:
+        """Each day's look in a test of this length, by whose end some orders have arrived."""
+        return {days: self.one_look(self.problem.sample(days))}
 
     def power_at(self, lift: float, days: int) -> float:
         """The chance that a variant with this lift wins in a test of this length."""
         return true_power(self.problem, lift, self._stages_for(days))
 
-    def _stages_for(self, days: int) -> Stages:
-        return self.schedule_for(days).stages if self.problem.calendar.information(days) else ()
+    def _stages_for(self, days: int) -> tuple[Stage, ...]:
+        has_orders = self.problem.calendar.information(days)
+        return tuple(self.schedule_for(days).values()) if has_orders else ()
 
     def days_for(self, lift: float) -> int | None:
         """The fewest days that give the power, which may be more than there are."""
@@ -74,8 +68,7 @@ class Scheduled(Design):
         return [f"{self.kind} needs {length} for {aim}; {reached}."]
 
     def plan(self) -> Plan:
-        problem, schedule = self.problem, self.schedule
-        detectable = self.detectable_lift(self.power)
+        problem, detectable = self.problem, self.detectable_lift(self.power)
         lift, most = self.lift or detectable or 1.0, problem.baseline.largest_lift
         curve = np.linspace(0, min(2 * lift, most), 25)
         return Plan(
@@ -91,23 +84,21 @@ class Scheduled(Design):
                     efficacy=stage.efficacy,
                     winning_lift=lift_with_power(problem, 0.5, (stage,)),
                 )
-                for day, stage in zip(*schedule, strict=True)
+                for day, stage in self.schedule.items()
             ],
             lifts=curve,
             powers=np.array([self.power_at(each, self.last_day) for each in curve.tolist()]),
         )
 
     def allocate(self) -> Floats:
-        shares = self.in_test()
-        shares *= 1 / self.problem.arms
-        return shares
+        return self.in_test() * (1 / self.problem.arms)
 
     def looks_on(self, day: int) -> bool:
-        return day in self.schedule.days
+        return day in self.schedule
 
     def set_bounds(self, day: int) -> None:
-        coming = self.schedule.stages[bisect.bisect_left(self.schedule.days, day)]
+        coming = next(stage for when, stage in self.schedule.items() if when >= day)
         np.copyto(self.trial.comparisons.bound, coming.efficacy, where=self.trial.testing > 0)
 
     def judge(self, day: int) -> None:
-        self.test(futile=self.schedule.stages[self.schedule.days.index(day)].futility)
+        give_verdicts(self.trial.comparisons, self.schedule[day].futility, 0.0, self.trial.verdicts)

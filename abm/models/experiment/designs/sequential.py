@@ -6,7 +6,7 @@ from abm.core.arrays import Floats
 from abm.core.compiled import kernel
 from abm.inference.always_valid import always_valid_bound
 from abm.models.experiment.designs.base import Design
-from abm.models.experiment.evidence import Comparisons
+from abm.models.experiment.evidence import Comparisons, give_verdicts
 
 
 @kernel
@@ -43,4 +43,4 @@ class Sequential(Design, kind="sequential"):
         _set_bounds(self.trial.comparisons, self.tuned_difference, alpha)
 
     def judge(self, day: int) -> None:
-        self.test(least=self.lift or 0.0)
+        give_verdicts(self.trial.comparisons, -np.inf, float(self.lift or 0), self.trial.verdicts)

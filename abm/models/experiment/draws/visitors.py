@@ -30,16 +30,15 @@ def round_robin(visitors: float, arms: int) -> Floats:
 
 
 @kernel
-def _adjust(
-    raw: Cohort, means: Floats, correlation: float, keys: Keys, day: int, out: Cohort
-) -> None:
-    """Take out of each visitor's result what a covariate predicts of it.
+def adjust(raw: Cohort, means: Floats, correlation: float, keys: Keys, day: int) -> Cohort:
+    """Take out of each visitor's result, whose true mean is given, what a covariate predicts.
 
     Her deviation d from the mean becomes d (1 − ρ² + ρ √(1 − ρ²) Z), for a standard normal Z. That
     keeps the mean and the heavy tail, and leaves 1 − ρ² of the variance. The sum is drawn, and the
     scatter about the sample's own mean is set to its expectation, so that it is never negative.
     """
     left = 1 - correlation**2
+    out = Cohort(raw.shares, raw.visitors, np.empty_like(means), np.empty_like(means))
     for a in range(len(means)):
         for r in range(means.shape[1]):
             out.totals[a, r] = normal(keys[a, r], day)
@@ -51,10 +50,4 @@ def _adjust(
             out.totals[a, r] = total = count * mean + left * lead + noise
             within = scatter - share * (left * lead * lead + (1 - left) * scatter)
             out.squares[a, r] = total * total * share + left * max(within, 0.0)
-
-
-def adjust(raw: Cohort, means: Floats, correlation: float, keys: Keys, day: int) -> Cohort:
-    """A cohort whose visitors have these true means, as it looks once a covariate is used."""
-    adjusted = raw._replace(totals=np.empty_like(raw.totals), squares=np.empty_like(raw.totals))
-    _adjust(raw, means, correlation, keys, day, adjusted)
-    return adjusted
+    return out
