@@ -96,7 +96,9 @@ def spread(ax: Axes, cells: Cells, metric: str) -> Axes:
         ax.barh(index, third - first, 0.5, first, color=colour, alpha=0.45, lw=0)
         ax.plot([median] * 2, [index - 0.25, index + 0.25], color=colour, solid_capstyle="butt")
         ax.plot(values.mean(), index, "D", color="white", mec="black", markersize=4, mew=0.8)
-        ax.set_xlabel(wrapped(f"{cell.metrics[metric]['label']} at round {cell.rounds:,}", 80))
+    (rounds, *others), label = {cell.rounds for cell in cells}, cells.about(metric)["label"]
+    when = "in the last round" if others else f"at round {rounds:,}"
+    ax.set_xlabel(wrapped(f"{label} {when}", 80))
     ax.use_sticky_edges = False
     return name_rows(ax, [*cells.names().values()])
 

@@ -152,6 +152,13 @@ def test_variants_are_ranked_at_each_value_of_a_key_that_all_have():
     assert results.table("cost", variants=["best", "far"]).count("**") == 4
 
 
+def test_a_spread_of_unequal_horizons_names_no_one_round():
+    results = abm.run(SCENARIO | {"sweep": {"rounds": [8, 10]}, "labels": {}}, workers=1)
+    for where, when in ({}, "in the last round"), ({"rounds": 8}, "at round 8"):
+        ax = results.plot(kind="spread", where=where, ax=Figure().subplots())
+        assert " ".join(ax.get_xlabel().split()).endswith(when)
+
+
 def test_a_mean_of_some_replications_says_so_in_every_form_of_table():
     planner = {"kind": "ab_test", "size": 50}
     results = abm.run(
