@@ -60,9 +60,9 @@ def audit(
     settings = {f"audit.{key}": value for key, value in asked.items() if value is not None}
     results = run(scenario, out, workers, overrides={**(overrides or {}), **settings}, **options)
 
-    from abm.reports.incentives.verdicts import Findings
+    from abm.reports.incentives import verdicts
 
-    return Findings.write(results)
+    return verdicts.findings(results)
 
 
 def _patient_buyers(study: "Study") -> dict[str, Any]:

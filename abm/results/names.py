@@ -1,6 +1,5 @@
 """What figures and tables call metrics, variants, swept keys and swept values."""
 
-import functools
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -76,29 +75,20 @@ class Names:
 
     def __init__(self, manifest: Mapping[str, Any], *labels: Mapping[str, Any]) -> None:
         self._manifest, self._given = manifest, labels
+        self._swept = swept_values(cell["swept"] for cell in manifest["cells"])
         self._values: dict[str, dict[str, str]] = {}
+        self._labels: dict[str, Label] = {}
+        metrics = [metric["name"] for metric in manifest["metrics"]]
+        known = dict.fromkeys(["round", *manifest["scenario"]["variants"], *metrics], 0)
+        known |= {key: len(values) for key, values in self._swept.items()}
+        for table in labels:
+            for key, new in read_labels(table, known).items():
+                old = self._labels.get(key, new)
+                self._labels[key] = Label(new.name or old.name, new.values or old.values)
 
     def with_labels(self, labels: Mapping[str, Any]) -> "Names":
         """These names, with more labels that take precedence."""
         return Names(self._manifest, *self._given, labels)
-
-    @functools.cached_property
-    def _swept(self) -> dict[str, dict[str, Any]]:
-        return swept_values(cell["swept"] for cell in self._manifest["cells"])
-
-    @functools.cached_property
-    def _labels(self) -> dict[str, Label]:
-        if not any(self._given):
-            return {}
-        metrics = [metric["name"] for metric in self._manifest["metrics"]]
-        known = dict.fromkeys(["round", *self._manifest["scenario"]["variants"], *metrics], 0)
-        known |= {key: len(values) for key, values in self._swept.items()}
-        found: dict[str, Label] = {}
-        for table in self._given:
-            for key, new in read_labels(table, known).items():
-                old = found.get(key, new)
-                found[key] = Label(new.name or old.name, new.values or old.values)
-        return found
 
     def of(self, name: str, default: str | None = None) -> str:
         """The label of a metric, a variant or a swept key."""

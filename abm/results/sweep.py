@@ -50,12 +50,9 @@ def _positions(axis: Axis, cells: Cells, key: str) -> dict[Cell, float]:
     step = math.ceil(len(order) / MOST_NAMES) or 1
     labels = [wrapped(name, 44, 1) for name in order][::step]
     crowded = axis is axis.axes.xaxis and max(map(len, labels), default=0) * len(labels) > 60
-    tilt: Any = {
-        "rotation": 30 if len(labels) < 13 else 90,
-        "ha": "right",
-        "rotation_mode": "anchor",
-    }
-    axis.set_ticks(range(0, len(order), step), labels, **tilt if crowded else {})
+    axis.set_ticks(range(0, len(order), step), labels)
+    for name in axis.get_ticklabels() if crowded else ():
+        name.set(rotation=30 if len(labels) < 13 else 90, ha="right", rotation_mode="anchor")
     if step > 1:
         axis.set_label_text(wrapped(f"{label}, with one in {step} named", 60))
     return {cell: order[cell.shown(key)] for cell in having}

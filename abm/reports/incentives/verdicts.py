@@ -1,7 +1,5 @@
 """An audit's findings, read from the cells' facts."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from abm.core.words import counted
@@ -57,22 +55,23 @@ def sentences(cells: Cells) -> list[str]:
     return [sentence("The planner" if x == "default" else x, cell) for x, cell in cells.named()]
 
 
-@dataclass(frozen=True, repr=False)
 class Findings:
-    """An audit's `table`, its `sentences`, one for each cell, and the `results` of its run."""
+    """An audit's `table`, its `sentences`, one for each cell, and the `results` of its run.
 
-    results: Results
-    table: pd.DataFrame
-    sentences: list[str]
+    The table joins each cell's `rows`, and is written as ``audit.csv``.
+    """
 
-    @classmethod
-    def write(cls, results: Results) -> "Findings":
-        """Gather the findings of an audited run, and write its ``audit.csv``."""
-        parts = [comparisons(cell).filter([*COLUMNS, "situation"]) for cell in results.cells]
-        rows = pd.concat(parts, ignore_index=True).fillna({"situation": ""})
-        table = results.labelled(results.cells, [len(part) for part in parts], rows)
-        results.files.write_table("audit", to_csv(table))
-        return cls(results, table, sentences(results.cells))
+    def __init__(self, results: Results, rows: list[pd.DataFrame], sentences: list[str]) -> None:
+        joined = pd.concat(rows, ignore_index=True).fillna({"situation": ""})
+        self.results, self.sentences = results, sentences
+        self.table = results.labelled(results.cells, [len(each) for each in rows], joined)
+        results.files.write_table("audit", to_csv(self.table))
 
     def __repr__(self) -> str:
         return "\n".join(self.sentences)
+
+
+def findings(results: Results) -> Findings:
+    """Those of an audited bandit study."""
+    rows = [comparisons(cell).filter([*COLUMNS, "situation"]) for cell in results.cells]
+    return Findings(results, rows, sentences(results.cells))

@@ -7,7 +7,6 @@ from abm.facts.pricing import PricingFacts
 from abm.reports.incentives.verdicts import Findings
 from abm.results import Cell, Cells, Results, plots, style
 from abm.results.blocks import Blocks, Opening, Picture, Table, opening, section
-from abm.results.export import to_csv
 from abm.results.plots import MOST_LINES
 from abm.results.stats import Estimate, ratio, stacked
 from abm.results.text import listed, plus_minus, stated
@@ -66,20 +65,15 @@ def sentences(cells: Cells) -> list[str]:
     return found
 
 
-def _row(cell: Cell) -> dict[str, object]:
-    """A cell's row of ``audit.csv``."""
-    row: dict[str, object] = dict(cell.read(PricingFacts)["plan"])
-    for name, value in ("gain_share", gain(cell)), ("seller_loss_share", loss(cell)):
-        row |= {name: float(value.mean), f"{name}_stderr": float(value.stderr)}
-    return row
-
-
 def findings(results: Results) -> Findings:
-    """Gather the findings of a run with patient buyers, and write its ``audit.csv``."""
-    cells = results.cells
-    table = results.labelled(cells, [1] * len(cells), pd.DataFrame(map(_row, cells)))
-    results.files.write_table("audit", to_csv(table))
-    return Findings(results, table, sentences(cells))
+    """Those of a study with patient buyers, with a row for each cell."""
+    rows = []
+    for cell in results.cells:
+        row: dict[str, object] = dict(cell.read(PricingFacts)["plan"])
+        for name, value in ("gain_share", gain(cell)), ("seller_loss_share", loss(cell)):
+            row |= {name: float(value.mean), f"{name}_stderr": float(value.stderr)}
+        rows.append(pd.DataFrame([row]))
+    return Findings(results, rows, sentences(results.cells))
 
 
 @opening("pricing.audit")
