@@ -39,7 +39,7 @@ class Visitors:
     def _chosen(self) -> tuple[Column | None, Array | None]:
         found: dict[Column, Array] = {}
         for column, cells in self._columns.items():
-            codes = np.array(cells.values.dictionary_encode(null_encoding="encode").indices)
+            codes = cells.coded[1].copy()
             unknown = cells.holds(lambda x: len(x) < 8 and (not x.strip() or may_mean_no_value(x)))
             codes[unknown] = codes.max() + 1 + np.arange(unknown.sum())
             found[column] = (np.cumsum(np.bincount(codes) > 0) - 1)[codes].astype(np.int32)

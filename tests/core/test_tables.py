@@ -18,11 +18,10 @@ from hypothesis import strategies as st
 
 from abm import InputError
 from abm.core.observed.totals import find_totals
-from abm.core.tables import TableSource
+from abm.core.tables import TableSource, formats
 from abm.core.tables import table as limits
-from abm.core.tables.frames import copied
-from abm.core.tables.marks import same_but_for_spelling
-from abm.core.tables.numbers import to_number
+from abm.core.tables.marks import same_but_for_spelling, to_number
+from abm.core.tables.source import with_copies
 
 NAMES, SEEN, PRICES = (
     ["Café, with a comma", 'Say "hi"', "NA"],
@@ -31,6 +30,7 @@ NAMES, SEEN, PRICES = (
 )
 CLEAN = 'name,seen,price\n"Café, with a comma",3121,0.5\n"Say ""hi""",12,-2\nNA,1000000,1234.25\n'
 BODY = CLEAN.partition("\n")[2]
+ASKED = "cp1250", "cp1253", "cp1254", "gbk", "cp949", "mac_roman"  # a word or two leave doubt
 SPELLINGS = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -54,7 +54,7 @@ SPELLINGS = {
 
 
 def read(path, *columns, **options):
-    return TableSource(path=copied(path), **options).read(*columns)
+    return TableSource(path=with_copies(path), **options).read(*columns)
 
 
 def write(tmp_path, text, name="t.csv"):
@@ -98,7 +98,7 @@ def test_columns_by_position(tmp_path):
     assert_is_the_table(write(tmp_path, CLEAN, "h.csv"), (0, 1, 2), header=True)
     with pytest.raises(InputError, match=r"row 1: .* set header = true"):
         read(tmp_path / "h.csv", 0, 1).numbers(1)
-    with pytest.raises(InputError, match="no column 3; positions count from 0"):
+    with pytest.raises(InputError, match="no column 3; positions run from 0 to 2"):
         read(tmp_path / "h.csv", 0, 3)
 
 
@@ -120,6 +120,8 @@ def test_columns_by_position(tmp_path):
         ('a,x\n1,"1,234"', "ambiguous.*decimal"),
         ("a;x\n1;0,5\n2;0.5", "row"),
         ('a,x,b\n1,2,"open\n3,4,c\n5,6,d"', "row 2: a quotation mark is left open"),
+        ('a,x,"b\n1,2,c\n3,4,d"\n5,6,e', "row 1: a quotation mark is left open"),
+        ('a,x\r"open,1\rb,2\rc",3', "row 2: a quotation mark is left open"),
         ('a,x\n"two\nlines",1\nb,many', "row 3: column 'x' holds 'many'"),
         ("a,x,b\n1,2,c\n,,d", "row 3: column 'x' is blank"),
     ],
@@ -202,14 +204,18 @@ def test_labels_that_look_alike_are_one_and_near_ones_are_found(tmp_path):
     assert same_but_for_spelling(labels) == tuple(labels)
 
 
-@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma)])
+@pytest.mark.parametrize(
+    ("suffix", "module"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma), ("zst", pa.Codec("zstd"))]
+)
 def test_compressed_files(tmp_path, suffix, module):
-    assert_is_the_table(write(tmp_path, module.compress(CLEAN.encode()), f"t.csv.{suffix}"))
+    packed = bytes(module.compress(CLEAN.encode()))
+    assert_is_the_table(write(tmp_path, packed, f"t.csv.{suffix}"))
 
 
 def test_a_zip_file_must_hold_one_table(tmp_path):
     with zipfile.ZipFile(path := tmp_path / "t.zip", "w") as archive:
         archive.writestr("t.csv", CLEAN)
+        archive.writestr("__MACOSX/._t.csv", "")
     assert_is_the_table(path)
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("u.csv", CLEAN)
@@ -223,9 +229,7 @@ def test_what_excel_saves_is_read(tmp_path, encoding):
     table = read(write(tmp_path, text.replace(" €", "").encode(encoding)), "name", "preis")
     assert table.labels("name")[0] == ["Kontrolle", "Grüner Knopf"]
     assert table.numbers("preis").tolist() == [1200.5, 3]
-    assert any("read as cp1252: 'Grüner Knopf'" in note for note in table.notes) == (
-        encoding == "cp1252"
-    )
+    assert any("read as cp1252" in note for note in table.notes) == (encoding == "cp1252")
     priced = write(tmp_path, text.encode(encoding), "u.csv")
     assert read(priced, "preis").numbers("preis").tolist() == [1200.5, 3]
 
@@ -243,22 +247,34 @@ def test_what_excel_saves_is_read(tmp_path, encoding):
         ("cp932", "緑色の大きな購入ボタンです"),
         ("gbk", "绿色按钮"),
         ("cp949", "녹색 버튼"),
+        ("cp1252", "Women’s"),
         ("mac_roman", "Grüner Knopf"),
     ],
 )
-def test_a_legacy_encoding_is_read_with_a_note(tmp_path, encoding, name):
+def test_a_legacy_encoding_is_read_rightly_or_asked_about(tmp_path, encoding, name):
     path = write(tmp_path, f"name;n\nplain;1\n{name};2\n{name};3\n".encode(encoding))
-    guessed, stated = read(path, "name", "n"), read(path, "name", encoding=encoding)
-    assert guessed.labels("name")[0] == stated.labels("name")[0] == ["plain", name]
-    assert repr(name) in guessed.notes[0]
-    assert not stated.notes + read(path, "n").notes
+    stated = read(path, "name", encoding=encoding)
+    assert stated.labels("name")[0] == ["plain", name]
+    assert not stated.notes
+    assert read(path, "n").numbers("n").tolist() == [1, 2, 3]  # the doubt does not bear on these
+    if encoding in ASKED:
+        with pytest.raises(InputError, match=r"row 3: .* may hold .* or .*; set encoding"):
+            read(path, "name")
+    else:
+        assert read(path, "name").labels("name")[0] == ["plain", name]
+        assert f"was read as {encoding}" in read(path, "name").notes[0]
 
 
-def test_a_wrong_guess_keeps_names_apart_and_shows_itself(tmp_path):
-    table = read(write(tmp_path, "name\nά\nέ\nά\nή".encode("cp737")), "name")
-    names, codes = table.labels("name")
-    assert codes.tolist() == [0, 1, 0, 2]
-    assert f"{names[0]!r}. If that is garbled, set encoding" in table.notes[0]
+@pytest.mark.parametrize("name", ["Café", "don’t", "Größe", "Zoë", "A – B", "5 µg", "£3", "¥300"])
+@pytest.mark.parametrize("rows", ["{},1\n" + "A,0\nB,1\n" * 5000, "{},1\nA,0\n" * 2000], ids=len)
+def test_one_accent_in_a_long_file_is_western(tmp_path, name, rows):
+    path = write(tmp_path, ("arm,reward\n" + rows.replace("{}", name)).encode("cp1252"))
+    assert read(path, "arm").labels("arm")[0][0] == name
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_settles_the_encoding(tmp_path, encoding):
+    assert_is_the_table(write(tmp_path, ("\ufeff" + CLEAN).encode(encoding)))
 
 
 @pytest.mark.parametrize("amount", ["£3.50", "3,50 €"])
@@ -270,8 +286,10 @@ def test_a_currency_sign_alone_is_western(tmp_path, amount):
 def test_exports_in_two_encodings_do_not_split_a_name(tmp_path, encoding, name):
     row = f"{name},1\n"
     path = write(tmp_path, b"name,n\n" + 3 * row.encode(encoding) + row.encode())
-    with pytest.raises(InputError, match=f"row 5: '{name}' is in UTF-8, and other rows are not"):
+    with pytest.raises(InputError, match=r"may hold|in UTF-8, not in"):
         read(path, "name")
+    with pytest.raises(InputError, match=f"row 5: .* '{name}' in UTF-8, not in {encoding}"):
+        read(path, "name", encoding=encoding)
 
 
 def test_a_binary_workbook():
@@ -283,8 +301,8 @@ def test_a_dataframe_is_read_as_a_file_is(library):
     columns = {"name": NAMES, "seen": SEEN, "price": PRICES, "tags": [[1], [], [2, 3]]}
     assert_is_the_table(library.DataFrame(columns))
     assert_is_the_table(library.DataFrame(columns), (0, 1, 2))
-    same, other = (copied(library.DataFrame(columns | x)) for x in ({}, {"seen": [1, 2, 3]}))
-    assert copied(library.DataFrame(columns)) == same != other
+    same, other = (with_copies(library.DataFrame(columns | x)) for x in ({}, {"seen": [1, 2, 3]}))
+    assert with_copies(library.DataFrame(columns)) == same != other
     assert len(pickle.dumps(same)) < 200
 
 
@@ -295,8 +313,14 @@ def test_a_dataframes_index_types_and_gaps():
         read(pd.DataFrame({"a": 1, "x": [1, None]}), "x").numbers("x")
 
 
+@pytest.mark.parametrize("dtype", ["datetime64[s]", "double[pyarrow]", "Int64", "category"])
+def test_a_gap_of_any_type_is_blank(dtype):
+    table = read(pd.DataFrame({"a": 1, "x": pd.Series([1, None]).astype(dtype)}), "x")
+    assert table.labels("x", blanks=True)[0][1] == ""
+
+
 def test_a_time_past_pythons_last_is_read(tmp_path):
-    times = pa.array([253402300799 * 10**6], pa.timestamp("us", "+01:00"))
+    times = pa.array([253402300799 * 10**6], pa.timestamp("us", "Europe/Berlin"))
     pyarrow.parquet.write_table(pa.table({"t": times, "x": [1]}), tmp_path / "t.parquet")
     assert len(read(tmp_path / "t.parquet", "t", "x").labels("t")[0]) == 1
 
@@ -307,6 +331,12 @@ def workbook(path, cells):
         book.active[place] = value
     book.save(path)
     return path
+
+
+def test_a_short_row_above_a_sheets_header_is_a_title(tmp_path):
+    cells = {"B2": "x", "C2": "y", "A3": "c", "B3": 1, "C3": 2}
+    table = read(workbook(tmp_path / "t.xlsx", cells), 0, 2, header=True)
+    assert table.numbers(2).tolist() == [2]
 
 
 def test_a_workbooks_cells(tmp_path):
@@ -324,11 +354,10 @@ def test_a_workbooks_cells(tmp_path):
 
 
 def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_ROWS", 1000)
+    for module in limits, formats:
+        monkeypatch.setattr(module, "MOST_ROWS", 1000)
     assert len(read(write(tmp_path, "x\n" + "1\n" * 1000), "x")) == 1000
-    for path in (
-        write(tmp_path, gzip.compress(b"1\n" * 2000), "t.gz"),
-        pd.DataFrame({"x": range(1001)}),
-    ):
-        with pytest.raises(InputError, match="over 1,000 rows, the limit"):
-            read(path, "no such column")
+    with pytest.raises(InputError, match="over 1,000 rows, the limit"):
+        read(write(tmp_path, gzip.compress(b"1\n" * 2000), "t.gz"), "no such column")
+    with pytest.raises(InputError, match="over 1,000 rows, the limit"):
+        read(pd.DataFrame({"x": range(1001)}), "x")

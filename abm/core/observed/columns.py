@@ -37,9 +37,11 @@ def _meaning(value: Value) -> str:
 def days(table: Table, column: Column) -> Array:
     """A code for each value of a column, in which the times of one day count as one."""
     index: dict[str, int] = {}
-    texts, codes = table.columns[column].coded
-    cut = (text[:10] if text[13:14] == ":" else text.strip() for text in texts)
-    return np.array([index.setdefault(day, len(index)) for day in cut])[codes]
+
+    def code(text: str) -> int:
+        return index.setdefault(text[:10] if text[13:14] == ":" else text.strip(), len(index))
+
+    return table.columns[column].map(code, int)
 
 
 def times(table: Table, column: Column) -> Array | None:

@@ -8,8 +8,7 @@ from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
 from abm.core.observed.money import exchange_rates
 from abm.core.tables import Column, Table
-from abm.core.tables.marks import may_mean_no_value, spelling
-from abm.core.tables.numbers import WORDS
+from abm.core.tables.marks import WORDS, may_mean_no_value, spelling
 
 MOST_CELLS = 250_000_000  # 2 GB
 

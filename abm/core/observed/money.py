@@ -7,8 +7,7 @@ import numpy as np
 
 from abm.core.arrays import Floats
 from abm.core.tables import Column, Table
-from abm.core.tables.marks import spelling
-from abm.core.tables.numbers import currency_in
+from abm.core.tables.marks import currency_in, spelling
 
 CURRENCY = r"currency( code| iso)?|ccy|währung|devise|moneda"  # names of a column that tells it
 

@@ -4,6 +4,7 @@ import functools
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -59,10 +60,10 @@ def without_totals(
     if table.keys.totals is None and numbers:
         _ask_about_summaries(table, labels, numbers[0])
         _ask_about_footer(table, labels[:1], numbers)
+    notes = [f"Row {row} is a total, and was left out." for row in rows[:1]]
     if len(rows) > 1:
-        first = f"the first is row {rows[0]}"
-        return table.noting(f"{len(rows):,} rows are totals, and were left out; {first}.")
-    return table.noting(*(f"Row {row} is a total, and was left out." for row in rows))
+        notes = [f"{len(rows):,} rows are totals, and were left out; the first is row {rows[0]}."]
+    return replace(table, notes=(*table.notes, *notes))
 
 
 def _labelled(table: Table, labels: Sequence[Column], name: str) -> Array:

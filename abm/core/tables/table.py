@@ -1,19 +1,17 @@
 """The wanted columns of a table, as text or numbers, with errors that name the row."""
 
-import reprlib
-from collections.abc import Sequence
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
-from abm.core.tables.marks import may_mean_no_value, tidy
-
-if TYPE_CHECKING:
-    from abm.core.tables.cells import Cells
+from abm.core.fields import LARGEST
+from abm.core.tables.marks import as_text, may_mean_no_value, tidy, to_number
 
 MOST_BYTES, MOST_ROWS, SEARCHED_ROWS = 2**31, 20_000_000, 100
 
@@ -25,6 +23,52 @@ def check_size(name: str, size: int, rows: int) -> None:
         raise InputError(f"{name} has over {limit}, the limit; use a sample, or fewer columns")
 
 
+class Cells:
+    """A column, as a pandas Series of texts or stored values, with the work on it that is kept."""
+
+    def __init__(self, values: Any) -> None:
+        self.values = values
+
+    @functools.cached_property
+    def coded(self) -> tuple[list[Any], Array]:
+        """The distinct cells in order of appearance, and each row's index among them."""
+        try:
+            codes, distinct = self.values.factorize(use_na_sentinel=False)
+            return np.where(distinct.isna(), "", distinct.to_numpy(object)).tolist(), codes
+        except (TypeError, NotImplementedError, OverflowError):  # lists, or years past 9999
+            kind = "utf8[pyarrow]" if self.values.dtype.kind == "M" else "string"
+            return Cells(self.values.convert_dtypes(dtype_backend="pyarrow").astype(kind)).coded
+
+    @functools.cached_property
+    def plain(self) -> dict[str, Floats]:
+        """The decimal mark and the numbers, if every cell is a bare number or is empty (NaN)."""
+        for mark in {"U": ".,", "f": ".", "i": ".", "u": "."}.get(self.values.dtype.kind, ""):
+            with contextlib.suppress(ValueError):
+                for part in self.values.iloc[:100], self.values:  # a long column is slow to fail
+                    part = part if mark == "." else part.str.replace(".", "?").str.replace(",", ".")
+                    numbers = part.array.astype("double[pyarrow]").to_numpy(float, na_value=np.nan)
+                if np.count_nonzero(abs(numbers) <= LARGEST) == self.values.count():
+                    return {mark: numbers}
+        return {}
+
+    def map(self, convert: Callable[[str], Any], dtype: type) -> Array:
+        """Convert every row's text, working on each distinct one once."""
+        distinct, codes = self.coded
+        return np.array([convert(as_text(cell)) for cell in distinct], dtype).take(codes)
+
+    def holds(self, test: Callable[[str], Any]) -> Array:
+        """Which rows pass a test for blanks or words, to which bare numbers need not be put."""
+        for numbers in self.plain.values():
+            return np.asarray(np.isnan(numbers) & bool(test("")))
+        return self.map(lambda x: not x.replace(".", "").isdecimal() and bool(test(x)), bool)
+
+    def parsed(self, mark: str) -> Floats:
+        """The numbers, read with this decimal mark, and NaN for a cell that is none."""
+        if mark in self.plain:
+            return self.plain[mark]
+        return np.array([to_number(cell, mark) for cell in self.coded[0]]).take(self.coded[1])
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Columns of a user's table, and the `TableSource` whose `keys` say what they mean.
@@ -33,12 +77,12 @@ class Table:
     `derived` keeps work on the table that the cells of a sweep share.
     """
 
-    path: Path
+    path: Any
     rows: Array
-    columns: dict[str | int, "Cells"]
+    columns: dict[str | int, Cells]
     separator: str
+    notes: tuple[str, ...]
     keys: Any = None
-    notes: tuple[str, ...] = ()
     derived: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -48,22 +92,17 @@ class Table:
         """An error about the row at this index."""
         return InputError(f"{self.path.name}, row {self.rows[index]}: {message}")
 
-    def noting(self, *notes: str) -> "Table":
-        """The table with more notes."""
-        return replace(self, notes=self.notes + notes)
-
     def where(self, keep: Array) -> "Table":
         """The rows that a mask or an array of indices selects."""
         if keep.dtype == bool and keep.all():
             return self
-        rows = np.flatnonzero(keep) if keep.dtype == bool else keep
-        columns = {column: cells.take(rows) for column, cells in self.columns.items()}
-        return replace(self, rows=self.rows[rows], columns=columns)
+        columns = {column: Cells(cells.values.iloc[keep]) for column, cells in self.columns.items()}
+        return replace(self, rows=self.rows[keep], columns=columns)
 
     def text(self, column: str | int, index: int | np.integer) -> str:
         """What one cell holds."""
-        texts, codes = self.columns[column].coded
-        return str(texts[codes[index]])
+        distinct, codes = self.columns[column].coded
+        return as_text(distinct[codes[index]])
 
     def blank(self, column: str | int) -> Array:
         """Which rows leave the column empty."""
@@ -83,7 +122,7 @@ class Table:
         cells, stated = self.columns[column], self.keys.decimal
         if "." in cells.plain and not (stated or whole or self.separator == ";"):
             return "."
-        first = cells.take(np.arange(min(len(self), 100)))
+        first = Cells(cells.values.head(100))
         misses = {mark: np.isnan(first.parsed(mark)).sum() for mark in stated or ".,"}
         return [mark for mark, count in misses.items() if count == min(misses.values())]
 
@@ -94,20 +133,18 @@ class Table:
         file is refused, but 1.234 is a fraction unless semicolons separate the columns.
         """
         cells = self.columns[column]
-        tried = [cells.parsed(mark) for mark in self.marks(column, whole)]
-        if self.keys.blank is not None:
-            tried = [np.where(cells.holds(_is_gap), self.keys.blank, x) for x in tried]
+        blank = np.nan if self.keys.blank is None else self.keys.blank
+        gaps = cells.holds(lambda x: not x.strip() or ("#" not in x and may_mean_no_value(x)))
+        tried = [np.where(gaps, blank, cells.parsed(mark)) for mark in self.marks(column, whole)]
         faults = [(x < 0) | (x != np.floor(x)) if whole else np.isnan(x) for x in tried]
         fitting = [x for x, bad in zip(tried, faults, strict=True) if not bad.any()]
         if not fitting:
             index = min(faults, key=np.count_nonzero).argmax()
             fix = f"it should be {'a whole number, 0 or more' if whole else 'a number'}."
-            if _is_gap(self.text(column, index)):
+            if gaps[index]:
                 fix = "fill it in, delete the row, or set blank = 0 if such cells mean 0"
             elif index == 0 and isinstance(column, int):
                 fix += " If this row is a header, set header = true."
-            elif not self.text(column, index).isascii():
-                fix += " If that is garbled, set encoding."
             raise self._cell_error(column, index, f"; {fix}")
         for index in np.flatnonzero(fitting[0] != fitting[-1]):
             if self.separator == ";" or "," in self.text(column, index):
@@ -117,9 +154,5 @@ class Table:
 
     def _cell_error(self, column: str | int, index: np.integer, rest: str) -> InputError:
         text = self.text(column, index)
-        content = f"holds {reprlib.repr(text)}" if text.strip() else "is blank"
+        content = f"holds {text[:40]!r}" if text.strip() else "is blank"
         return self.error(index, f"column {column!r} {content}{rest}")
-
-
-def _is_gap(text: str) -> bool:
-    return not text.strip() or (may_mean_no_value(text) and "#" not in text)

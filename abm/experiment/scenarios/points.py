@@ -11,8 +11,7 @@ from abm.core.errors import InputError, placed
 from abm.core.observed.features import is_numeric
 from abm.core.observed.totals import find_totals, without_totals
 from abm.core.tables import Column, Table, TableSource
-from abm.core.tables.marks import may_mean_no_value, spelling
-from abm.core.tables.numbers import WORDS
+from abm.core.tables.marks import WORDS, may_mean_no_value, spelling
 from abm.experiment.scenarios.sources import parse_setting
 from abm.experiment.scenarios.sweep import MOST_CELLS
 
@@ -47,7 +46,7 @@ def with_points(sweep: Any, folder: Path) -> Any:
 def _values(table: Table, column: Column) -> list[Any]:
     """Numbers as any table writes them; otherwise each cell as `--set` would read it."""
     cells = table.columns[column]
-    texts, codes = cells.coded
+    texts = cells.map(str.strip, object)
     numbers = ~np.isnan(cells.parsed(table.marks(column)[0]))
     gaps = cells.holds(lambda text: not text.strip() or may_mean_no_value(text))
     words = any(spelling(text) in WORDS or re.match(r"0\d+$", text) for text in texts)
@@ -55,8 +54,8 @@ def _values(table: Table, column: Column) -> list[Any]:
         values: Sequence[Any] = table.numbers(column).tolist()
         if not all(value.is_integer() and abs(value) < 1e19 for value in values):
             return list(values)
-        exact = (texts[code].strip() for code in codes)  # a seed may have more digits than a float
-        return [int(x if x.isdecimal() else value) for x, value in zip(exact, values, strict=True)]
+        # A seed may have more digits than a float.
+        return [int(x if x.isdecimal() else value) for x, value in zip(texts, values, strict=True)]
     labels, codes = table.labels(column)
     labels = [x.lower() if x.lower() in ("true", "false") else x for x in labels]
     settings = [parse_setting(f"value={label}")[1] for label in labels]

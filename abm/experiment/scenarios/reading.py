@@ -16,7 +16,7 @@ from abm.core.fields import Count
 from abm.core.folder import RECORD_COLUMNS, SUMMARY_COLUMNS
 from abm.core.parts import Part, plain
 from abm.core.setup import Setup
-from abm.core.tables.frames import with_copies
+from abm.core.tables.source import with_copies
 from abm.experiment.scenarios.checkpoints import check_record
 from abm.experiment.scenarios.keys import Choices, NoSuchKey, assign, family_in
 from abm.experiment.scenarios.points import with_points

@@ -11,8 +11,7 @@ from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError, placed, suggest
 from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, Table, TableSource
-from abm.core.tables.marks import may_mean_no_value, same_but_for_spelling, spelling
-from abm.core.tables.numbers import to_number
+from abm.core.tables.marks import may_mean_no_value, same_but_for_spelling, spelling, to_number
 from abm.core.tables.source import FileOrFrame
 from abm.core.words import counted
 from abm.models.peer_prediction.labels import MOST_LABELS

@@ -5,7 +5,7 @@ import pytest
 
 import abm
 from abm import InputError
-from abm.core.tables import layout
+from abm.core.tables import formats
 from abm.experiment.scenarios.reading import read_study
 from tests.support import bandit
 
@@ -26,8 +26,8 @@ def scenario(tmp_path):
 
 
 def test_each_test_has_its_own_rows_from_one_reading(scenario, monkeypatch):
-    readings, read = [], layout.read_table
-    monkeypatch.setattr(layout, "read_table", lambda *a: readings.append(a) or read(*a))
+    readings, read = [], formats.readings
+    monkeypatch.setattr(formats, "readings", lambda *a: readings.append(a) or read(*a))
     cells = read_study(scenario(), {}).cells
     means = {cell.swept["arms.test"]: cell.setup.arms.means.tolist() for cell in cells}
     assert means == {"x": [0.1, 0.3], "7": [0.5, 0.1, 0.3]}

@@ -15,7 +15,7 @@ from abm.core.observed.rows import members_of
 from abm.core.observed.totals import without_totals
 from abm.core.streams import Streams
 from abm.core.tables import Column, Table, TableSource
-from abm.core.tables.cells import Cells
+from abm.core.tables.table import Cells
 from abm.core.words import counted
 from abm.models.peer_prediction.crowd import meaning
 from abm.models.peer_prediction.labels import MOST_LABELS
