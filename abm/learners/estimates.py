@@ -54,14 +54,35 @@ class Averages:
 
 
 class KeptAverages(Averages):
-    """Keeps each arm's average and root, and renews those of the pulled arm alone."""
+    """Keeps each arm's average, and renews that of the pulled arm alone."""
 
     stride = (0, 1, 2, 3)
 
     def __init__(self, pulls: FloatMatrix, totals: FloatMatrix) -> None:
         super().__init__(pulls, totals)
-        self.means, self.roots = zeros(pulls.shape), zeros(pulls.shape, np.float32)
+        self.means = zeros(pulls.shape)
         self.means[:] = math.inf
+
+    @formula
+    def count(self, who: Ints, arm: Ints, reward: Floats, weight: int) -> None:
+        for i in range(len(who)):
+            at = np.uint32(arm[i]), np.uint32(who[i])
+            self.pulls[at] = count = self.pulls[at] + weight
+            self.totals[at] = total = self.totals[at] + weight * reward[i]
+            self.means[at] = seen(count, total).mean
+
+    @formula
+    def of(self, a: int, r: int) -> tuple[Arm, bool]:
+        _, pulls, total, root = seen(self.pulls[a, r], self.totals[a, r])
+        return Arm(self.means[a, r], pulls, total, root), self.means[a, r] != math.inf
+
+
+class KeptRoots(KeptAverages):
+    """Keeps each arm's `inverse_root` too. Roots are slow, so they are taken a block at a time."""
+
+    def __init__(self, pulls: FloatMatrix, totals: FloatMatrix) -> None:
+        super().__init__(pulls, totals)
+        self.roots = zeros(pulls.shape)
         self.flat = pulls.ravel(), totals.ravel(), self.means.ravel(), self.roots.ravel()
 
     @formula
@@ -69,7 +90,6 @@ class KeptAverages(Averages):
         pulls, totals, means, roots = self.flat
         counts, sums = scratch(BLOCK, np.float64), scratch(BLOCK, np.float64)
         places, width = scratch(BLOCK, np.uint64), np.uint32(self.pulls.shape[1])
-        new = scratch(BLOCK, np.float32)
         for start in range(0, len(who), BLOCK):
             first, size = np.uint64(start), np.uint64(min(BLOCK, len(who) - start))
             for i in range(size):
@@ -79,14 +99,14 @@ class KeptAverages(Averages):
                 pulls[at] = counts[i] = pulls[at] + weight
                 totals[at] = sums[i] = totals[at] + weight * reward[first + i]
             for i in range(size):  # apart from the look-ups, so that it vectorises
-                sums[i], _, _, new[i] = seen(counts[i], sums[i])
+                sums[i], _, _, counts[i] = seen(counts[i], sums[i])
             for i in range(size):
                 at = places[i]
-                means[at], roots[at] = sums[i], new[i]
+                means[at], roots[at] = sums[i], counts[i]
 
     @formula
     def of(self, a: int, r: int) -> tuple[Arm, bool]:
-        mean, root = self.means[a, r], np.float64(self.roots[a, r])
+        mean, root = self.means[a, r], self.roots[a, r]
         return Arm(mean, self.pulls[a, r], self.totals[a, r], root), mean != math.inf
 
 

@@ -6,7 +6,7 @@ from abm.core.compiled import Variable, kernel
 from abm.core.fields import Probability
 from abm.core.streams import Streams
 from abm.learners.base import CONTEXT_FREE
-from abm.learners.estimates import Arm, PosteriorMeans
+from abm.learners.estimates import Arm, KeptAverages, PosteriorMeans
 from abm.learners.highest import share_ties
 from abm.learners.index import IndexPolicy
 from abm.learners.posteriors import Beliefs
@@ -22,6 +22,7 @@ class Greedy(IndexPolicy, BayesianPolicy, kind="greedy"):
     """
 
     handles = (*CONTEXT_FREE, "tastes")
+    kept = KeptAverages
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)

@@ -1,7 +1,7 @@
 """Policies that take the arm with the highest index."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from abm.core.choice import argmax
 from abm.core.compiled import Kernel, formula, kernel
 from abm.core.streams import Streams
 from abm.learners.base import CONTEXT_FREE, require_tails, time_of
-from abm.learners.estimates import Arm, Averages, KeptAverages, seen
+from abm.learners.estimates import Arm, Averages, KeptRoots, seen
 from abm.learners.feedback import Feedback
 from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
@@ -85,6 +85,7 @@ class IndexPolicy(TallyPolicy):
 
     handles = CONTEXT_FREE
     declared_for_any = ("index",)
+    kept: ClassVar[type[Averages]] = KeptRoots  # what is worth keeping among many arms
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -99,7 +100,7 @@ class IndexPolicy(TallyPolicy):
         )
         ours = all(isinstance(move, Kernel) and move.is_ours for move in moves)
         keeps = problem.arms > FEW and ours  # a user's own move may change the counts of any arm
-        self.estimates = (KeptAverages if keeps else Averages)(self.pulls, self.totals)
+        self.estimates = (self.kept if keeps else Averages)(self.pulls, self.totals)
 
     @formula
     def index(self, arm: Arm, t: float) -> float:

@@ -54,7 +54,8 @@ def scenario(
 
 
 def _against_the_fastest(quick: bool) -> str:
-    """The peers keep no records, and play as many rounds of the job as show their rate."""
+    """The peers keep no records, and play as many rounds of the job as show their rate. NumPy's
+    first turn of each arm is nearly free, so it must be a small part of those."""
     rows = []
     for policy in POLICIES:
         jobs: dict[tuple[int, int, str], tuple[int, tuple[Any, ...]]] = {}
@@ -65,7 +66,7 @@ def _against_the_fastest(quick: bool) -> str:
                 jobs[count, size, "ours"] = work, (product, scenario(policy, means, rounds, size))
                 others: dict[str, tuple[Callable[..., Any], int, int]] = {
                     "numba": (peers.with_numba, min(rounds, work // 30), 1 + size // 30),
-                    "NumPy": (peers.with_numpy, max(rounds // 100, 2 * count), size),
+                    "NumPy": (peers.with_numpy, min(rounds, max(rounds // 100, 30 * count)), size),
                     "JAX": (peers.with_jax, max(rounds // (30 if count < 100 else 300), 8), size),
                 }
                 if policy == "thompson":  # JAX's Beta draws are several times slower than NumPy's
