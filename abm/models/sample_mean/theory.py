@@ -10,8 +10,6 @@ import numpy as np
 
 from abm.core.distributions import Beta, Discrete, Distribution, Normal, Uniform
 
-_MOST_TERMS = 10**6
-
 
 def standard_deviation(draws: Distribution) -> float:
     """That of a single draw."""
@@ -21,8 +19,19 @@ def standard_deviation(draws: Distribution) -> float:
     return float(draws.frozen().std())
 
 
+def _beta_integral(a: float, b: float, tilt: float) -> float:
+    """ln ∫ x^(a−1) (1−x)^(b−1) exp(tilt x) dx but for a constant, on log odds around the peak."""
+    from scipy.special import expit, log_expit, logsumexp
+
+    z = np.linspace(-28, 28, 4001)
+    peak = math.log(a / b) / 2 + math.asinh((a - b + tilt) / (2 * math.sqrt(a * b)))
+    odds = peak + 1e-6 * np.sinh(z)
+    logs = a * log_expit(odds) + b * log_expit(-odds) + tilt * expit(odds)
+    return float(logsumexp(logs, b=np.cosh(z)))
+
+
 def cumulant(draws: Distribution, tilt: float) -> float:
-    """ln E exp(tilt × (draw - mean)), for a tilt above 0. It is infinite where it overflows."""
+    """ln E exp(tilt × (draw - mean)), for a tilt above 0."""
     from scipy import special
 
     match draws:
@@ -31,12 +40,8 @@ def cumulant(draws: Distribution, tilt: float) -> float:
         case Uniform():
             width = tilt * (draws.high - draws.low)
             return width / 2 + math.log(-math.expm1(-width) / width)
-        case Beta():
-            if tilt > _MOST_TERMS:
-                return math.inf
-            k = np.arange(tilt + 10 * math.sqrt(tilt) + 30)  # Kummer's series, in logarithms
-            terms = np.log(tilt * (draws.a + k) / ((draws.a + draws.b + k) * (k + 1))).cumsum()
-            return float(np.logaddexp(0, special.logsumexp(terms))) - tilt * draws.expectation()
+        case Beta(a=a, b=b):
+            return _beta_integral(a, b, tilt) - _beta_integral(a, b, 0) - tilt * draws.expectation()
         case Discrete():
             values, probs = draws.atoms()
             return float(special.logsumexp(tilt * (values - draws.expectation()), b=probs))
@@ -51,15 +56,10 @@ def chernoff_rate(draws: Distribution, margin: float) -> float:
     """
     from scipy import optimize
 
-    def loss(tilt: float) -> float:
+    def loss(doublings: float) -> float:
+        tilt = if_normal * 2**doublings
         return cumulant(draws, tilt) - tilt * margin
 
-    tilts = margin / standard_deviation(draws) ** 2 * 2.0 ** np.arange(-40, 21)
-    losses = np.array([loss(tilt) for tilt in tilts])
-    best = int(np.argmin(losses))
-    near = tilts[max(0, best - 1) : best + 2][np.isfinite(losses[max(0, best - 1) : best + 2])]
-    if len(near) < 2:
-        return max(0.0, -float(losses[best]))
-    close = {"xatol": 1e-9 * near[0]}
-    found = optimize.minimize_scalar(loss, bounds=(near[0], near[-1]), options=close)
-    return max(0.0, -float(min(found.fun, losses[best])))
+    if_normal = margin / standard_deviation(draws) ** 2
+    found = optimize.minimize_scalar(loss, bounds=(-40, 20), options={"xatol": 1e-9})
+    return max(0.0, -float(found.fun))

@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, stats
 
 from abm import InputError
-from abm.core.distributions import Distribution
+from abm.core.distributions import Beta, Distribution
 from abm.models.sample_mean.theory import chernoff_rate
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
@@ -52,3 +52,11 @@ def test_bad_input_names_its_key():
         setup_of("sample_mean", rounds=5, draws=COIN, margin=0.9)
     with pytest.raises(InputError, match="draws: never vary"):
         setup_of("sample_mean", rounds=5, draws=COIN | {"probs": [0, 1]}, margin=0.1)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "margin", "rate"),
+    [(1, 1e7, 1e-7, 1 - math.log(2)), (1e8, 1e8, 1e-4, 4), (1e-3, 1e-3, 0.25, 0.1309)],
+)
+def test_extreme_betas_have_the_rates_of_an_exponential_a_normal_and_a_coin(a, b, margin, rate):
+    assert chernoff_rate(Beta(a=a, b=b), margin) == pytest.approx(rate, rel=2e-3)
