@@ -42,7 +42,7 @@ def cases(ax: Axes, setup: Any, frames: Frames) -> None:
 def _take_candidates(model: Any) -> dict[str, Any]:
     nature = model.nature
     nature.step()  # the searcher does not look at those whom she would not take
-    return {"seen": nature.candidates.worth(nature.level)}
+    return {"seen": nature.candidates.quantile(nature.level)}
 
 
 @drawing("secretary", take=_take_candidates)

@@ -163,3 +163,12 @@ def test_a_candidate_who_is_as_good_as_going_on_is_taken():
     assert all(theory.least_rank_limits(n)[-2] == n // 2 for n in range(2, 120))
     split = Candidates.build({**DICE, "values": [-1, 0, 3], "probs": [0.3, 0.6, 0.1]}).split
     assert split(theory.value_thresholds(2, split)[0])[0] == pytest.approx(0.3)
+
+
+def test_a_subclass_that_searches_otherwise_has_no_theory():
+    class Hasty(SearcherRule.kinds["cutoff"]):
+        def set_bar(self, round, bar):
+            return False
+
+    assert setup_of("secretary", rounds=5).prepared().facts()["theory"]
+    assert not setup_of("secretary", rounds=5, searcher=Hasty).prepared().facts()["theory"]

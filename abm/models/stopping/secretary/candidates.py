@@ -4,7 +4,6 @@ A candidate is a `level` between 0 and 1, and her value is that quantile of the 
 values have different levels, which puts them in a random order.
 """
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import Annotated
@@ -25,15 +24,11 @@ from abm.core.tables import Column, TableSource
 MOST_LISTED = 10_000
 
 
-class Candidates(Reporting, family="candidates", default="uniform"):
+class Candidates(Reporting, distributions.Distribution, family="candidates", default="uniform"):
     """The values of the candidates."""
 
-    def check(self, rounds: int) -> None:
-        """Raise `InputError` if there cannot be this many."""
-
-    def worth(self, levels: Floats) -> Floats:
-        """The values at these levels."""
-        raise NotImplementedError
+    has_ties = False  # whether two candidates can be equal
+    in_random_order = True  # whether every order is as likely as any other
 
     def split(self, threshold: float) -> tuple[float, float]:
         """The chance that a value is below a threshold, and E[value if it is not, else 0]."""
@@ -47,23 +42,8 @@ class Candidates(Reporting, family="candidates", default="uniform"):
         """The levels as (replication, candidate), or None if each is an independent draw."""
         return None
 
-    def has_ties(self) -> bool:
-        """Whether two candidates can be equal."""
-        return False
 
-    def in_random_order(self) -> bool:
-        """Whether every order is as likely as any other."""
-        return True
-
-
-class Continuous(Candidates, distributions.Distribution):
-    """Independent draws that are never equal."""
-
-    def worth(self, levels: Floats) -> Floats:
-        return self.quantile(levels)
-
-
-class Uniform(Continuous, distributions.Uniform, kind="uniform"):
+class Uniform(Candidates, distributions.Uniform, kind="uniform"):
     """Independent values, uniform between `low` and `high`."""
 
     def split(self, threshold: float) -> tuple[float, float]:
@@ -72,7 +52,7 @@ class Uniform(Continuous, distributions.Uniform, kind="uniform"):
         return below, (1 - below) * (cut + self.high) / 2
 
 
-class Beta(Continuous, distributions.Beta, kind="beta"):
+class Beta(Candidates, distributions.Beta, kind="beta"):
     """Independent values from Beta(`a`, `b`)."""
 
     def split(self, threshold: float) -> tuple[float, float]:
@@ -83,7 +63,7 @@ class Beta(Continuous, distributions.Beta, kind="beta"):
         return float(special.betainc(self.a, self.b, cut)), float(above)
 
 
-class Normal(Continuous, distributions.Normal, kind="normal"):
+class Normal(Candidates, distributions.Normal, kind="normal"):
     """Independent normal values, with standard deviation `sd`."""
 
     def split(self, threshold: float) -> tuple[float, float]:
@@ -95,40 +75,31 @@ class Normal(Continuous, distributions.Normal, kind="normal"):
 class Finite(Candidates):
     """Candidates with finitely many values. Each value has a band of levels."""
 
-    def weighted(self) -> tuple[Floats, Floats]:
-        """The distinct values in rising order, and their probabilities."""
-        raise NotImplementedError
+    def band(self, values: Floats, probs: Floats) -> None:
+        """Take the distinct values in rising order, and their probabilities."""
+        self._distinct, self._edges = values, np.concatenate([[0], np.cumsum(probs)[:-1], [1]])
+        self._above = np.append(np.cumsum((values * probs)[::-1])[::-1], 0)  # E[value; beyond edge]
 
-    @functools.cached_property
-    def _bands(self) -> tuple[Floats, Floats, Floats]:
-        """The values, the edges of their bands, and the expectation above each edge."""
-        values, probs = self.weighted()
-        edges = np.concatenate([[0], np.cumsum(probs)[:-1], [1]])
-        return values, edges, np.append(np.cumsum((values * probs)[::-1])[::-1], 0)
-
-    def worth(self, levels: Floats) -> Floats:
-        values, edges, _ = self._bands
-        return values[np.searchsorted(edges[1:-1], levels)]
+    def quantile(self, levels: Floats) -> Floats:
+        return self._distinct[np.searchsorted(self._edges[1:-1], levels)]
 
     def ceiling(self, levels: Floats) -> Floats:
-        _, edges, _ = self._bands
-        return edges[np.searchsorted(edges[1:-1], levels) + 1]
+        return self._edges[np.searchsorted(self._edges[1:-1], levels) + 1]
 
     def split(self, threshold: float) -> tuple[float, float]:
-        values, edges, above = self._bands
-        rounding = 1e-13 * max(-values[0], values[-1])  # of the sum behind a threshold
-        index = np.searchsorted(values, threshold - rounding)
-        return float(edges[index]), float(above[index])
+        rounding = 1e-13 * max(-self._distinct[0], self._distinct[-1])  # of the threshold's sum
+        index = np.searchsorted(self._distinct, threshold - rounding)
+        return float(self._edges[index]), float(self._above[index])
 
 
 class Discrete(Finite, distributions.Discrete, kind="discrete"):
     """Independent draws of finitely many `values`, with probabilities `probs`."""
 
-    def weighted(self) -> tuple[Floats, Floats]:
-        return self.atoms()
+    has_ties = True
 
-    def has_ties(self) -> bool:
-        return True
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.band(*self.atoms())
 
 
 class Given(Finite):
@@ -136,21 +107,15 @@ class Given(Finite):
 
     shuffle: bool = False
 
-    def listed(self) -> Floats:
-        """Their values, in the given order."""
-        raise NotImplementedError
-
-    def check(self, rounds: int) -> None:
-        if rounds != (count := len(self.listed())):
-            raise InputError(f"the number of candidates is {count:,}; set rounds = {count}")
-
-    def weighted(self) -> tuple[Floats, Floats]:
-        values, counts = np.unique(self.listed(), return_counts=True)
-        return values, counts / counts.sum()
+    def line_up(self, listed: Floats) -> None:
+        """Take their values, in the given order."""
+        values, self._bands, counts = np.unique(listed, return_inverse=True, return_counts=True)
+        self.listed, self.has_ties = listed, len(values) < len(listed)
+        self.in_random_order = self.shuffle
+        self.band(values, counts / counts.sum())
 
     def deal(self, streams: Streams) -> Floats:
-        values, edges, _ = self._bands
-        band = np.searchsorted(values, self.listed())
+        band, edges = self._bands, self._edges
         luck, places = (
             uniforms(streams.role(role).grid(len(band)).T.ravel(), 0).reshape(len(streams), -1)
             for role in ("ties", "order")
@@ -159,20 +124,14 @@ class Given(Finite):
             band = band[places.argsort(axis=1)]
         return np.asarray(edges[band] + (0.25 + luck / 2) * np.diff(edges)[band])
 
-    def has_ties(self) -> bool:
-        return len(self._bands[0]) < len(self.listed())
-
-    def in_random_order(self) -> bool:
-        return self.shuffle
-
 
 class Listed(Given, kind="list"):
     """These `values`, in this order or, with `shuffle`, in a new one in each replication."""
 
     values: Annotated[list[Real], Field(min_length=1, max_length=MOST_LISTED)]
 
-    def listed(self) -> Floats:
-        return np.array(self.values)
+    def __post_init__(self) -> None:
+        self.line_up(np.array(self.values))
 
 
 class Table(Given, TableSource, kind="table"):
@@ -182,17 +141,15 @@ class Table(Given, TableSource, kind="table"):
 
     def __post_init__(self) -> None:
         table = without_totals(self.read(self.value, telling=CURRENCY), [], [])
-        self._values, self._notes = amounts(table, self.value), table.notes
+        values, self._notes = amounts(table, self.value), table.notes
         found = find_totals(table, [], [self.value], least=2) & (self.totals is None)
         for row in np.flatnonzero(found):
             fix = f"set totals = [{table.rows[row]}] to leave it out, or totals = [] if it is data"
             raise table.error(row, f"this is the sum of the others, so it may be a total; {fix}")
-        if len(self._values) > MOST_LISTED:
-            limit = f"{len(self._values):,} candidates, above the limit of {MOST_LISTED:,}"
+        if len(values) > MOST_LISTED:
+            limit = f"{len(values):,} candidates, above the limit of {MOST_LISTED:,}"
             raise InputError(f"{self.path.name} has {limit}; use a sample", "path")
-
-    def listed(self) -> Floats:
-        return self._values
+        self.line_up(values)
 
     def notes(self) -> Sequence[str]:
         return self._notes

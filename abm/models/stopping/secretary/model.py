@@ -55,7 +55,7 @@ class Nature(BatchAgent):
     def judge(self, position: Ints, taken: Floats) -> None:
         """Find the rank and value of those who have been taken since the last call."""
         new = np.flatnonzero((position > 0) & np.isnan(self.rank))
-        self.value[new] = self.candidates.worth(taken[new])
+        self.value[new] = self.candidates.quantile(taken[new])
         self._rank(new.astype(np.int32), self.candidates.ceiling(taken[new]))
 
     @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Count
@@ -50,14 +50,9 @@ class SearcherRule(Rule, family="searcher", default="cutoff"):
 
 
 class Comparing(SearcherRule):
-    """A rule that takes a candidate who is among the best few so far."""
+    """A rule that takes a candidate who is among the best `limits[round - 1]` so far."""
 
-    def rule(self, rounds: int) -> Array:
-        """How few, in each round. The numbers never fall."""
-        raise NotImplementedError
-
-    def prepare(self, rounds: int, candidates: Candidates) -> None:
-        self.limits = self.rule(rounds)
+    limits = np.ones(1, np.int64)  # set by `prepare`; they never fall
 
     @kernel
     def set_bar(self, round: int, bar: Floats) -> bool:
@@ -69,12 +64,12 @@ class Comparing(SearcherRule):
         return int(self.limits[round - 1] - (self.limits[round - 2] if round > 1 else 0))
 
     def exact(self, candidates: Candidates) -> dict[str, Floats]:
-        if candidates.has_ties() or not candidates.in_random_order():
+        if candidates.has_ties or not candidates.in_random_order:
             return {}
         rank = np.array([theory.expected_rank(self.limits)])
         exact = {"best": theory.best_chances(self.limits), "rank": rank}
         if isinstance(candidates, Uniform):
-            exact["value"] = candidates.worth(1 - rank / (len(self.limits) + 1))
+            exact["value"] = candidates.quantile(1 - rank / (len(self.limits) + 1))
         return exact
 
     def facts(self) -> SecretaryFacts:
@@ -96,10 +91,7 @@ class Cutoff(Comparing, kind="cutoff"):
 
     def prepare(self, rounds: int, candidates: Candidates) -> None:
         self.start = self.first or theory.best_first(rounds)
-        super().prepare(rounds, candidates)
-
-    def rule(self, rounds: int) -> Array:
-        return theory.cutoff_limits(rounds, self.start)
+        self.limits = theory.cutoff_limits(rounds, self.start)
 
     def facts(self) -> SecretaryFacts:
         chances = theory.cutoff_chances(len(self.limits))
@@ -111,8 +103,8 @@ class Cutoff(Comparing, kind="cutoff"):
 class ExpectedRank(Comparing, kind="expected_rank"):
     """The rule with the least expected rank: be less demanding as candidates run out."""
 
-    def rule(self, rounds: int) -> Array:
-        return theory.least_rank_limits(rounds)
+    def prepare(self, rounds: int, candidates: Candidates) -> None:
+        self.limits = theory.least_rank_limits(rounds)
 
 
 class KnownDistribution(SearcherRule, kind="known_distribution"):

@@ -35,8 +35,8 @@ class Secretary(Setup, kind="secretary"):
         if self.rounds > MOST_CANDIDATES:
             limit = f"is above the limit of {MOST_CANDIDATES:,} candidates; use fewer"
             raise InputError(limit, "rounds")
-        with placed("candidates"):
-            self.candidates.check(self.rounds)
+        if isinstance(self.candidates, Given) and self.rounds != (n := len(self.candidates.listed)):
+            raise InputError(f"the number of candidates is {n:,}; set rounds = {n}", "candidates")
         with placed("searcher"):
             self.searcher.check(self.rounds, self.candidates)
 
@@ -47,7 +47,7 @@ class Secretary(Setup, kind="secretary"):
         return METRICS
 
     def sections(self) -> Sequence[str]:
-        if not self.candidates.in_random_order():
+        if not self.candidates.in_random_order:
             return ["secretary.list", "secretary.rules"]
         own = ["secretary.cutoffs", "secretary.rules"]
         return ["theory", "curve:best", *own, "spread:rank", "paired:value"]
@@ -57,14 +57,16 @@ class Secretary(Setup, kind="secretary"):
             "Candidates can be equal. Searchers put equals in a random order; any of the equal "
             "best counts as the best, and a rank counts only those who are strictly better."
         )
-        return [*self.candidates.notes(), *[ties] * self.candidates.has_ties()]
+        return [*self.candidates.notes(), *[ties] * self.candidates.has_ties]
 
     def facts(self) -> SecretaryFacts:
         theory: dict[str, Curve] = {}
-        for name, values in self.searcher.exact(self.candidates).items():
+        moves = self.searcher.set_bar, self.searcher.recalls
+        unchanged = all(move.__module__ == SearcherRule.__module__ for move in moves)
+        for name, values in self.searcher.exact(self.candidates).items() if unchanged else ():
             kept = np.unique(np.linspace(len(values), 1, 11).round().astype(int))
             theory[name] = {"rounds": kept + self.rounds - len(values), "values": values[kept - 1]}
         facts: SecretaryFacts = {"theory": theory, **self.searcher.facts()}
         if isinstance(self.candidates, Given) and not self.candidates.shuffle:
-            facts["list"] = np.asarray(self.candidates.listed())
+            facts["list"] = self.candidates.listed
         return facts
