@@ -2,45 +2,10 @@
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, zeros
+from abm.core.arrays import Array, Floats, zeros
 from abm.core.compiled import kernel
 from abm.models.peer_prediction.game import Game
-from abm.models.peer_prediction.labels import LabelMatrix, Labels
-
-
-@kernel
-def _report(
-    chosen: Labels, signals: Labels, round: int, strategies: Labels, reports: Labels, tallies: Ints
-) -> None:
-    raters, labels, size = chosen.shape
-    when = np.int32(round if round > 1 else 0)
-    for rater in range(raters):
-        signal, report, last_switch = signals[rater], reports[rater], tallies[0, rater]
-        for seen in range(labels):
-            label, now, before = np.int16(seen), chosen[rater, seen], strategies[rater, seen]
-            for r in range(size):
-                new, kept, switch = now[r], report[r], last_switch[r]
-                last_switch[r] = when if new != before[r] else switch
-                report[r] = new if signal[r] == label else kept
-                before[r] = new
-        for r in range(size):
-            tallies[1, rater, r] += np.int32(report[r] == signal[r])
-
-
-@kernel
-def _book(signals: Labels, reports: Labels, points: Array, totals: Array, earned: Array) -> None:
-    raters, labels, size = points.shape
-    for rater in range(raters):
-        for option in range(labels):
-            label = np.int16(option)
-            for r in range(size):
-                point = points[rater, option, r]
-                earned[rater, r] += point if reports[rater, r] == label else 0
-            for seen in range(labels):
-                label = np.int16(seen)
-                for r in range(size):
-                    point = points[rater, option, r]
-                    totals[rater, seen, option, r] += point if signals[rater, r] == label else 0
+from abm.models.peer_prediction.labels import LabelMatrix
 
 
 class Accounts:
@@ -61,21 +26,44 @@ class Accounts:
         small = points.dtype == np.int16 and game.rounds * raters < 2**30
         self.totals = zeros((raters, labels, labels, size), np.int32 if small else float)
         self.earned = zeros((raters, size), self.totals.dtype)
-        self._tallies = zeros((3, raters, size), np.int32)
-        self.last_switch, self.honest, self.looked = self._tallies
+        self.last_switch, self.honest, self.looked = zeros((3, raters, size), np.int32)
         self.looks = zeros((raters, size), np.int16)
 
     @kernel
     def report(self, round: int) -> None:
         """Apply each rater's chosen strategy to her signal."""
-        _report(self.chosen, self.signals, round, self.strategies, self.reports, self._tallies)
+        raters, labels, size = self.chosen.shape
+        when = np.int32(round if round > 1 else 0)
+        for rater in range(raters):
+            signal, report = self.signals[rater], self.reports[rater]
+            last_switch, honest = self.last_switch[rater], self.honest[rater]
+            for seen in range(labels):
+                now, before = self.chosen[rater, seen], self.strategies[rater, seen]
+                for r in range(size):
+                    new, kept, switch = now[r], report[r], last_switch[r]
+                    last_switch[r] = when if new != before[r] else switch
+                    report[r] = new if signal[r] == np.int16(seen) else kept
+                    before[r] = new
+            for r in range(size):
+                honest[r] += np.int32(report[r] == signal[r])
 
     @kernel
     def book(self) -> None:
         """Enter what each report earned, and what every other would have."""
-        _book(self.signals, self.reports, self.points, self.totals, self.earned)
-        for rater in range(len(self.looks) if self.cost else 0):
-            for r in range(self.looks.shape[1]):
+        raters, labels, size = self.points.shape
+        for rater in range(raters):
+            signal, report, earned = self.signals[rater], self.reports[rater], self.earned[rater]
+            for option in range(labels):
+                points = self.points[rater, option]
+                for r in range(size):
+                    point = points[r]
+                    earned[r] += point if report[r] == np.int16(option) else 0
+                for seen in range(labels):
+                    totals = self.totals[rater, seen, option]
+                    for r in range(size):
+                        point = points[r]
+                        totals[r] += point if signal[r] == np.int16(seen) else 0
+            for r in range(size if self.cost else 0):
                 self.looked[rater, r] += self.looks[rater, r]
 
     def truthful_totals(self, count: int) -> Floats:

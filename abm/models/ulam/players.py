@@ -32,23 +32,20 @@ class QuestionerRule(Rule, family="questioner", default="berlekamp"):
         raise NotImplementedError
 
 
-@functools.lru_cache(maxsize=2**14)
-def _balanced(counts: Counts) -> Counts:
-    left, excess, question = bound(counts) - 1, 0, []
-    for level, count in enumerate(counts):
-        stake = math.comb(left, len(counts) - 1 - level)  # a candidate's weight, right less wrong
-        below = min(max((count * stake - excess) // (2 * stake), 0), count) if stake else 0
-        gaps = {t: excess + (2 * t - count) * stake for t in (below, min(below + 1, count))}
-        question.append(min(gaps, key=lambda t: abs(gaps[t])))
-        excess = gaps[question[-1]]
-    return tuple(question)
-
-
 class Berlekamp(QuestionerRule, kind="berlekamp"):
     """Level by level, name as many candidates as best evens the weights of the two answers."""
 
-    def ask(self, counts: Counts) -> Counts:
-        return _balanced(counts)
+    @staticmethod
+    @functools.lru_cache(maxsize=2**14)
+    def ask(counts: Counts) -> Counts:
+        left, excess, question = bound(counts) - 1, 0, []
+        for level, count in enumerate(counts):
+            stake = math.comb(left, len(counts) - 1 - level)  # its weight if right, less if wrong
+            below = min(max((count * stake - excess) // (2 * stake), 0), count) if stake else 0
+            gaps = {t: excess + (2 * t - count) * stake for t in (below, min(below + 1, count))}
+            question.append(min(gaps, key=lambda t: abs(gaps[t])))
+            excess = gaps[question[-1]]
+        return tuple(question)
 
 
 class ResponderRule(Rule, family="responder", default="adversarial"):
@@ -66,21 +63,18 @@ class ResponderRule(Rule, family="responder", default="adversarial"):
         raise NotImplementedError
 
 
-@functools.lru_cache(maxsize=2**12)
-def _heavier(counts: Counts, question: Counts) -> bool:
-    left = max(bound(counts) - 2, 0)
-    no, yes = (after(counts, question, answer) for answer in (False, True))
-    return (weight(yes, left), sum(yes)) >= (weight(no, left), sum(no))
-
-
 class Adversarial(ResponderRule, kind="adversarial"):
     """Fix no number, and give the answer that leaves more weight two questions short of the bound.
 
     The bound then falls by at most one with each question, whoever asks.
     """
 
-    def answer(self, counts: Counts, question: Counts) -> bool:
-        return _heavier(counts, question)
+    @staticmethod
+    @functools.lru_cache(maxsize=2**12)
+    def answer(counts: Counts, question: Counts) -> bool:
+        left = max(bound(counts) - 2, 0)
+        no, yes = (after(counts, question, answer) for answer in (False, True))
+        return (weight(yes, left), sum(yes)) >= (weight(no, left), sum(no))
 
     def concedes(self, counts: Counts) -> bool:
         return sum(counts) == 1

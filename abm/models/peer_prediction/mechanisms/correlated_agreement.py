@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Floats, copy_into
 from abm.core.compiled import kernel
 from abm.core.streams import Streams
 from abm.models.peer_prediction.crowd import Crowd, pooled_joint
@@ -35,28 +35,6 @@ def _overlap(crowd: Crowd) -> Floats:
     return np.asarray(crowd.rater_sum(hers) / counts[crowd.raters])
 
 
-@kernel
-def _keep(reports: LabelMatrix, earlier: LabelMatrix) -> None:
-    for rater in range(len(reports)):
-        for r in range(reports.shape[1]):
-            earlier[rater, r] = reports[rater, r]
-
-
-@kernel
-def _offer(scored: Array, reports: Labels, earlier: Labels, points: Labels) -> None:
-    raters, labels, size = points.shape
-    for rater in range(raters):
-        for own in range(labels):
-            for r in range(size):
-                points[rater, own, r] = 0
-    for index in range(len(scored)):
-        rater, peer, own, other = scored[index]
-        mine, now, before, label = points[rater, own], reports[peer], earlier[peer], np.int16(other)
-        for r in range(size):
-            mine[r] += np.int16(now[r] == label) - np.int16(before[r] == label)
-    _keep(reports, earlier)
-
-
 class CorrelatedAgreement(Mechanism, kind="correlated_agreement"):
     """Pay a report's score against the peer's report, less its score against her previous one.
 
@@ -80,9 +58,15 @@ class CorrelatedAgreement(Mechanism, kind="correlated_agreement"):
 
     @kernel
     def offer(self, round: int, reports: LabelMatrix) -> None:
-        if round == 1:
-            _keep(reports, self._earlier)  # which makes every payment 0
-        _offer(self._scored, reports, self._earlier, self.points)
+        points, earlier = self.points, self._earlier
+        points.ravel()[:] = 0
+        for index in range(len(self._scored) if round > 1 else 0):
+            rater, peer, own, other = self._scored[index]
+            mine, now, before = points[rater, own], reports[peer], earlier[peer]
+            label = np.int16(other)
+            for r in range(len(mine)):
+                mine[r] += np.int16(now[r] == label) - np.int16(before[r] == label)
+        copy_into(earlier.ravel(), reports.ravel())
 
     def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
         """In place of a peer's previous report stands the mean over all her other items.

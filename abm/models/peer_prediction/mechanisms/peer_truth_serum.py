@@ -20,17 +20,6 @@ from abm.models.peer_prediction.mechanisms.base import (
 )
 
 
-@kernel
-def _weigh(matches: Labels, reports: Labels, counts: Floats, total: float, out: Floats) -> None:
-    raters, labels, size = matches.shape
-    for label in range(labels):
-        for rater in range(raters):
-            for r in range(size):
-                out[rater, label, r] = matches[rater, label, r] * (total / counts[label, r])
-        for r in range(size):
-            counts[label, r] += matches[0, label, r] + (reports[0, r] == label)
-
-
 class PeerTruthSerum(Mechanism, kind="peer_truth_serum"):
     """Pay 1 / R(x) if both report x, where R(x) is the share of x among all earlier reports.
 
@@ -51,9 +40,16 @@ class PeerTruthSerum(Mechanism, kind="peer_truth_serum"):
 
     @kernel
     def offer(self, round: int, reports: LabelMatrix) -> None:
-        count_matches(reports, self._matches)
-        total = float(self.labels * self.smoothing + self.raters * (round - 1))
-        _weigh(self._matches, reports, self._counts, total, self.points)
+        matches, counts, points = self._matches, self._counts, self.points
+        count_matches(reports, matches)
+        raters, labels, size = matches.shape
+        total = float(labels * self.smoothing + raters * (round - 1))
+        for label in range(labels):
+            for rater in range(raters):
+                for r in range(size):
+                    points[rater, label, r] = matches[rater, label, r] * (total / counts[label, r])
+            for r in range(size):
+                counts[label, r] += matches[0, label, r] + (reports[0, r] == label)
 
     def pay_crowd(self, crowd: Crowd, weights: Floats) -> Payments:
         """R comes from the other raters' labels, so that nobody can move her own."""

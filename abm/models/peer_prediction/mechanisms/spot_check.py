@@ -14,21 +14,7 @@ from abm.core.setup import Metric
 from abm.core.streams import Streams, uniform
 from abm.models.peer_prediction.labels import LabelMatrix, Labels
 from abm.models.peer_prediction.mechanisms.base import Mechanism
-
-
-class _Unpaid(Mechanism):
-    """Pays nothing."""
-
-    def fit(self, joints: Floats, truths: Floats | None = None) -> None:
-        super().fit(joints)
-        self.high = 0.0
-
-    @kernel
-    def offer(self, round: int, reports: LabelMatrix) -> None:
-        pass
-
-    def values(self, profile: Floats) -> Floats:
-        return np.zeros(profile.shape)
+from abm.models.peer_prediction.mechanisms.output_agreement import OutputAgreement
 
 
 class SpotCheck(Mechanism, kind="spot_check"):
@@ -46,7 +32,7 @@ class SpotCheck(Mechanism, kind="spot_check"):
             fix = "use signals of kind accuracies, or a table with truth or truth_path"
             raise InputError(f"a spot check needs true labels; {fix}", "kind")
         super().fit(joints, truths)
-        self._peers = peers = self.inner or _Unpaid()
+        self._peers = peers = self.inner or OutputAgreement(scale=0.0)  # which pays nothing
         with placed("inner"):
             peers.fit(joints, truths)
         self._bonus = self.rate * self.reward * truths

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from abm import learners
-from abm.core.arrays import Array, Floats, Ints
+from abm.core.arrays import Array, Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Probability
@@ -31,48 +31,25 @@ class Learner:
         self.rewards = np.zeros(len(streams))
 
     @kernel
-    def choose(self, round: int) -> Ints:
-        """An arm for every replication."""
-        return self.policy.recommend(round)
+    def choose(self, round: int, menu: LabelMatrix, strategy: LabelMatrix) -> None:
+        """Fill in this learner's rows of the strategy. An arm is a column of the `menu`."""
+        arms, rows = self.policy.recommend(round), strategy[max(self.least, 0) :]
+        for row in range(len(menu)):
+            for r in range(len(arms)):
+                rows[row, r] = menu[row, np.uint32(arms[r])]
 
     @kernel
-    def learn(self, signals: Labels, rewards: Floats) -> None:
-        """Credit the arms that were chosen."""
-        count = self._gather(signals, rewards)
-        self.policy.attend(self.who[:count])
-        self.policy.pulled(self.policy.choice)
-        who, arms, ages = self.who[:count], self.arms[:count], self.ages[:count]
-        self.policy.receive(Feedback(who, arms, self.rewards[:count], ages))
-
-    @kernel
-    def _gather(self, signals: Labels, rewards: Floats) -> int:
-        count = 0
+    def learn(self, signals: Labels, payment: Floats, looks: Labels, cost: float) -> None:
+        """Credit the arms that were chosen, net of the cost of looking."""
+        who, arms, rewards, choice = self.who, self.arms, self.rewards, self.policy.choice
+        least, most, count = self.least, self.most, 0
         for r in range(len(signals)):
             at = np.uint32(count)
-            self.who[at], self.arms[at], self.rewards[at] = r, self.policy.choice[r], rewards[r]
-            count += (self.least <= signals[r]) & (signals[r] <= self.most)
-        return count
-
-
-@kernel
-def _note_looks(strategy: LabelMatrix, looks: Labels) -> None:
-    looks[:] = 0
-    for signal in range(1, len(strategy)):
-        for r in range(len(looks)):
-            looks[r] |= strategy[signal, r] != strategy[0, r]
-
-
-@kernel
-def _charge(payment: Floats, looks: Labels, cost: float, net: Floats) -> None:
-    for r in range(len(net)):
-        net[r] = payment[r] - cost * looks[r]
-
-
-@kernel
-def _spell_out(arms: Ints, menu: LabelMatrix, rows: LabelMatrix) -> None:
-    for row in range(len(menu)):
-        for r in range(len(arms)):
-            rows[row, r] = menu[row, np.uint32(arms[r])]
+            who[at], arms[at], rewards[at] = r, choice[r], payment[r] - cost * looks[r]
+            count += (least <= signals[r]) & (signals[r] <= most)
+        self.policy.attend(who[:count])
+        self.policy.pulled(choice)
+        self.policy.receive(Feedback(who[:count], arms[:count], rewards[:count], self.ages[:count]))
 
 
 class Exp3(ListingRule, kind="exp3"):
@@ -100,7 +77,7 @@ class Exp3(ListingRule, kind="exp3"):
         self.menu = np.arange(game.labels, dtype=np.int16)[None] if self.per_signal else listed
         width, arms = self.menu.shape
         rounds = max(1, round(game.rounds * width / game.labels))
-        self.cost, self.net = game.effort_cost, np.zeros(len(self.keys))
+        self.cost = game.effort_cost
         problem = Problem(arms, rounds, "bounded", game.low - self.cost, game.high, idle=True)
         seen = [(x, x) for x in range(game.labels)] if self.per_signal else [(UNSEEN, game.labels)]
         self.learners = [
@@ -111,12 +88,15 @@ class Exp3(ListingRule, kind="exp3"):
     @kernel
     def choose(self, round: int, strategy: LabelMatrix) -> None:
         for learner in self.learners:
-            _spell_out(learner.choose(round), self.menu, strategy[max(learner.least, 0) :])
+            learner.choose(round, self.menu, strategy)
         if self.cost:
-            _note_looks(strategy, self.page.looks)
+            looks = self.page.looks
+            looks[:] = 0
+            for signal in range(1, len(strategy)):
+                for r in range(len(looks)):
+                    looks[r] |= strategy[signal, r] != strategy[0, r]
 
     @kernel
     def learn(self) -> None:
-        _charge(self.page.payment, self.page.looks, self.cost, self.net)
         for learner in self.learners:
-            learner.learn(self.page.signal, self.net)
+            learner.learn(self.page.signal, self.page.payment, self.page.looks, self.cost)

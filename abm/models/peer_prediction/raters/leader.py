@@ -40,11 +40,6 @@ class EpsilonGreedy(FollowTheLeader, kind="epsilon_greedy"):
     @kernel
     def choose(self, round: int, strategy: LabelMatrix) -> None:
         self.follow(round, strategy)
-        self.explore(round, strategy)
-
-    @kernel
-    def explore(self, round: int, strategy: LabelMatrix) -> None:
-        """With this round's chance, replace a replication's whole strategy by uniform draws."""
         chance, coins = self.epsilon * float(round) ** -self.decay, self.coins
         labels, first = len(strategy), round * (len(strategy) + 1)
         for row in range(labels):

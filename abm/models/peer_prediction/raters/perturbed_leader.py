@@ -80,19 +80,6 @@ def _search(
         entry += 1
 
 
-@kernel
-def _choose(totals: Array, menu: Labels, scale: float, keys: Keys, round: int, out: Labels) -> None:
-    """Choose by itself for each run of as many signals as the menu is wide."""
-    (entries, width), labels = menu.shape, len(totals)
-    for start in range(0, len(keys), BLOCK):
-        shape = labels, labels, min(BLOCK, len(keys) - start)
-        gaps, reports = np.empty(shape), np.empty(shape, np.int16)
-        _rank(totals, start, scale, gaps, reports)
-        for first in range(0, labels, width):
-            run, position = slice(first, first + width), (round * labels + first) * entries
-            _search(gaps[run], reports[run], menu, keys[start:], position, out[run], start)
-
-
 class PerturbedLeader(ListingRule, InformedRule, kind="perturbed_leader"):
     """Follow the leader after adding fresh U[0, `noise`) to each pure strategy's total.
 
@@ -109,4 +96,12 @@ class PerturbedLeader(ListingRule, InformedRule, kind="perturbed_leader"):
 
     @kernel
     def choose(self, round: int, strategy: LabelMatrix) -> None:
-        _choose(self.totals, self.menu, self.scale, self.keys, round, strategy)
+        """Choose by itself for each run of as many signals as the menu is wide."""
+        (entries, width), labels, keys = self.menu.shape, len(strategy), self.keys
+        for start in range(0, len(keys), BLOCK):
+            shape = labels, labels, min(BLOCK, len(keys) - start)
+            gaps, reports = np.empty(shape), np.empty(shape, np.int16)
+            _rank(self.totals, start, self.scale, gaps, reports)
+            for first in range(0, labels, width):
+                run, at = slice(first, first + width), (round * labels + first) * entries
+                _search(gaps[run], reports[run], self.menu, keys[start:], at, strategy[run], start)

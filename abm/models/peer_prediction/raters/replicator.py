@@ -2,26 +2,15 @@
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array
 from abm.core.compiled import kernel
 from abm.core.elementary import log
 from abm.core.errors import InputError
 from abm.core.fields import Positive
 from abm.learners.hedge import draw_exponential
 from abm.models.peer_prediction.game import Game, Page, Seat
-from abm.models.peer_prediction.labels import LabelMatrix, Labels
+from abm.models.peer_prediction.labels import LabelMatrix
 from abm.models.peer_prediction.raters.base import InformedRule, require_range
-
-
-@kernel
-def _grow(signal: Labels, points: Array, rate: float, logs: Floats) -> None:
-    growth = np.empty(len(signal))
-    for report in range(len(points)):
-        for r in range(len(signal)):
-            growth[r] = log(1 + rate * points[report, r])
-        for seen in range(len(logs)):
-            for r in range(len(signal)):
-                logs[seen, report, r] += growth[r] * (signal[r] == seen)
 
 
 class Replicator(InformedRule, kind="replicator"):
@@ -48,4 +37,11 @@ class Replicator(InformedRule, kind="replicator"):
 
     @kernel
     def learn(self) -> None:
-        _grow(self.page.signal, self.page.points, self.rate * self.game.unit, self.logs)
+        signal, points, logs = self.page.signal, self.page.points, self.logs
+        growth, rate = np.empty(len(signal)), self.rate * self.game.unit
+        for report in range(len(points)):
+            for r in range(len(signal)):
+                growth[r] = log(1 + rate * points[report, r])
+            for seen in range(len(logs)):
+                for r in range(len(signal)):
+                    logs[seen, report, r] += growth[r] * (signal[r] == seen)

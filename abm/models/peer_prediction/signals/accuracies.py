@@ -19,19 +19,6 @@ Chances = Annotated[
 ]
 
 
-@kernel
-def _blur(
-    truth: Labels, accuracies: Floats, others: int, keys: Keys, first: int, out: LabelMatrix
-) -> None:
-    """Give each rater the true label, or else one of the `others`."""
-    for rater, accuracy in enumerate(accuracies):
-        stretch = others / (1 - accuracy) if accuracy < 1 else 0.0
-        for r in range(len(keys)):
-            excess = uniform(keys[r], first + rater) - accuracy
-            wrong = min(np.int32(max(excess, 0.0) * stretch), others - 1)
-            out[rater, r] = truth[r] if excess < 0 else wrong + (wrong >= truth[r])
-
-
 class Accuracies(Signals, kind="accuracies"):
     """Each item has a true label, drawn from `prior`, which each rater sees with her accuracy.
 
@@ -64,7 +51,12 @@ class Accuracies(Signals, kind="accuracies"):
 
     @kernel
     def deal(self, keys: Keys, round: int, out: LabelMatrix, truth: Labels) -> None:
-        first = round * (len(out) + 1)
+        first, others = round * (len(out) + 1), len(self._prior) - 1
         for r in range(len(keys)):
             truth[r] = self._truths.sample(0, keys[r], first)
-        _blur(truth, self._each, len(self._prior) - 1, keys, first + 1, out)
+        for rater, accuracy in enumerate(self._each):
+            stretch = others / (1 - accuracy) if accuracy < 1 else 0.0
+            for r in range(len(keys)):
+                excess = uniform(keys[r], first + 1 + rater) - accuracy
+                wrong = min(np.int32(max(excess, 0.0) * stretch), others - 1)
+                out[rater, r] = truth[r] if excess < 0 else wrong + (wrong >= truth[r])
