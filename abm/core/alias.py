@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from abm.core.arrays import BLOCK, Array, Floats, Ints, Keys, scratch
+from abm.core.arrays import BLOCK, Array, Floats, Ints, Keys, Shared, scratch
 from abm.core.compiled import formula, kernel
 from abm.core.streams import bits
 
@@ -64,7 +64,7 @@ def _pair_up(weights: Sequence[float]) -> tuple[list[float], list[int]]:
     return cuts, others
 
 
-class AliasTable:
+class AliasTable(Shared):
     """Distribution i gives one of ``values[starts[i]:starts[i + 1]]``, in proportion to its weight.
 
     Weights are above 0, no distribution is empty, and there are at most 4 million values in all.
@@ -100,6 +100,3 @@ class AliasTable:
     def sample(self, which: int, key: np.uint64, position: int) -> int:
         """One draw from distribution `which`."""
         return _value(self._cuts, self._values, _point(self._spans[which], key, position))
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self  # nothing changes it, so batches share it

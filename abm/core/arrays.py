@@ -1,7 +1,7 @@
 """Arrays for kernels, and names for their types. The replication axis is always the last."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -22,6 +22,18 @@ BLOCK = 256  # replications that a kernel settles together, in the fastest cache
 FEW = 3  # rows, among which a vector pass over each is quicker than looking one entry up
 LANES = 16  # floats that `two_highest` reads at once
 _LINE = 64  # bytes in a cache line
+
+
+class Shared:
+    """Holds arrays that nothing changes, so that batches share it instead of copying it."""
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
+def spaced(first: int, last: int, most: int) -> Array:
+    """At most so many evenly spaced whole numbers from `first` to `last`, in rising order."""
+    return np.unique(np.linspace(first, last, most).round().astype(int))
 
 
 def zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
@@ -59,3 +71,14 @@ def copy_into(target: Array, source: Array) -> None:
         raise IndexError("expected one value for each replication")
     for i in range(len(source)):
         target[i] = source[i]
+
+
+@kernel
+def copy_checked(target: Ints, choice: Ints, options: int) -> None:
+    """Copy another rule's choices, if they are safe to use as indices in a kernel."""
+    copy_into(target, choice)
+    highest = np.uint32(0)
+    for r in range(len(target)):
+        highest = max(highest, np.uint32(target[r]))
+    if highest >= options:
+        raise IndexError("a rule must give each replication one of the arms or actions, from 0 on")

@@ -26,6 +26,10 @@ class Distribution(Part, family="distribution"):
         """The mean."""
         raise NotImplementedError
 
+    def variance(self) -> float:
+        """The variance, by default that of many evenly spaced quantiles."""
+        return float(self.quantile((np.arange(2**16) + 0.5) / 2**16).var())
+
     def quantile(self, levels: Floats) -> Floats:
         """The inverse of the distribution function."""
         raise NotImplementedError
@@ -55,6 +59,9 @@ class Uniform(Distribution, kind="uniform"):
     def expectation(self) -> float:
         return (self.low + self.high) / 2
 
+    def variance(self) -> float:
+        return (self.high - self.low) ** 2 / 12
+
     def quantile(self, levels: Floats) -> Floats:
         return self.low + (self.high - self.low) * levels
 
@@ -75,6 +82,9 @@ class Beta(Distribution, kind="beta"):
 
     def expectation(self) -> float:
         return self.a / (self.a + self.b)
+
+    def variance(self) -> float:
+        return self.a * self.b / (self.a + self.b) ** 2 / (self.a + self.b + 1)
 
     def quantile(self, levels: Floats) -> Floats:
         from scipy import special
@@ -98,6 +108,9 @@ class Normal(Distribution, kind="normal"):
 
     def expectation(self) -> float:
         return self.mean
+
+    def variance(self) -> float:
+        return self.sd**2
 
     def quantile(self, levels: Floats) -> Floats:
         from scipy import special
@@ -134,6 +147,10 @@ class Discrete(Distribution, kind="discrete"):
     def expectation(self) -> float:
         values, probs = self.atoms()
         return math.fsum(values * probs)
+
+    def variance(self) -> float:
+        values, probs = self.atoms()
+        return math.fsum(probs * (values - self.expectation()) ** 2)
 
     def quantile(self, levels: Floats) -> Floats:
         values, probs = self.atoms()

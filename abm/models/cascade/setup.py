@@ -5,6 +5,7 @@ from dataclasses import field
 
 import numpy as np
 
+from abm.core.arrays import spaced
 from abm.core.errors import InputError
 from abm.core.fields import Natural, Probability
 from abm.core.parts import Part
@@ -62,7 +63,7 @@ class Cascade(Setup, kind="cascade"):
 
     def facts(self) -> CascadeFacts:
         rules = self.signals.accuracy, self.people.ties, self.people.unseen
-        rounds = np.unique(np.linspace(1, self.rounds, 15).round().astype(int))
+        rounds = spaced(1, self.rounds, 15)
         columns = np.transpose([forecast(*rules, person) for person in rounds.tolist()])
         early = np.arange(self.people.unseen, min(self.people.unseen + 14, self.rounds)) + 1
         begun = np.array([forecast(*rules, person).in_cascade for person in early.tolist()])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abm.core.arrays import Array, Ints, copy_into
+from abm.core.arrays import Array, Ints, copy_checked, copy_into
 from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.core.streams import Streams
@@ -33,11 +33,6 @@ class Environment(BatchAgent):
     def move(self, action: Ints, step: int) -> None:
         """Set the `reward`, the next `state`, and whether the episode has `ended` there."""
         process, gaps, state = self.setup.process, self.setup.plan.gaps[step], self.state
-        highest = np.uint32(0)
-        for r in range(len(action)):
-            highest = max(highest, np.uint32(action[r]))
-        if highest >= process.actions:
-            raise IndexError("a learner must give each replication one of the actions, from 0 on")
         copy_into(self.previous, state)
         for r in range(len(action)):
             self._pair[r] = state[r] * process.actions + action[r]
@@ -65,7 +60,7 @@ class Learner(BatchAgent):
     def step(self) -> None:
         round, place, action = self.model.round, self.environment, self.action
         step = (round - 1) % self.model.setup.problem.horizon
-        copy_into(action, self.rule.act(round, step, place.state))
+        copy_checked(action, self.rule.act(round, step, place.state), self.rule.problem.actions)
         place.move(action, step)
         self.rule.observe(place.previous, action, place.reward, place.state, place.ended)
 

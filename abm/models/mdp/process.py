@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, Floats, Shared
 from abm.core.errors import InputError
 
 MOST_STATES = 100_000
@@ -22,7 +22,7 @@ def check_size(states: int, actions: int, key: str) -> None:
 
 
 @dataclass(frozen=True)
-class Process:
+class Process(Shared):
     """Every outcome that can happen, sorted by `pair`, which is state × actions + action.
 
     `start` is the first state's distribution. A `terminal` state is one that no action leaves,
@@ -65,9 +65,6 @@ class Process:
         """Which states end an episode."""
         eventful = (self.following != self.pair // self.actions) | (self.reward != 0)
         return np.asarray(~self.expect(eventful).any(axis=1))
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self  # nothing changes it, so batches share it
 
 
 @dataclass(frozen=True)

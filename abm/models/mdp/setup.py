@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from abm.core.alias import AliasTable
+from abm.core.arrays import spaced
 from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
@@ -72,7 +73,7 @@ class Mdp(Setup, kind="mdp"):
         }
         if type(self.learner) in (Optimal, Random):  # a subclass may act otherwise
             policy = self.plan.policy if isinstance(self.learner, Optimal) else lambda step: blind
-            rounds = np.unique(np.linspace(0, self.rounds, 11).round().astype(int))[1:]
+            rounds = spaced(0, self.rounds, 11)[1:]
             rewards, regrets = evaluate(process, self.plan, policy)
             for name, each in ("reward", rewards), ("regret", regrets):
                 so_far = np.append(0, np.cumsum(each))

@@ -7,11 +7,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, Floats, Shared
 from abm.models.mdp.process import Process
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _ROUNDING = 1e-13  # of the sums behind two actions' values; closer than this, t
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(Shared):
     """The best expected reward of an episode, and V* - Q* as (step, state, action)."""
 
     value: float
@@ -31,9 +31,6 @@ class Plan:
         """The optimal policy in a step, which counts from 0. Equal actions are equally likely."""
         best = self.gaps[step] == 0
         return np.asarray(best / best.sum(axis=1, keepdims=True))
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self  # nothing changes it, so batches share it
 
 
 def plan(process: Process, horizon: int) -> Plan:

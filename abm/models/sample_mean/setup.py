@@ -8,7 +8,7 @@ from abm.core.fields import Positive
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.facts.sample_mean import SampleMeanFacts
-from abm.models.sample_mean.theory import chernoff_rate, standard_deviation
+from abm.models.sample_mean.theory import chernoff_rate
 
 METRICS = (
     Metric("tail", "Share with an average in the tail", "binary"),
@@ -34,7 +34,7 @@ class SampleMean(Setup, kind="sample_mean"):
             raise InputError(f"no draw is that far above the mean; give at most {room:g}", "margin")
 
     def prepare(self, streams: Streams) -> None:
-        self.mean, self.sd = self.draws.expectation(), standard_deviation(self.draws)
+        self.mean, self.sd = self.draws.expectation(), self.draws.variance() ** 0.5
 
     def metrics(self) -> Sequence[Metric]:
         return METRICS

@@ -11,14 +11,6 @@ import numpy as np
 from abm.core.distributions import Beta, Discrete, Distribution, Normal, Uniform
 
 
-def standard_deviation(draws: Distribution) -> float:
-    """That of a single draw."""
-    if isinstance(draws, Discrete):
-        values, probs = draws.atoms()
-        return math.sqrt(math.fsum(probs * (values - draws.expectation()) ** 2))
-    return float(draws.frozen().std())
-
-
 def _beta_integral(a: float, b: float, tilt: float) -> float:
     """ln ∫ x^(a−1) (1−x)^(b−1) exp(tilt x) dx but for a constant, on log odds around the peak."""
     from scipy.special import expit, log_expit, logsumexp
@@ -60,6 +52,6 @@ def chernoff_rate(draws: Distribution, margin: float) -> float:
         tilt = if_normal * 2**doublings
         return cumulant(draws, tilt) - tilt * margin
 
-    if_normal = margin / standard_deviation(draws) ** 2
+    if_normal = margin / draws.variance()
     found = optimize.minimize_scalar(loss, bounds=(-40, 20), options={"xatol": 1e-9})
     return max(0.0, -float(found.fun))

@@ -15,13 +15,13 @@ from abm.core.setup import Reporting
 from abm.core.streams import Streams
 from abm.learners.priors import held_by
 from abm.models.bandit.incentives.beliefs.grounds import FromOutcomes
-from abm.models.bandit.incentives.beliefs.means import negligible, prior_variances, ranges
 from abm.models.bandit.incentives.beliefs.messages import Listener, Messages, overhears
 from abm.models.bandit.incentives.beliefs.records import records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, sample_bytes
 from abm.models.bandit.incentives.betting import is_below
 from abm.models.bandit.incentives.rational import believed_by, is_proved, publishes_outcomes
 from abm.models.bandit.incentives.theory import require
+from abm.models.bandit.incentives.theory.priors import negligible, prior_variances, ranges
 
 if TYPE_CHECKING:
     from abm.models.bandit.setup import Bandit

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from abm.core.arrays import FloatMatrix, Floats, Ints, copy_into, zeros
+from abm.core.arrays import FloatMatrix, Floats, Ints, copy_checked, copy_into, spaced, zeros
 from abm.core.compiled import Variable, kernel
 from abm.core.distributions import Distribution
 from abm.core.errors import InputError, placed
@@ -17,10 +17,9 @@ from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
 from abm.learners.tallies import BayesianPolicy, tally
 from abm.learners.thompson import Thompson
-from abm.models.bandit.incentives.beliefs.means import prior_means
 from abm.models.bandit.incentives.theory import require
 from abm.models.bandit.incentives.theory.plan import Plan
-from abm.models.bandit.incentives.theory.reach import blockers, reasons
+from abm.models.bandit.incentives.theory.priors import blockers, prior_means, reasons
 
 MOST_ARMS = 50  # under a wrapper
 
@@ -78,7 +77,7 @@ class IncentivePolicy(BayesianPolicy):
     def theory(self, plan: Plan) -> dict[str, Any]:
         """The facts that draw the plan's exact regret curve. There are none if the planner's priors
         are wrong, or if it is a subclass that plays otherwise, and so has lost our proof."""
-        rounds = np.unique(np.linspace(0, self.held.rounds, 11).round().astype(int))[1:]
+        rounds = spaced(0, self.held.rounds, 11)[1:]
         holds = self.is_right and self.is_proved.__module__.startswith(__package__)
         curve = {"rounds": rounds, "values": plan.regret(rounds)}
         return {"theory": {"regret": curve}} if holds else {}
@@ -207,17 +206,6 @@ class Wrapper(IncentivePolicy):
 
     def sections(self) -> Sequence[str]:
         return ["incentives.price", *super().sections()]
-
-
-@kernel
-def copy_checked(target: Ints, arm: Ints, arms: int) -> None:
-    """Copy another rule's choice of arms, if they are safe to use as indices in a kernel."""
-    copy_into(target, arm)
-    highest = np.uint32(0)
-    for r in range(len(target)):
-        highest = max(highest, np.uint32(target[r]))
-    if highest >= arms:
-        raise IndexError("a rule must give each replication one of the arms, from 0 on")
 
 
 def same_priors(one: Sequence[Distribution] | None, other: Sequence[Distribution] | None) -> bool:

@@ -19,17 +19,17 @@ from abm.learners.problem import Problem
 from abm.models.bandit.consumers import Obedient, Taste
 from abm.models.bandit.incentives import calibration
 from abm.models.bandit.incentives.base import Wrapper
-from abm.models.bandit.incentives.beliefs.means import (
-    negligible,
-    prior_means,
-    prior_variances,
-    ranges,
-)
 from abm.models.bandit.incentives.beliefs.messages import Messages
 from abm.models.bandit.incentives.beliefs.records import declared_chances, records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples, Worlds, check_size
 from abm.models.bandit.incentives.calibration import Gaps, Grades, add_cases, grade, recommended
 from abm.models.bandit.incentives.finite_horizon import FiniteHorizon
+from abm.models.bandit.incentives.theory.priors import (
+    negligible,
+    prior_means,
+    prior_variances,
+    ranges,
+)
 
 FITS = 10  # independent ones, where the chances depend on the samples
 _KINDS = 32  # of proposal: the arms times the grades of cost

@@ -18,7 +18,7 @@ from abm.learners.problem import Problem
 from abm.learners.tallies import tally
 from abm.models.bandit.incentives.base import IncentivePolicy, Outcomes
 from abm.models.bandit.incentives.theory.partition import Duel
-from abm.models.bandit.incentives.theory.reach import priors_of, ranking
+from abm.models.bandit.incentives.theory.priors import priors_of, ranking
 
 
 class Disclosure(IncentivePolicy):

@@ -11,7 +11,7 @@ from abm.core.streams import Streams
 from abm.learners.highest import share_ties
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import IncentivePolicy
-from abm.models.bandit.incentives.beliefs.means import prior_means, prior_variances
+from abm.models.bandit.incentives.theory.priors import prior_means, prior_variances
 
 _PATIENCE = 10.0  # regret is flat between 5 and 20
 

@@ -20,7 +20,7 @@ from abm.models.bandit.incentives.beliefs.inference import Inference
 from abm.models.bandit.incentives.beliefs.messages import Messages, overhears
 from abm.models.bandit.incentives.beliefs.samples import Worlds, check_size
 from abm.models.bandit.incentives.theory import require
-from abm.models.bandit.incentives.theory.reach import reasons
+from abm.models.bandit.incentives.theory.priors import reasons
 
 if TYPE_CHECKING:
     from abm.models.bandit.setup import Bandit

@@ -14,7 +14,7 @@ from abm.core.words import counted
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import IncentivePolicy
 from abm.models.bandit.incentives.theory.partition import Partition, optimal_partition
-from abm.models.bandit.incentives.theory.reach import blockers
+from abm.models.bandit.incentives.theory.priors import blockers
 
 _MOST_SHOWN = 1000  # thresholds that are stored for the report
 
@@ -41,14 +41,10 @@ class Partitioning(IncentivePolicy):
         self.first, self.length, self.settled = int(self.plan.first), int(self.plan.block), False
         # An average of equal rewards can round away from the atom that a threshold sits on.
         self.summed = 1 if problem.law == "deterministic" else self.length
-        self.counted = np.zeros_like(self.pulls)
+        self.counted, self.told_second = np.zeros_like(self.pulls), np.zeros_like(self.choice)
 
     @kernel
     def recommend(self, round: int) -> Ints:
-        return self.decide(round)
-
-    @kernel
-    def decide(self, round: int) -> Ints:
         """Follow the partition. It is `settled` if, while it is obeyed, nothing more is learned."""
         out, first, second, settled = self.choice, self.first, 1 - self.first, True
         if self.settled:
@@ -66,6 +62,8 @@ class Partitioning(IncentivePolicy):
             out[r] = second if switch else first
             settled &= has_y if switch else has_x
         self.settled = settled and turn == len(self.cuts) - 1
+        if round == 2:
+            copy_into(self.told_second, out)
         return out
 
     @kernel
@@ -118,14 +116,7 @@ class PublicRecommendation(Partitioning, kind="public_recommendation"):
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.public = np.zeros_like(self.choice)
-
-    @kernel
-    def recommend(self, round: int) -> Ints:
-        self.decide(round)
-        if round == 2:
-            copy_into(self.public, self.choice)
-        return self.choice
+        self.public = self.told_second
 
 
 class BatchedThreshold(Partitioning, kind="batched_threshold"):

@@ -10,9 +10,9 @@ from abm.core.streams import Streams
 from abm.learners import Policy, require_fit
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import Obedient
-from abm.models.bandit.incentives.beliefs.means import negligible
 from abm.models.bandit.incentives.beliefs.messages import Messages
 from abm.models.bandit.incentives.beliefs.records import records_for
+from abm.models.bandit.incentives.theory.priors import negligible
 
 MOST_RECORDS = 30_000_000  # over all the warm starts that are tried
 _AT_ONCE = 2_000_000

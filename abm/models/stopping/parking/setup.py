@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from abm.core.arrays import Floats
+from abm.core.arrays import Floats, spaced
 from abm.core.errors import InputError
 from abm.core.fields import Natural, NonNegative, Probability
 from abm.core.parts import Part
@@ -85,7 +85,7 @@ class Parking(Setup, kind="parking"):
             "failed": (1 - self.street.free) ** (self.threshold + 1),
         }
         farthest = min(self.rounds - 1, 2 * max(self.threshold, int(np.argmin(self.costs))) + 10)
-        distances = np.unique(np.linspace(0, farthest, 200).round().astype(int))
+        distances = spaced(0, farthest, 200)
         return {
             "theory": at_the_end(self.rounds, exact),
             "threshold": self.threshold,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from abm.core.arrays import Floats
+from abm.core.arrays import Floats, spaced
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import Count
@@ -95,7 +95,7 @@ class Cutoff(Comparing, kind="cutoff"):
 
     def facts(self) -> SecretaryFacts:
         chances = theory.cutoff_chances(len(self.limits))
-        firsts = np.unique(np.linspace(1, len(chances), 200).round().astype(int))
+        firsts = spaced(1, len(chances), 200)
         cutoffs: Cutoffs = {"firsts": firsts, "chances": chances[firsts - 1]}
         return {**super().facts(), "first": self.start, "cutoffs": cutoffs}
 
@@ -136,5 +136,5 @@ class KnownDistribution(SearcherRule, kind="known_distribution"):
 
     def facts(self) -> SecretaryFacts:
         before_last = len(self.thresholds) - 1
-        rounds = np.unique(np.linspace(1, before_last, min(before_last, 200)).round().astype(int))
+        rounds = spaced(1, before_last, min(before_last, 200))
         return {"thresholds": {"rounds": rounds, "values": self.thresholds[rounds - 1]}}

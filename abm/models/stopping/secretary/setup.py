@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import field
 
-import numpy as np
-
+from abm.core.arrays import spaced
 from abm.core.errors import InputError, placed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
@@ -64,7 +63,7 @@ class Secretary(Setup, kind="secretary"):
         moves = self.searcher.set_bar, self.searcher.recalls
         unchanged = all(move.__module__ == SearcherRule.__module__ for move in moves)
         for name, values in self.searcher.exact(self.candidates).items() if unchanged else ():
-            kept = np.unique(np.linspace(len(values), 1, 11).round().astype(int))
+            kept = spaced(len(values), 1, 11)
             theory[name] = {"rounds": kept + self.rounds - len(values), "values": values[kept - 1]}
         facts: SecretaryFacts = {"theory": theory, **self.searcher.facts()}
         if isinstance(self.candidates, Given) and not self.candidates.shuffle:

@@ -12,8 +12,8 @@ from abm.facts import incentives
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
 from abm.models.bandit.consumers import ConsumerRule
-from abm.models.bandit.incentives.beliefs.means import negligible
 from abm.models.bandit.incentives.beliefs.messages import Listener
+from abm.models.bandit.incentives.theory.priors import negligible
 
 _NONE = np.zeros(0, np.int32)
 
@@ -59,7 +59,10 @@ class Grounds:
 
 
 class FromOutcomes(Grounds):
-    """She takes what is worth most, given the published outcomes, her taste and any payment."""
+    """She takes what is worth most, given the published outcomes, her taste and any payment.
+
+    A tie goes to the recommended arm.
+    """
 
     basis = "record"
 
@@ -73,12 +76,6 @@ class FromOutcomes(Grounds):
     @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
         self.posteriors.means(self.public.pulls, self.public.totals, self.worth)
-        self.compare(round, recommended)
-        return self.let_some_obey(round, recommended)
-
-    @kernel
-    def compare(self, round: int, recommended: Ints) -> None:
-        """Put her best arm in `arm`. A tie goes to the recommended one."""
         worth, arm, last = self.worth, self.arm, np.uint32(len(self.worth) - 1)
         for a in range(len(worth) if self.varied else 0):
             for r in range(len(arm)):
@@ -88,6 +85,7 @@ class FromOutcomes(Grounds):
             told, best = recommended[r], arm[r]
             offered = worth[min(np.uint32(told), last), r] + self.public.payment[r]
             arm[r] = told if offered >= worth[np.uint32(best), r] - self.tie else best
+        return self.let_some_obey(round, recommended)
 
 
 class FromMessages(Grounds):
@@ -110,15 +108,11 @@ class FromMessages(Grounds):
 
     @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:
-        self.look_up(round, self.listener.hear(recommended))
-        return self.let_some_obey(round, recommended)
-
-    @kernel
-    def look_up(self, round: int, messages: Ints) -> None:
-        """Put the responses to these messages in `arm`."""
+        messages = self.listener.hear(recommended)
         table, side, arm = self.table[round - 1], self.side, self.arm
         for r in range(len(arm)):
             arm[r] = table[side[r], np.uint32(messages[r])]
+        return self.let_some_obey(round, recommended)
 
     def responses(self, round: int) -> tuple[Ints, float] | None:
         table = self.table[round - 1]

@@ -16,11 +16,10 @@ from abm.learners import Policy
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.beliefs.choice import best_responses, estimate
 from abm.models.bandit.incentives.beliefs.grounds import FromMessages
-from abm.models.bandit.incentives.beliefs.means import negligible, prior_means, ranges
 from abm.models.bandit.incentives.beliefs.messages import Messages, overhears
 from abm.models.bandit.incentives.beliefs.records import records_for
 from abm.models.bandit.incentives.beliefs.samples import Samples
-from abm.models.bandit.incentives.theory.reach import blockers
+from abm.models.bandit.incentives.theory.priors import blockers, negligible, prior_means, ranges
 
 if TYPE_CHECKING:
     from abm.models.bandit.incentives.rational import Rational

@@ -15,10 +15,9 @@ from abm.core.errors import RunError
 from abm.core.streams import Streams, bits
 from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
-from abm.models.bandit.incentives.beliefs.means import has_posterior, prior_means
 from abm.models.bandit.incentives.beliefs.messages import Messages
 from abm.models.bandit.incentives.theory.forecast import successes
-from abm.models.bandit.incentives.theory.reach import priors_of
+from abm.models.bandit.incentives.theory.priors import has_posterior, prior_means, priors_of
 from abm.models.bandit.planners import Policy
 
 _UNDERFLOW = 1e-280

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from abm.arms.rewards import BernoulliRewards, NormalRewards, Rewards
 from abm.arms.timing import Timing
-from abm.core.arrays import FloatMatrix, Ints, copy_into, zeros
+from abm.core.arrays import FloatMatrix, Ints, copy_checked, copy_into, zeros
 from abm.core.compiled import kernel
 from abm.core.distributions import Uniform
 from abm.core.errors import InputError
@@ -21,9 +21,7 @@ from abm.learners.problem import Problem
 from abm.learners.tallies import tally
 from abm.models.bandit.consumers import ConsumerRule
 from abm.models.bandit.delays import queue_for
-from abm.models.bandit.incentives.base import copy_checked
-from abm.models.bandit.incentives.beliefs.means import has_posterior, prior_means
-from abm.models.bandit.incentives.theory.reach import priors_of
+from abm.models.bandit.incentives.theory.priors import has_posterior, prior_means, priors_of
 from abm.models.bandit.warm_start import free_pulls
 
 MOST_BYTES = 2 * 10**9

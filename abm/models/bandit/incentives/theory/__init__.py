@@ -22,8 +22,8 @@ from abm.models.bandit.incentives.theory.optimum import (
     solvable_rounds,
 )
 from abm.models.bandit.incentives.theory.partition import Duel, Partition, optimal_partition
+from abm.models.bandit.incentives.theory.priors import blockers, ranking
 from abm.models.bandit.incentives.theory.programme import Programme, Solution, supports
-from abm.models.bandit.incentives.theory.reach import blockers, ranking
 from abm.models.bandit.incentives.theory.safety import Safety
 
 

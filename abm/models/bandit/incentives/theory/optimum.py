@@ -25,7 +25,7 @@ from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast, posterior_means, successes
 from abm.models.bandit.incentives.theory.piecewise import Piecewise, running
 from abm.models.bandit.incentives.theory.plan import Plan
-from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, ranking
+from abm.models.bandit.incentives.theory.priors import TIE, blockers, priors_of, ranking
 
 MOST_RECORDS = 167_000_000  # over all rounds: 250 of them, without a warm start
 _PASSES = 8

@@ -18,7 +18,14 @@ from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast
 from abm.models.bandit.incentives.theory.piecewise import Piecewise, running
 from abm.models.bandit.incentives.theory.plan import Plan
-from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, ranking, rounding
+from abm.models.bandit.incentives.theory.priors import (
+    TIE,
+    blockers,
+    prior_means,
+    priors_of,
+    ranking,
+    rounding,
+)
 
 
 @dataclass(eq=False)
@@ -100,8 +107,7 @@ class Duel:
 def optimal_partition(problem: Problem, block: int = 1, most: int | None = None) -> Partition:
     """The best threshold policy. Where the prior means tie, either arm may go first."""
     first, second = ranking(problem)
-    means = [prior.expectation() for prior in priors_of(problem)]
-    starts = [first, second] if abs(means[0] - means[1]) <= rounding(problem) else [first]
+    starts = [first, second] if np.ptp(prior_means(problem)) <= rounding(problem) else [first]
     rounds = problem.rounds
     options = [Duel(problem, arm, block).optimal(rounds, most or rounds) for arm in starts]
     return min(options, key=lambda option: float(option.regret(rounds)))

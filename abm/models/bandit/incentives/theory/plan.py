@@ -1,16 +1,15 @@
 """What the solved policies share."""
 
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats
+from abm.core.arrays import Array, Floats, Shared
 from abm.models.bandit.incentives.theory.piecewise import running
 
 
 @dataclass(eq=False, kw_only=True)
-class Plan:
+class Plan(Shared):
     """A policy, and the regret of a round in each `block` of rounds. The last holds for ever."""
 
     rates: Floats
@@ -21,6 +20,3 @@ class Plan:
         done = np.minimum(rounds // self.block, len(self.rates) - 1)
         whole = running(self.rates)[done] * self.block
         return np.asarray(whole + (rounds - done * self.block) * self.rates[done])
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self  # nothing changes it, so batches share it

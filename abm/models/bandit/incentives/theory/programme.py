@@ -18,7 +18,7 @@ from abm.core.distributions import Discrete
 from abm.core.errors import InputError, RunError
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.plan import Plan
-from abm.models.bandit.incentives.theory.reach import TIE, blockers, priors_of, rounding
+from abm.models.bandit.incentives.theory.priors import TIE, blockers, priors_of, rounding
 
 MOST_CHOICES = 5_000  # states times arms
 MOST_VARIABLES = 100_000  # choices times the rounds of the opening
@@ -90,16 +90,12 @@ class Programme:
         self.means = (means - means.max()) / self.scale
         self.open = ~np.isin(np.arange(arms), list(blockers(problem)))
 
-        sources, targets, chances = [np.flatnonzero(self.known)], [np.nonzero(self.known)[0]], []
-        chances.append(np.ones(len(sources[0])))
+        pulls = []  # for each arm, the chances of (state, next state)
         for arm, (_, probs) in enumerate(atoms):
-            untried = np.flatnonzero(digits[arm] == 0)
-            for digit, prob in enumerate(probs, 1):
-                sources.append(untried * arms + arm)
-                targets.append(untried + digit * math.prod(shape[arm + 1 :]))
-                chances.append(np.full(len(untried), prob))
-        entries = np.concatenate(chances), (np.concatenate(sources), np.concatenate(targets))
-        self.moves = sparse.csr_array(entries, (count * arms, count))
+            own = np.vstack([np.append(0, probs), np.eye(shape[arm])[1:]])
+            left, right = (sparse.eye_array(math.prod(x)) for x in (shape[:arm], shape[arm + 1 :]))
+            pulls.append(sparse.kron(sparse.kron(left, own, "csr"), right, "csr"))
+        self.moves = sparse.csr_array(sparse.hstack(pulls).reshape(count * arms, count))
 
         best = self.means.max(axis=1)  # becomes the expected best value, given the state
         for _ in range(arms):

@@ -17,7 +17,7 @@ from abm.core.arrays import Floats
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.theory.forecast import forecast, posterior_means
 from abm.models.bandit.incentives.theory.piecewise import Piecewise
-from abm.models.bandit.incentives.theory.reach import blockers, priors_of, ranking, rounding
+from abm.models.bandit.incentives.theory.priors import blockers, priors_of, ranking, rounding
 
 MOST_WARMUP = 100_000
 _DRAWS = 2**16  # worlds behind the one bound that has no closed form

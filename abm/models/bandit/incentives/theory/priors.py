@@ -1,19 +1,58 @@
-"""Which arms an incentive-compatible planner can ever have tried."""
+"""What the priors say before anything is seen: of the means, and of which arms can be tried."""
 
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from abm.core.arrays import Floats
 from abm.core.distributions import Discrete, Distribution
+from abm.core.errors import InputError
 from abm.core.words import counted
+from abm.learners.posteriors import Beliefs
 from abm.learners.problem import Problem
 
 TIE = 1e-12  # values this close, relative to their size, differ by rounding alone
+_ROUNDING = 1e-9  # of the means' range: the most that sums over the records can be off
+_TAIL = 1e-12
 
 
 def priors_of(problem: Problem) -> Sequence[Distribution]:
     """The priors of a problem that is known to have them."""
     assert problem.priors is not None
     return problem.priors
+
+
+def prior_means(problem: Problem) -> Floats:
+    """Each arm's prior mean."""
+    return np.array([prior.expectation() for prior in priors_of(problem)], float)
+
+
+def prior_variances(problem: Problem) -> Floats:
+    """Each arm's prior variance."""
+    return np.array([prior.variance() for prior in priors_of(problem)], float)
+
+
+def ranges(problem: Problem) -> Floats:
+    """The least and the greatest mean of each arm, as two rows. A prior is taken to end where
+    10⁻¹² of it is left."""
+    levels = np.array([_TAIL, 1 - _TAIL])
+    return np.array([prior.quantile(levels) for prior in priors_of(problem)], float).T.copy()
+
+
+def negligible(problem: Problem) -> float:
+    """A gain that is no larger than this counts as a tie."""
+    ends = ranges(problem)
+    return float(_ROUNDING * max(np.ptp(ends), 1e-3 * abs(ends).max()))
+
+
+def has_posterior(problem: Problem) -> bool:
+    """Whether the posterior means can be worked out."""
+    try:
+        Beliefs(problem.priors, problem)
+    except InputError:
+        return False
+    return True
 
 
 def rounding(problem: Problem) -> float:
@@ -25,8 +64,7 @@ def rounding(problem: Problem) -> float:
 
 def ranking(problem: Problem) -> list[int]:
     """The arms from the highest prior mean to the lowest."""
-    means = [prior.expectation() for prior in priors_of(problem)]
-    return sorted(range(problem.arms), key=lambda arm: -means[arm])
+    return list(np.argsort(-prior_means(problem), kind="stable").tolist())
 
 
 def blockers(problem: Problem) -> dict[int, int]:
