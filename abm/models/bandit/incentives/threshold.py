@@ -8,13 +8,15 @@ import numpy as np
 
 from abm.core.arrays import Floats, Ints, copy_into
 from abm.core.compiled import Variable, kernel
+from abm.core.distributions import Discrete
 from abm.core.fields import Count
 from abm.core.streams import Streams, uniform
 from abm.core.words import counted
 from abm.learners.problem import Problem
 from abm.models.bandit.incentives.base import IncentivePolicy
+from abm.models.bandit.incentives.theory.forecast import totals_at
 from abm.models.bandit.incentives.theory.partition import Partition, optimal_partition
-from abm.models.bandit.incentives.theory.priors import blockers
+from abm.models.bandit.incentives.theory.priors import blockers, priors_of
 
 _MOST_SHOWN = 1000  # thresholds that are stored for the report
 
@@ -34,7 +36,12 @@ class Partitioning(IncentivePolicy):
     def prepare(self, problem: Problem, streams: Streams) -> None:
         super().prepare(problem, streams)
         self.plan = plan = self.solve()
-        self.cuts = np.array([[-math.inf, *plan.values], [0, *plan.chances]]).T.copy()
+        prior, values = priors_of(self.held)[plan.first], list(plan.values)
+        self.by_total = False
+        if problem.law == "gaussian" and isinstance(prior, Discrete):
+            # Its posterior means round to an atom, and so cannot put the samples in order.
+            self.by_total, values = True, totals_at(prior, problem, plan.block, plan.levels)
+        self.cuts = np.array([[-math.inf, *values], [0, *plan.chances]]).T.copy()
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
@@ -53,10 +60,11 @@ class Partitioning(IncentivePolicy):
         pulls, values, keys, block = self.pulls, self.estimates, self.keys, self.length
         turn = min((round - 1) // block, len(self.cuts) - 1)
         cut, chance = self.cuts[turn, 0], self.cuts[turn, 1]
+        ranked = self.totals[first] if self.by_total else values[first]
         for r in range(len(out)):
             x, y = values[first, r], values[second, r]
             has_x, has_y = pulls[first, r] >= block, pulls[second, r] >= block
-            low = (x < cut) | ((x == cut) & (uniform(keys[r], 1) < chance))
+            low = (ranked[r] < cut) | ((ranked[r] == cut) & (uniform(keys[r], 1) < chance))
             better = (y > x) | ((y == x) & has_x & (uniform(keys[r], 2) < 0.5))
             switch = better if has_y else low & has_x
             out[r] = second if switch else first

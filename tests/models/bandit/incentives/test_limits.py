@@ -22,6 +22,7 @@ from tests.models.bandit.incentives.cases import (
     discrete,
     history,
     normal,
+    uniform,
 )
 from tests.support import assert_conforms, assert_mean, finals
 
@@ -194,3 +195,16 @@ def test_exploration_from_a_rare_value_is_solved_rightly_or_refused():
     assert theory.least_regret(table(2e-8), 100) == pytest.approx(best)
     with pytest.raises(InputError, match="arm 1 first looks best with probability 1e-09"):
         theory.least_regret(table(1e-9), 100)
+
+
+@pytest.mark.parametrize(
+    ("table", "block"),
+    [
+        (arms("gaussian", discrete([-1, 0.6], [1, 19]), normal(0, 1)), 100),
+        (arms("deterministic", beta(0.03, 0.01), uniform(-2, 3)), 1),
+    ],
+)
+def test_a_block_explores_as_often_as_planned_where_values_round_to_an_atom(table, block):
+    setup = bandit(table, 10 * block, {"kind": "batched_threshold", "block": block})
+    (model := setup.model(4000)).advance(2 * block)
+    assert_mean(model.consumer.arm, setup.facts()["thresholds"]["levels"][0])

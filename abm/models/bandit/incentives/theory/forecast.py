@@ -64,6 +64,18 @@ def successes(prior: Distribution, pulls: int) -> Floats:
     return np.asarray(inside / (high - low) / (pulls + 1))
 
 
+def totals_at(prior: Discrete, problem: Problem, pulls: int, levels: Floats) -> list[float]:
+    """The quantiles of the total of so many Gaussian rewards."""
+    from scipy.optimize import brentq
+
+    def excess(total: Floats, level: float) -> Floats:
+        return _average_below(prior, noise, total / pulls) - min(level, 1 - 1e-12)
+
+    noise = problem.sd / math.sqrt(pulls)
+    low, high = pulls * np.add(prior.support(), [-40 * noise, 40 * noise])
+    return [brentq(excess, low, high, (level,), 1e-9 * noise) for level in levels]
+
+
 def _average_below(prior: Distribution, noise: float, x: Floats) -> Floats:
     """The distribution function of a discrete or uniform mean plus normal noise."""
     from scipy.special import ndtr

@@ -66,7 +66,11 @@ class Piecewise:
         index = np.clip(np.searchsorted(self.edges, levels) - 1, 0, len(self.mass) - 1)
         part = np.clip((levels - self.edges[index]) / self.mass[index], 0, 1)
         left, width = self.left[index], self.right[index] - self.left[index]
-        return left + part * width, np.where(width > 0, 1.0, part)
+        # Rounding can put many slices on one atom.
+        below = self.edges[self.left.searchsorted(left)]
+        atom = self.edges[self.right.searchsorted(left, "right")] - below
+        chance = np.clip((levels - below) / np.maximum(atom, self.mass[index]), 0, 1)
+        return left + part * width, np.where(width > 0, 1.0, chance)
 
     @functools.cached_property
     def _below(self) -> Floats:
