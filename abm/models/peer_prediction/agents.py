@@ -51,7 +51,7 @@ class Rater(BatchAgent):
         super().__init__(model, f"rater {index}")
         self.rule, self.unit, self.dealt = rule, game.unit, accounts.signals[index]
         self.strategy, self.totals = accounts.chosen[index], accounts.totals[index]
-        self.may_not_look = bool(game.effort_cost) and rule.learns()
+        self.may_not_look = bool(game.effort_cost) and rule.learns
         self.is_told_payment = rule.reads_payment
         shown = self.dealt if rule.looks(game) and not self.may_not_look else self.dealt + UNSEEN
         report, points = accounts.reports[index], accounts.points[index]

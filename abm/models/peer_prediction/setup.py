@@ -70,7 +70,7 @@ class PeerPrediction(Setup, kind="peer_prediction"):
                 rule.check(self.game)
         self.has_truth = self.signals.with_truth is not None
         self.groups = list(itertools.starmap(slice, itertools.pairwise(np.cumsum([0, *counts]))))
-        self.learning = any(rule.learns() for rule in self.tables)
+        self.learning = any(rule.learns for rule in self.tables)
         self.for_groups = ["payment", "correct" if self.has_truth else "accuracy"] * listed
         self.for_groups += ["effort", "utility"] * bool(listed and self.effort_cost)
         looking = {rule.looks(self.game) for rule in self.tables}

@@ -151,8 +151,7 @@ class Calibrated(Wrapper, kind="calibrated"):
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         self.always = (self.chances == 1).all(axis=(1, 2, 3, 4))
-        numbers = np.arange(streams.replications.start, streams.replications.stop)
-        self.fit = (numbers % self.chances.shape[1]).astype(np.uint32)
+        self.fit = (np.array(streams.replications) % self.chances.shape[1]).astype(np.uint32)
 
     @kernel
     def recommend(self, round: int) -> Ints:

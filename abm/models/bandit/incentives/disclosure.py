@@ -21,8 +21,8 @@ from abm.models.bandit.incentives.theory.partition import Duel
 from abm.models.bandit.incentives.theory.priors import priors_of, ranking
 
 
-class Disclosure(IncentivePolicy):
-    """Publish everything that has arrived, after every so many rounds."""
+class FullTransparency(IncentivePolicy, kind="full_transparency"):
+    """Publish every outcome at once, so that everyone takes the highest posterior mean."""
 
     shows_warm_start: ClassVar[bool] = True
 
@@ -35,7 +35,7 @@ class Disclosure(IncentivePolicy):
 
     def interval(self) -> int:
         """The rounds from one publication to the next."""
-        raise NotImplementedError
+        return 1
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
@@ -70,7 +70,7 @@ class Disclosure(IncentivePolicy):
         return self.theory(duel.partition(np.array([duel.willing()])))
 
 
-class NoInformation(Disclosure, kind="no_information"):
+class NoInformation(FullTransparency, kind="no_information"):
     """Publish nothing, so that everyone takes the arm with the highest prior mean."""
 
     shows_warm_start = False
@@ -79,14 +79,7 @@ class NoInformation(Disclosure, kind="no_information"):
         return self.held.rounds
 
 
-class FullTransparency(Disclosure, kind="full_transparency"):
-    """Publish every outcome at once, so that everyone takes the highest posterior mean."""
-
-    def interval(self) -> int:
-        return 1
-
-
-class PeriodicDisclosure(Disclosure, kind="periodic_disclosure"):
+class PeriodicDisclosure(FullTransparency, kind="periodic_disclosure"):
     """Publish all outcomes after every `period` rounds, as a review site does."""
 
     period: Count

@@ -21,17 +21,25 @@ from abm.models.bandit.incentives.theory.priors import blockers, priors_of
 _MOST_SHOWN = 1000  # thresholds that are stored for the report
 
 
-class Partitioning(IncentivePolicy):
-    """Follow a `Partition`. If a consumer refuses to explore, the next one is asked."""
+class Threshold(IncentivePolicy, kind="threshold"):
+    """The best incentive-compatible planner for two deterministic arms and a known horizon.
+
+    Each agent tries the second arm if the first paid less than her threshold. That is as high as
+    she will obey, or as the agents after her can repay, whichever is lower. If she refuses to
+    explore, the next one is asked.
+    """
 
     needs: ClassVar[dict[str, bool]] = {"two": True, "deterministic": True}
 
     takes_warm_start = False
     settled = Variable(bool)
 
+    def is_proved(self) -> bool:
+        return True
+
     def solve(self) -> Partition:
         """The policy for the problem that is held."""
-        raise NotImplementedError
+        return optimal_partition(self.held)
 
     def prepare(self, problem: Problem, streams: Streams) -> None:
         super().prepare(problem, streams)
@@ -94,21 +102,7 @@ class Partitioning(IncentivePolicy):
         return {"thresholds": about, **self.theory(plan)}
 
 
-class Threshold(Partitioning, kind="threshold"):
-    """The best incentive-compatible planner for two deterministic arms and a known horizon.
-
-    Each agent tries the second arm if the first paid less than her threshold. That is as high as
-    she will obey, or as the agents after her can repay, whichever is lower.
-    """
-
-    def is_proved(self) -> bool:
-        return True
-
-    def solve(self) -> Partition:
-        return optimal_partition(self.held)
-
-
-class PublicRecommendation(Partitioning, kind="public_recommendation"):
+class PublicRecommendation(Threshold, kind="public_recommendation"):
     """The best planner whose recommendations everyone sees: only agent 2 can be made to explore.
 
     `public` is the arm that she was told to take.
@@ -127,7 +121,7 @@ class PublicRecommendation(Partitioning, kind="public_recommendation"):
         self.public = self.told_second
 
 
-class BatchedThreshold(Partitioning, kind="batched_threshold"):
+class BatchedThreshold(Threshold, kind="batched_threshold"):
     """The threshold policy played by blocks of `block` agents, by default T^(2/3) of them.
 
     An arm's posterior mean after its first block stands in for its reward.

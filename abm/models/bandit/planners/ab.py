@@ -1,4 +1,4 @@
-"""Designs with a fixed sample size: the A/B test, and explore-then-commit."""
+"""The A/B test with a fixed sample size."""
 
 import math
 import statistics
@@ -9,20 +9,19 @@ from pydantic import Field
 
 from abm.core.errors import InputError
 from abm.core.fields import Count, Positive, Probability, Real
-from abm.core.setup import Rounds
 from abm.core.words import counted
 from abm.inference.dunnett import critical_value
 from abm.inference.sample_size import MOST_SIZE, Effect, sample_size
 from abm.learners.base import require_tails
 from abm.learners.problem import Problem
-from abm.models.bandit.planners.fixed_sample import FixedSample, Sizing
+from abm.models.bandit.planners.fixed_sample import ExploreThenCommit, Sizing
 from abm.models.bandit.planners.trial import NO_ARM, Control, Level, control_of
 
 _SPARE = 1.1  # taking the larger of two variances costs up to 4 points of power; this restores it
 _CORRECTION = 0.6  # successes; by enumeration, half of one is just too few for the smallest samples
 
 
-class AbTest(FixedSample, kind="ab_test"):
+class AbTest(ExploreThenCommit, kind="ab_test"):
     """Split evenly, test, and commit to the highest mean, whether or not it is declared the winner.
 
     It is declared if it beats the `control` in Dunnett's two-sided test at level `alpha`. If it is
@@ -44,7 +43,6 @@ class AbTest(FixedSample, kind="ab_test"):
     effect: Positive | None = None
     baseline: Probability | None = None
     sd: Positive | None = None
-    size: Rounds | None = None
     looks: Annotated[Count, Field(le=1_000_000)] = 1
     control: Control = None
     fallback: Literal["leader", "control"] = "leader"
@@ -103,15 +101,3 @@ class AbTest(FixedSample, kind="ab_test"):
             return super().notes()
         sized = f"is sized for a difference of {self.planned.difference:.3g} between the means"
         return [*super().notes(), f"{self.kind} {sized}; set effect to the smallest that matters."]
-
-
-class ExploreThenCommit(FixedSample, kind="explore_then_commit"):
-    """Take `size` rewards from each arm, and declare the highest mean the winner, with no test.
-
-    The default for K arms and T rounds is (T / K)^(2/3), which suits the worst gap.
-    """
-
-    size: Rounds | None = None
-
-    def sized_for(self, problem: Problem) -> Sizing:
-        return Sizing(self.size or math.ceil((problem.rounds / problem.arms) ** (2 / 3) - 1e-9))

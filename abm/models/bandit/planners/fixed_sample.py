@@ -1,4 +1,4 @@
-"""What the designs with a fixed sample size share: taking turns, looking, and committing."""
+"""Explore-then-commit, on which the A/B test builds: taking turns, looking, and committing."""
 
 import math
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 
 from abm.core.arrays import FloatMatrix, Ints
 from abm.core.compiled import Variable, formula, kernel
+from abm.core.setup import Rounds
 from abm.core.streams import Streams, uniform
 from abm.core.words import counted
 from abm.learners.feedback import Feedback
@@ -35,14 +36,19 @@ class Sizing(NamedTuple):
     most: float = math.inf
 
 
-class FixedSample(Trial):
-    """Split evenly until enough rewards have arrived, then commit to the highest mean."""
+class ExploreThenCommit(Trial, kind="explore_then_commit"):
+    """Take `size` rewards from each arm, and declare the highest mean the winner, with no test.
+
+    The default for K arms and T rounds is (T / K)^(2/3), which suits the worst gap.
+    """
+
+    size: Rounds | None = None
 
     testing = Variable()  # the replications that have not committed
 
     def sized_for(self, problem: Problem) -> Sizing:
         """The test for this problem."""
-        raise NotImplementedError
+        return Sizing(self.size or math.ceil((problem.rounds / problem.arms) ** (2 / 3) - 1e-9))
 
     def check(self, problem: Problem) -> None:
         super().check(problem)

@@ -37,13 +37,11 @@ class RaterRule(Rule, family="rater"):
 
     #: Whether it reads her page's `payment`, which is filled in only then.
     reads_payment: ClassVar[bool] = False
+    #: Whether what she plays depends on what she is paid.
+    learns: ClassVar[bool] = True
 
     def check(self, game: Game) -> None:
         """Raise `InputError` if this rule cannot play the game."""
-
-    def learns(self) -> bool:
-        """Whether what she plays depends on what she is paid."""
-        return True
 
     def mixture(self, game: Game) -> Floats | None:
         """Her mixed strategy as (signal, report), if it is always the same and hers alone."""

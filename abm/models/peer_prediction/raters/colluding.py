@@ -16,8 +16,7 @@ class Colluding(RaterRule, kind="colluding"):
     of colluders from truthful raters.
     """
 
-    def learns(self) -> bool:
-        return False
+    learns = False
 
     def looks(self, game: Game) -> bool:
         return False

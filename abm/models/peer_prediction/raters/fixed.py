@@ -23,8 +23,7 @@ class Steady(RaterRule):
     She looks at her signal unless the mixture ignores it.
     """
 
-    def learns(self) -> bool:
-        return False
+    learns = False
 
     def mixture(self, game: Game) -> Floats:
         raise NotImplementedError

@@ -103,8 +103,7 @@ class FromMessages(Grounds):
     def start(self, consumer: ConsumerRule, streams: Streams, public: Any) -> None:
         super().start(consumer, streams, public)
         self.listener = Listener(consumer, self.problem, public if self.overhears else None)
-        numbers = np.arange(streams.replications.start, streams.replications.stop)
-        self.side = (numbers % self.sides).astype(np.uint32)
+        self.side = (np.array(streams.replications) % self.sides).astype(np.uint32)
 
     @kernel
     def choose(self, round: int, recommended: Ints) -> Ints:

@@ -76,27 +76,19 @@ class Safety:
         entries = [self._entry(seen[:count]) for count in range(1, len(self.order))]
         return Stages(warmup, self.order, entries, self._for_many(warmup) if all(entries) else 0.0)
 
-    def _gain(self, seen: Piecewise, mean: float) -> float:
-        """F = E max(mean − X, 0), unless that is only rounding."""
-        return float(seen.shortfall(mean)) if seen.values[0] < mean - self.tie else 0.0
-
-    def _gap(self, higher: float, lower: float) -> float:
-        return higher - lower if higher - lower > self.tie else 0.0
-
     def _for_two(self, seen: Piecewise) -> float:
         """F / (2F + E[μ1 − μ2]). F only grows as outcomes come in, so this stays safe."""
-        mean = self.pieces[1].mean
-        gain, gap = self._gain(seen, mean), self._gap(seen.mean, mean)
-        return gain / (2 * gain + gap) if gap else 0.5
+        rate = self._entry([seen])
+        return rate / (1 + rate)
 
     def _entry(self, seen: list[Piecewise]) -> float:
         """The next arm looks best when every earlier one has fallen below its prior mean."""
         mean, rate = self.pieces[len(seen)].mean, 1.0
         below = [law.level(mean - self.tie) for law in seen]
         for rival, law in enumerate(seen):
-            gain = self._gain(law, mean) * math.prod(below[:rival] + below[rival + 1 :])
-            gap = self._gap(law.mean, mean)
-            rate = min(rate, gain / (gain + gap) if gap else 1.0)
+            gain = float(law.shortfall(mean)) * math.prod(below[:rival] + below[rival + 1 :])
+            if (gap := law.mean - mean) > self.tie:
+                rate = min(rate, gain / (gain + gap) if below[rival] else 0.0)
         return rate
 
     @functools.cached_property
