@@ -26,27 +26,6 @@ def _fill_normal(keys: Keys, round: int, out: Floats) -> None:
             out[i, r] = normal(bits(keys[r], round), i)
 
 
-@kernel
-def _project(weights: Floats, context: Floats, means: Floats) -> None:
-    """Scale each context to length 1, and write each arm's mean under it."""
-    arms, dimension, size = weights.shape
-    length = np.zeros(size)
-    for i in range(dimension):
-        for r in range(size):
-            length[r] += context[i, r] * context[i, r]
-    for r in range(size):
-        length[r] = 1 / math.sqrt(length[r])
-    for i in range(dimension):
-        for r in range(size):
-            context[i, r] *= length[r]
-    for a in range(arms):
-        for r in range(size):
-            means[a, r] = 0.0
-        for i in range(dimension):
-            for r in range(size):
-                means[a, r] += weights[a, i, r] * context[i, r]
-
-
 class Linear(Arms, kind="linear"):
     """Each round has a context x, uniform on the unit sphere. Arm a pays θ_a · x plus normal noise.
 
@@ -87,7 +66,19 @@ class Linear(Arms, kind="linear"):
     @kernel
     def move(self, means: FloatMatrix, keys: Keys, round: int) -> bool:
         _fill_normal(keys, round, self._context)
-        _project(self._weights, self._context, means)
+        weights, context, length = self._weights, self._context, np.zeros(len(keys))
+        for i in range(len(context)):
+            for r in range(len(keys)):
+                length[r] += context[i, r] * context[i, r]
+        for r in range(len(keys)):
+            length[r] = 1 / math.sqrt(length[r])
+        means[:] = 0.0
+        for i in range(len(context)):
+            for r in range(len(keys)):
+                context[i, r] *= length[r]
+            for a in range(len(means)):
+                for r in range(len(keys)):
+                    means[a, r] += weights[a, i, r] * context[i, r]
         return True
 
     def context(self) -> Floats:

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from abm.arms.availability import check_round
-from abm.core.arrays import Array, FloatMatrix, Floats, Keys
-from abm.core.compiled import kernel
-from abm.core.errors import InputError
+from abm.core.arrays import FloatMatrix, Keys
+from abm.core.compiled import formula
+from abm.core.errors import InputError, placed
 from abm.core.fields import Count, Integer, Real
 from abm.core.parts import Part
 from abm.core.streams import bits, normal
@@ -23,62 +22,48 @@ class Change(Part, family="change", kind="change"):
     means: list[Real]
     over: Count = 1
 
-
-def check_changes(changes: Sequence[Change], problem: Problem) -> None:
-    """Refuse changes that do not fit the arms, the horizon or each other."""
-    settled = 0
-    for index, change in enumerate(changes):
-        check_round(change.round, problem.rounds, "changes", index, "round")
-        if change.round <= settled:
+    def check(self, problem: Problem, settled: int) -> None:
+        """Refuse it unless it fits the arms, and lies between round `settled` and the horizon."""
+        check_round(self.round, problem.rounds, "round")
+        if self.round <= settled:
             fix = f"list changes in order, and start this one after round {settled:,}"
-            raise InputError(f"the change before is not over yet; {fix}", "changes", index, "round")
-        settled = change.round + change.over - 1
-        check_round(settled, problem.rounds, "changes", index, "over")
-        if len(change.means) != problem.arms:
-            fix = f"give one for each of the {problem.arms} arms"
-            raise InputError(fix, "changes", index, "means")
-        for arm, mean in enumerate(change.means):
+            raise InputError(f"the change before is not over yet; {fix}", "round")
+        check_round(self.round + self.over - 1, problem.rounds, "over")
+        if len(self.means) != problem.arms:
+            raise InputError(f"give one for each of the {problem.arms} arms", "means")
+        for arm, mean in enumerate(self.means):
             if not problem.low <= mean <= problem.high:
                 cause = f"{mean:g} is not a probability; give a number from 0 to 1"
-                raise InputError(cause, "changes", index, "means", arm)
+                raise InputError(cause, "means", arm)
 
 
-class Schedule(NamedTuple):
-    """The changes: the first and last round of each, and its means as a row."""
+class Motion:
+    """The changes as arrays, and a drift that is reflected at the ends of the rewards' range."""
 
-    starts: Array
-    ends: Array
-    targets: FloatMatrix
+    def __init__(self, changes: Sequence[Change], drift: float, problem: Problem) -> None:
+        ends = [change.round + change.over - 1 for change in changes]
+        for index, change in enumerate(changes):
+            with placed("changes", index):
+                change.check(problem, ends[index - 1] if index else 0)
+        self.starts, self.ends = np.array([c.round for c in changes], int), np.array(ends, int)
+        self.targets = np.array([c.means for c in changes], float).reshape(-1, problem.arms)
+        self.drift, self.low, self.period = drift, problem.low, 2 * (problem.high - problem.low)
 
-
-def schedule_of(changes: Sequence[Change], arms: int) -> Schedule:
-    """The changes as arrays."""
-    starts = np.array([change.round for change in changes], int)
-    ends = np.array([change.round + change.over - 1 for change in changes], int)
-    return Schedule(starts, ends, np.array([c.means for c in changes], float).reshape(-1, arms))
-
-
-@kernel
-def apply_changes(changes: Schedule, means: FloatMatrix, round: int) -> bool:
-    """Take this round's step of any change that is under way, and say whether one is."""
-    at = np.searchsorted(changes.ends, round)
-    if at == len(changes.ends) or changes.starts[at] > round:
-        return False
-    left = changes.ends[at] - round
-    for a, target in enumerate(changes.targets[at]):
-        for r in range(means.shape[1]):
-            means[a, r] = (means[a, r] - target) * (left / (left + 1)) + target
-    return True
-
-
-@kernel
-def wander(means: Floats, sd: float, low: float, high: float, keys: Keys, round: int) -> None:
-    """Add a normal step to every mean, reflected at `low` and `high` if they are finite."""
-    period = 2 * (high - low)
-    for a in range(len(means)):
-        for r in range(len(keys)):
-            means[a, r] += sd * normal(bits(keys[r], a), round)
-        if period < math.inf:
+    @formula
+    def move(self, means: FloatMatrix, keys: Keys, round: int) -> bool:
+        """Take this round's steps, and say whether there are any."""
+        drift, low, period = self.drift, self.low, self.period
+        for a in range(len(means) if drift and round > 1 else 0):
             for r in range(len(keys)):
+                means[a, r] += drift * normal(bits(keys[r], a), round)
+            for r in range(len(keys) if period < math.inf else 0):
                 above = means[a, r] - low
                 means[a, r] = low + abs(above - period * math.floor(above / period + 0.5))
+        at = np.searchsorted(self.ends, round)
+        if at == len(self.ends) or self.starts[at] > round:
+            return drift > 0
+        left = self.ends[at] - round
+        for a, target in enumerate(self.targets[at]):
+            for r in range(means.shape[1]):
+                means[a, r] = (means[a, r] - target) * (left / (left + 1)) + target
+        return True

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from abm.arms.base import Arms
-from abm.arms.motion import Change, apply_changes, check_changes, schedule_of, wander
+from abm.arms.motion import Change, Motion
 from abm.arms.rewards import BernoulliRewards, NormalRewards, Rewards
 from abm.core.arrays import FloatMatrix, Floats, Keys
 from abm.core.compiled import kernel
@@ -42,9 +42,8 @@ class Parametric(Arms):
             raise InputError("is missing; one prior for all arms needs their number", "count")
         self.listed = each_arm(self.priors, self.count or 0) or ()
         if self.count not in (None, given := len(self.listed or self.means or ())):
-            raise InputError(
-                f"is {self.count:,}, and {given:,} arms are listed; remove it", "count"
-            )
+            cause = f"is {self.count:,}, and {given:,} arms are listed"
+            raise InputError(f"{cause}; remove it", "count")
 
     def true_means(self, streams: Streams) -> Floats:
         if self.priors is None:
@@ -54,9 +53,7 @@ class Parametric(Arms):
 
     @kernel
     def move(self, means: FloatMatrix, keys: Keys, round: int) -> bool:
-        if self.drift and round > 1:
-            wander(means, self.drift, self._low, self._high, keys, round)
-        return apply_changes(self._schedule, means, round) or self.drift > 0
+        return self._motion.move(means, keys, round)
 
     def facts(self) -> dict[str, Any]:
         return {"means": self.means}
@@ -67,9 +64,7 @@ class Parametric(Arms):
         arms, moving = len(self.listed or self.means or ()), bool(self.changes or self.drift)
         problem = Problem(arms, rounds, law, low, high, sd, self.listed or None, moving=moving)
         check_priors(self.priors, problem)
-        check_changes(self.changes or (), problem)
-        self._low, self._high = problem.low, problem.high
-        self._schedule = schedule_of(self.changes or (), arms)
+        self._motion = Motion(self.changes or (), float(self.drift), problem)
         return problem
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from abm.arms.samples import Samples
 from abm.core.arrays import Floats
 from abm.core.compiled import formula
 from abm.core.streams import normal, uniform
@@ -45,22 +44,3 @@ class UnequalNormalRewards(Rewards):
     @formula
     def draw(self, mean: float, arm: int, key: np.uint64, round: int) -> float:
         return float(mean + self.sds[arm] * normal(key, round))
-
-
-class ResampledRewards(Rewards):
-    """One of the arm's observations, drawn so that its expectation is the mean."""
-
-    def __init__(self, samples: Samples) -> None:
-        self.samples = samples
-
-    @formula
-    def draw(self, mean: float, arm: int, key: np.uint64, round: int) -> float:
-        samples = self.samples
-        low, high = samples.means[arm, 0], samples.means[arm, 1]
-        share_low = (high - mean) / (high - low) if high > low else 1.0
-        luck = uniform(key, round)
-        half = 0 if luck < share_low else 1
-        place = (luck - share_low) / (1 - share_low) if half else luck / share_low
-        first = samples.bounds[arm, half]
-        size = samples.bounds[arm, half + 1] - first
-        return float(samples.values[first + min(int(place * size), size - 1)])

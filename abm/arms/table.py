@@ -9,13 +9,8 @@ import numpy as np
 
 from abm.arms.base import Arms
 from abm.arms.parametric import reward_range
-from abm.arms.rewards import (
-    BernoulliRewards,
-    ResampledRewards,
-    Rewards,
-    UnequalNormalRewards,
-)
-from abm.arms.samples import split_samples
+from abm.arms.rewards import BernoulliRewards, Rewards, UnequalNormalRewards
+from abm.arms.samples import ResampledRewards
 from abm.core.arrays import Floats
 from abm.core.observed.arms import ArmTable
 from abm.core.streams import Streams
@@ -42,8 +37,7 @@ class TableArms(ArmTable, Arms, kind="table"):
         self._samples = None
         if results.samples:
             unsure = posterior.test.unsure if posterior else np.zeros(len(self.names), bool)
-            sizes = np.array([len(each) for each in results.samples])
-            self._samples = split_samples(np.concatenate(results.samples), sizes, unsure)
+            self._samples = ResampledRewards(results.samples, unsure)
             self._results = replace(results, samples=None)  # so that workers are sent one copy
 
     def problem(self, rounds: int) -> Problem:
@@ -77,9 +71,7 @@ class TableArms(ArmTable, Arms, kind="table"):
     def rewards(self) -> Rewards:
         if self._results.binary:
             return BernoulliRewards()
-        if not self._samples:
-            return UnequalNormalRewards(np.sqrt(self._results.variances))
-        return ResampledRewards(self._samples)
+        return self._samples or UnequalNormalRewards(np.sqrt(self._results.variances))
 
     def records_saving(self) -> bool:
         return bool(self._posterior)
@@ -100,16 +92,12 @@ class TableArms(ArmTable, Arms, kind="table"):
 
     def notes(self) -> Sequence[str]:
         name = self.path.name
-        if not self._posterior:
-            cause = (
-                ""
-                if self._results.observed
-                else " No arm's results vary, so their noise is unknown."
-            )
-            truth = f"The results observed in {name} are taken as the arms' true means.{cause}"
-            return [truth, *self._results.notes]
         truth = f"Each replication draws the arms' true means from their posterior, given {name}."
-        if (p_value := self._posterior.population.p_value) > 0.05:
+        if not self._posterior:
+            truth = f"The results observed in {name} are taken as the arms' true means."
+            if not self._results.observed:
+                truth += " No arm's results vary, so their noise is unknown."
+        elif (p_value := self._posterior.population.p_value) > 0.05:
             cause = "the arms differ no more than equal arms would by chance"
             truth += f" No gain is shown: {cause} (p = {p_value:.2f})."
         return [truth, *self._results.notes]

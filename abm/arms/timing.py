@@ -1,41 +1,32 @@
 """When a reward reaches the planner."""
 
-import functools
+from numbers import Real
 from typing import Annotated, Any
 
-from pydantic import PlainValidator, TypeAdapter, ValidationError
+from pydantic import PlainValidator
 
 from abm.core.distributions import Discrete, Distribution, Uniform
 from abm.core.errors import InputError
-from abm.core.fields import Integer
-from abm.core.parts import Part, explain
+from abm.core.parts import Part
 from abm.core.setup import MOST_ROUNDS, Rounds
 
 MOST_LAG = 10_000_000
 
 
-@functools.cache
-def _whole() -> TypeAdapter[int]:
-    return TypeAdapter(Integer)
-
-
 def _rounds_or_distribution(value: Any) -> int | Distribution:
-    delay: int | Distribution
     if isinstance(value, dict | Distribution):
-        delay = Distribution.build(value)
-        if not isinstance(delay, Uniform | Discrete):
+        if not isinstance(value := Distribution.build(value), Uniform | Discrete):
             raise InputError("a random delay should be uniform or discrete", "kind")
-        ends = delay.values if isinstance(delay, Discrete) else delay.support()
+        ends = value.values if isinstance(value, Discrete) else value.support()
+    elif isinstance(value, Real) and not isinstance(value, bool):
+        ends = [float(value)]
     else:
-        try:
-            ends = [delay := _whole().validate_python(value)]
-        except ValidationError as error:
-            raise explain(error) from None
+        raise InputError(f"should be a number of rounds, or a distribution, not {value!r}")
     for end in ends:
         if not 0 <= end <= MOST_ROUNDS or end != int(end):
             fix = f"give a whole number of rounds, from 0 to {MOST_ROUNDS:,}"
             raise InputError(f"a delay cannot be {end:g}; {fix}")
-    return delay
+    return value if isinstance(value, Distribution) else int(value)
 
 
 Delay = Annotated[int | Distribution, PlainValidator(_rounds_or_distribution, int | Distribution)]

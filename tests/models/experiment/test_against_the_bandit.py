@@ -21,7 +21,7 @@ def by_visitor(arms, planner, days=DAYS):
 @pytest.mark.parametrize("form", ["rates", "revenue"])
 def test_a_fixed_test(form, monkeypatch):
     """Like the day's test, the bandit's is told nothing of the variances here."""
-    monkeypatch.setattr("abm.arms.samples.Samples.variances", lambda self: np.zeros(3))
+    monkeypatch.setattr("abm.arms.samples.ResampledRewards.variances", lambda self: np.zeros(3))
     day_arms, arms = conversion(0.1, 0.13, 0.16), {"kind": "bernoulli", "means": [0.1, 0.13, 0.16]}
     if form == "revenue":
         amounts = np.random.default_rng(1).lognormal(3, 1, 200)
