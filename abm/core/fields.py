@@ -28,6 +28,11 @@ def _probability(value: float) -> float:
     return value
 
 
+def listed(value: Any) -> Any:
+    """A single value as a list of one."""
+    return value if isinstance(value, list | tuple) or hasattr(value, "shape") else [value]
+
+
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
     path = (Path(info.context or ".") / path.expanduser()).resolve()
     if not path.is_file():

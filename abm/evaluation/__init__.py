@@ -52,19 +52,10 @@ def replay(
     Raises:
         InputError: Before any replay, if the input is bad.
     """
+    keys = locals().copy()  # the arguments, by name
     from abm.evaluation.comparison import Request, compare
     from abm.evaluation.log import Log
 
-    sizes = {"rounds": rounds, "replications": replications, "seed": seed}
-    request = Request.build({"planners": planners, "estimator": estimator, **sizes})
-    columns: dict[str, Any] = {
-        "arm": arm,
-        "reward": reward,
-        "propensity": propensity,
-        "visitor": visitor,
-        "features": features,
-    }
-    for key, given in {"target": target, "target_propensity": target_propensity}.items():
-        columns[key] = [given] if isinstance(given, str | int) else given
-    order = {"uniform": uniform, "shuffle": shuffle, "seed": seed}
-    return compare(Log.build({"path": log, **columns, **order, **reading}), request)
+    request = Request.build({name: keys[name] for name in Request.parameters()})
+    columns = {name: keys[name] for name in Log.parameters() if name in keys}
+    return compare(Log.build({"path": log, **columns, **reading}), request)

@@ -20,11 +20,10 @@ from abm.evaluation.differences import differences
 from abm.evaluation.estimates import Evaluated, Value, weighted
 from abm.evaluation.log import Log
 from abm.evaluation.rewards import RewardModel
-from abm.evaluation.targets import Target
 from abm.learners import Fixed, Policy, Random, require_fit
 from abm.learners.base import can_handle
 from abm.learners.problem import Problem
-from abm.results.text import number
+from abm.results.text import listed, number
 
 FEWEST_ROWS = 30  # effective ones; below this, no interval is trusted to rank a planner
 _USUAL = ("random", "epsilon_greedy", "ucb1", "thompson")
@@ -88,14 +87,12 @@ def _split(policy: Policy, problem: Problem) -> Floats | None:
 
 def compare(log: Log, request: Request) -> Comparison:
     """Weight the log's rows for each fixed planner, and replay them for each that learns."""
-    usual = [*_USUAL, *(["lin_ucb"] if log.features else [])]
-    usual = [] if log.targets else usual
+    usual = [] if log.targets else [*_USUAL, *(["lin_ucb"] if log.features else [])]
     policies = request.policies or {kind: Policy.build(kind) for kind in usual}
     capacity, problems = log.capacity(), {}
     if request.rounds and request.rounds > capacity:
-        raise InputError(
-            f"this log can replay only {counted(capacity, 'decision')}; lower it", "rounds"
-        )
+        most = counted(capacity, "decision")
+        raise InputError(f"this log can replay only {most}; lower it", "rounds")
     rounds = request.rounds or capacity
     for name, policy in policies.items():
         problems[name] = log.problem(max(rounds, 1), "contexts" in policy.handles)
@@ -105,7 +102,12 @@ def compare(log: Log, request: Request) -> Comparison:
                 cause = "replay needs a contextual planner to take its rewards through receive"
                 raise InputError(f'{cause}; define it, and add "delay" to handles')
 
-    found, unsound, covered = {}, [], log.coverage()
+    found, unsound, notes = {}, [], list(log.notes)
+    covered = log.covers(*(np.bincount(log.arms, log.chances**-k) / len(log.arms) for k in (1, 2)))
+    if poor := [repr(log.names[arm]) for arm in np.flatnonzero(~covered)]:
+        misfit = f"The propensities of {listed(poor)} do not fit how often each was chosen"
+        causes = "they are wrong, or these arms could hardly be chosen in part of the log"
+        notes.append(f"{misfit}: {causes}.")
     model, robust = RewardModel(log), request.estimator == "doubly_robust"
     expected = model.of_arms(log.arms)
     for name, policy in policies.items():
@@ -121,24 +123,22 @@ def compare(log: Log, request: Request) -> Comparison:
         if not covered[slice(None) if split is None else split > 0].all():
             unsound.append(name)
 
-    notes = [*log.notes, *_coverage_note(log, np.flatnonzero(~covered).tolist())]
-    for column, target in log.targets.items():
+    for column, (chances, arms) in log.targets.items():
         if (name := str(column)) in found:
             raise InputError(f"{name} names both a planner and a column; rename one", "planners")
-        known = None if target.arms is None else (model.of_arms(target.arms), expected)
-        found[name] = weighted(log, target.chances / log.chances, known, robust)
-        if doubt := _weights_note(log, name, target):
-            notes.append(doubt)
+        known = None if arms is None else (model.of_arms(arms), expected)
+        found[name] = weighted(log, weights := chances / log.chances, known, robust)
+        if not log.covers(weights.mean(), (weights**2).mean()):
+            causes = "a propensity is wrong, or it chooses arms that could hardly be logged"
+            notes.append(f"The weights of {name} average {weights.mean():.3g}, not 1: {causes}.")
             unsound.append(name)
 
-    values = {name: each.value for name, each in found.items()}
-    if any(value.method == "replay" for value in values.values()):
+    if any(each.value.method == "replay" for each in found.values()):
         notes += _replay_note(log, rounds, capacity)
-    notes += log.visitors.notes()
-    logged = weighted(log, np.ones(len(log.arms))).value
-    logged = logged._replace(method="observed", ipw=math.nan, ipw_stderr=math.nan)
-    summary = pd.DataFrame([logged, *values.values()])
-    summary.insert(0, "planner", ["(the log)", *values])
+    logged = weighted(log, np.ones(len(log.arms)))
+    observed = logged.value._replace(method="observed", ipw=math.nan, ipw_stderr=math.nan)
+    summary = pd.DataFrame([observed, *(each.value for each in found.values())])
+    summary.insert(0, "planner", ["(the log)", *found])
 
     def resample(terms: Floats) -> Floats:
         from abm.evaluation.rejection import resampled_sums
@@ -146,72 +146,39 @@ def compare(log: Log, request: Request) -> Comparison:
         return resampled_sums(log, terms, request.replications, request.seed)
 
     if log.targets:  # a target is there to be compared with what was done
-        found["(the log)"] = weighted(log, np.ones(len(log.arms)))
+        found["(the log)"] = logged
     pairs = differences(log, found, resample)
-    values = {name: each.value for name, each in found.items()}
-    return Comparison(summary, *_rank(values, pairs, unsound), notes, pairs)
+    return Comparison(summary, *_rank(found, pairs, unsound), notes + log.visitors.notes(), pairs)
 
 
-def _rank(
-    values: Mapping[str, Value], pairs: pd.DataFrame, unsound: Sequence[str]
-) -> tuple[str | None, str]:
+def _rank(found: dict[str, Evaluated], pairs: Any, unsound: list[str]) -> tuple[str | None, str]:
     """The planner that is clearly best, if any, and a sentence that says so."""
-    thin = [n for n, value in values.items() if not value.effective_sample_size >= FEWEST_ROWS]
-    if thin:
-        rests = f"the effective sample size is below {FEWEST_ROWS} for {_listed(thin)}"
-        return None, f"This log has too little data to rank the planners: {rests}."
+    unranked = "This log has too little data to rank the"
+    if thin := [n for n, x in found.items() if not x.value.effective_sample_size >= FEWEST_ROWS]:
+        cause = f"the effective sample size is below {FEWEST_ROWS} for {listed(thin)}"
+        return None, f"{unranked} planners: {cause}."
     if unsound:
-        cause = f"it covers the arms of {_listed(unsound)} too poorly"
-        return None, f"This log has too little data to rank the planners: {cause}."
+        return None, f"{unranked} planners: it covers the arms of {listed(unsound)} too poorly."
     if pairs.empty:
         return None, "There is one planner, so nothing to rank."
-    first = pairs["planner"][0]
-    own = pairs[pairs["planner"] == first]
+    own = pairs[pairs["planner"] == (first := pairs["planner"][0])]
     close, behind = (own["less"][(own["ci_low"] > 0) == clear].tolist() for clear in (False, True))
     if not close:
         return first, f"{first} is best on this log: it leads {_lead(own.iloc[0])}."
     lead = f"{first} leads {_lead(own[own['less'] == close[0]].iloc[0])}"
     if close[1:]:
-        lead += f", and is not shown to beat {_listed(close[1:])} either"
+        lead += f", and is not shown to beat {listed(close[1:], 'or')} either"
     if behind:
-        undecided = f"This log has too little data to rank the leaders: {lead}."
-        return None, f"{undecided} It beats {_listed(behind)}."
-    return None, f"This log has too little data to rank the planners: {lead}."
+        return None, f"{unranked} leaders: {lead}. It beats {listed(behind)}."
+    return None, f"{unranked} planners: {lead}."
 
 
 def _lead(pair: Any) -> str:
     """A difference in words, after "leads"."""
-    error = (pair["ci_high"] - pair["ci_low"]) / 4
+    error, p = (pair["ci_high"] - pair["ci_low"]) / 4, pair["p_value"]
     gap, low, high = (number(pair[key], error) for key in ("difference", "ci_low", "ci_high"))
-    p_value = "" if math.isnan(pair["p_value"]) else f"; {_p_text(pair['p_value'])}"
-    return f"{pair['less']} by {gap} (95% interval {low} to {high}{p_value})"
-
-
-def _p_text(p_value: float) -> str:
-    """A p-value as journals print it."""
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:6]) + (f" and {len(names) - 6:,} more" if len(names) > 6 else "")
-
-
-def _coverage_note(log: Log, poor: Sequence[int]) -> list[str]:
-    arms = _listed([repr(log.names[arm]) for arm in poor])
-    causes = "they are wrong, or these arms could hardly be chosen in part of the log"
-    note = f"The propensities of {arms} do not fit how often each was chosen: {causes}."
-    return [note] if poor else []
-
-
-def _weights_note(log: Log, name: str, target: Target) -> str | None:
-    """A target's weights average 1 if the log could have made all of its choices."""
-    weights = target.chances / log.chances
-    mean, variance = weights.mean(), max((weights**2).mean(), 1) * log.design_effect
-    stderr = math.sqrt(variance / len(weights))
-    if mean > 0 and abs(mean - 1) <= max(5 * stderr / math.sqrt(min(mean, 1)), 0.02):
-        return None
-    causes = "a propensity is wrong, or it chooses arms that could hardly be logged in their rows"
-    return f"The weights of {name} average {mean:.3g}, not 1: {causes}."
+    tested = "; p < 0.001" if p < 0.001 else f"; p = {p:.{3 if p < 0.1 else 2}f}"
+    return f"{pair['less']} by {gap} (95% interval {low} to {high}{tested * (not math.isnan(p))})"
 
 
 def _replay_note(log: Log, rounds: int, capacity: int) -> list[str]:

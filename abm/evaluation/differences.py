@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from abm.core.arrays import Floats
-from abm.evaluation.estimates import Evaluated, freedom, skew_of, typical_skew, within_arms
+from abm.evaluation.estimates import Evaluated, freedom, skew_of, typical_skew
 from abm.evaluation.log import Log
 from abm.results.stats import reach
 
@@ -48,7 +48,7 @@ def differences(
             size = min(a.effective_sample_size, b.effective_sample_size)
             if ours is None or theirs is None:  # the noisier of the two sets the skew
                 excess = (a.stderr**3 - b.stderr**3) / (stderr**3 or math.inf)
-                skew = typical_skew(within_arms(log), size) * min(max(excess, -1), 1)
+                skew = typical_skew(log.residuals, size) * min(max(excess, -1), 1)
             else:
                 skew = skew_of(ours - theirs)
             sides = reach(np.clip(skew, -1, 1), freedom(size, visitors))

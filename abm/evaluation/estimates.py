@@ -83,12 +83,6 @@ def freedom(*sizes: float) -> Floats:
     return np.array(max(min(sizes) - 1, 1.0))
 
 
-def within_arms(log: Log) -> Floats:
-    """Each reward, less its arm's mean."""
-    means = np.bincount(log.arms, log.rewards) / np.bincount(log.arms)
-    return np.asarray(log.rewards - means[log.arms])
-
-
 def typical_skew(residuals: Floats, size: float) -> float:
     """The skewness of the mean of so many of these residuals."""
     return skew_of(residuals) * math.sqrt(len(residuals) / size)
@@ -115,13 +109,13 @@ def weighted(
     mean, size = float(terms.sum() / total), float(total**2 / (weights**2).sum())
 
     def evaluated(method: str, mean: float, influence: Floats, residuals: Floats) -> Evaluated:
-        parts, visitors = log.visitors.errors(influence, weights)
+        parts, visitors = log.visitors.errors(influence, weights), log.visitors.effective(weights)
         variance, skew = float((parts**2).sum()), skew_of(parts)
         value = with_interval(log, method, mean, variance, size, residuals, visitors, skew)
         return Evaluated(value, parts, visitors=visitors)
 
-    found = evaluated("weighted", mean, weights * (log.rewards - mean) / total, within_arms(log))
-    plain = log.visitors.errors((terms - terms.mean()) / len(terms), np.ones(len(terms))).parts
+    found = evaluated("weighted", mean, weights * (log.rewards - mean) / total, log.residuals)
+    plain = log.visitors.errors((terms - terms.mean()) / len(terms), np.ones(len(terms)))
     others = {"ipw": float(terms.mean()), "ipw_stderr": math.sqrt(plain @ plain)}
     if predicted:
         residuals = log.rewards - predicted[1]

@@ -3,25 +3,23 @@
 import functools
 import re
 from dataclasses import field
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, WrapValidator
 from scipy import special
 
 from abm.arms.linear import MOST_DIMENSIONS
 from abm.arms.parametric import reward_range
 from abm.core.arrays import Array, Floats
-from abm.core.errors import InputError
-from abm.core.fields import Natural
-from abm.core.observed.features import categories_note, check_categorical, encode, is_numeric
-from abm.core.observed.labels import check_count, check_gaps, check_spelling
-from abm.core.observed.money import CURRENCY, amounts
+from abm.core.errors import InputError, suggest
+from abm.core.fields import Natural, listed
+from abm.core.observed.features import categories_note, encode, text_features
+from abm.core.observed.labels import check_arms
+from abm.core.observed.money import CURRENCY, amounts, is_named
 from abm.core.observed.totals import without_totals
 from abm.core.tables import Column, Table, TableSource
-from abm.core.tables.marks import spelling
 from abm.core.words import counted
-from abm.evaluation.targets import chosen_arms, stated_chances
 from abm.evaluation.visitors import VISITOR, Visitors
 from abm.learners.problem import Problem, RewardDistribution
 
@@ -29,26 +27,34 @@ _LEAST_PROPENSITY = 1e-100
 _DISBELIEF = 1e-4  # the p-value below which a log is not taken to be uniformly random
 _CLUSTERING = 2  # even unnamed, repeat visitors make a log's counts vary more
 _PERIODS = 10
+# `False` says that no column tells the visitors.
+_Visitor = Annotated[Column, WrapValidator(lambda x, check: x if x is False else check(x))]
+_Columns = Annotated[list[Column], BeforeValidator(listed)]
 
 
-def _column_or_false(value: Any) -> Any:
-    if value is not False and not (type(value) is str or (type(value) is int and value >= 0)):
-        raise InputError(f"should be a column's name, its position from 0, or false, not {value!r}")
-    return value
+def _propensities(table: Table, column: Column, least: float) -> Floats:
+    chances = table.numbers(column)
+    for row in np.flatnonzero((chances < least) | (chances > 1)):
+        fix = f"a propensity must {'be above 0 and at most' if least else 'lie from 0 to'} 1"
+        raise table.error(row, f"column {column!r} holds {chances[row]:g}; {fix}")
+    return chances
 
 
 class Log(TableSource, family="log", kind="log"):
-    """For each row: `arms`, as numbers of `names`, `rewards`, `chances` and any `contexts`."""
+    """For each row: `arms`, as numbers of `names`, `rewards`, `chances` and any `contexts`.
+
+    `targets` has each such policy's chance of the logged arm and, if it is known, its own choice.
+    """
 
     arm: Column
     reward: Column
     propensity: Column | None = None
     uniform: bool = False
-    features: list[Column] = field(default_factory=list)
-    categorical: list[Column] = field(default_factory=list)
-    target: list[Column] = field(default_factory=list)
-    target_propensity: list[Column] = field(default_factory=list)
-    visitor: Annotated[bool | int | str, BeforeValidator(_column_or_false)] | None = None
+    features: _Columns = field(default_factory=list)
+    categorical: _Columns = field(default_factory=list)
+    target: _Columns = field(default_factory=list)
+    target_propensity: _Columns = field(default_factory=list)
+    visitor: _Visitor | None = None
     shuffle: bool = False
     seed: Natural = 0
 
@@ -59,7 +65,6 @@ class Log(TableSource, family="log", kind="log"):
                 "or the option uniform if all arms always had the same chance"
             )
         stated = [] if self.propensity is None else [self.propensity]
-        check_categorical(self.features, self.categorical)
         columns = [self.arm, self.reward, *stated, *self.features]
         named = [] if self.visitor is None or self.visitor is False else [self.visitor]
         others = dict.fromkeys(self.target + self.target_propensity + named)
@@ -70,20 +75,34 @@ class Log(TableSource, family="log", kind="log"):
         if self.shuffle:
             table = table.where(np.random.default_rng(self.seed).permutation(len(table)))
         if self.visitor is None:
-            named = [c for c in table.columns if re.fullmatch(VISITOR, spelling(str(c)))]
+            named = [column for column in table.columns if is_named(column, VISITOR)]
         self.visitors = Visitors(table, [c for c in named if c not in (self.arm, self.reward)])
         self._name_arms(table)
         self.rewards = amounts(table, self.reward)
         self.binary = bool(((self.rewards == 0) | (self.rewards == 1)).all())
         self.chances = self._chances(table)
         self._check_order()
-        self.contexts = self._contexts(table) if self.features else None
-        self.targets = {c: chosen_arms(table, c, self.names, self.arms) for c in self.target}
-        self.targets |= {c: stated_chances(table, c) for c in self.target_propensity}
+        text = text_features(table, self.features, self.categorical)
+        self.contexts = self._contexts(table, text) if self.features else None
+        self.targets = {c: self._choices(table, c) for c in self.target}
+        self.targets |= {c: (_propensities(table, c, 0), None) for c in self.target_propensity}
 
-    def _contexts(self, table: Table) -> Floats:
+    def _choices(self, table: Table, column: Column) -> tuple[Floats, Array | None]:
+        """The policy that chooses, in each row, the arm that this column names."""
+        labels, codes = table.labels(column)
+        known = {name.casefold(): arm for arm, name in enumerate(self.names)}
+        known |= {f"{name}.0": arm for arm, name in enumerate(self.names) if name.isdecimal()}
+        known |= {name: arm for arm, name in enumerate(self.names)}
+        arms = np.array([known.get(x, known.get(x.casefold(), -1)) for x in labels])[codes]
+        for row in np.flatnonzero(arms < 0):
+            fix = suggest(label := labels[codes[row]], self.names)
+            if label.startswith(("0.", "0,")):
+                fix = "if it holds chances, give it as a target propensity"
+            raise table.error(row, f"column {column!r} holds {label!r}, never a logged arm; {fix}")
+        return (arms == self.arms).astype(float), arms
+
+    def _contexts(self, table: Table, text: list[Column]) -> Floats:
         """An intercept, then each number and each category's indicator, standardised."""
-        text = [c for c in self.features if c in self.categorical or not is_numeric(table, c)]
         blocks = encode(table, [c for c in self.features if c not in text], text, MOST_DIMENSIONS)
         self.notes += categories_note(blocks, text)
         columns = [np.ones(len(table))]
@@ -95,9 +114,7 @@ class Log(TableSource, family="log", kind="log"):
     def _name_arms(self, table: Table) -> None:
         """Number the arms in the order of their names, so that the rows' order does not matter."""
         names, arms = table.labels(self.arm)
-        check_count(names)
-        check_spelling(table, names, arms, "arm")
-        check_gaps(table, names, arms)
+        check_arms(table.error, names, arms, observations=True)
         if all(re.fullmatch(r"\d+(\.0+)?", name) for name in names):  # as a float column saves ids
             names = [name.partition(".")[0] for name in names]
         self.names = sorted(set(names), key=lambda name: (len(name) * name.isdecimal(), name))
@@ -107,10 +124,7 @@ class Log(TableSource, family="log", kind="log"):
     def _chances(self, table: Table) -> Floats:
         even = 1 / len(self.names)
         if self.propensity is not None:
-            chances = table.numbers(self.propensity)
-            for index in np.flatnonzero((chances < _LEAST_PROPENSITY) | (chances > 1))[:1].tolist():
-                cause = f"column {self.propensity!r} holds {chances[index]:g}"
-                raise table.error(index, f"{cause}; a propensity must be above 0 and at most 1")
+            chances = _propensities(table, self.propensity, _LEAST_PROPENSITY)
             if np.ptp(chances) > 1e-9 * chances[0]:
                 return chances
             arms = counted(len(self.names), "arm")
@@ -160,18 +174,20 @@ class Log(TableSource, family="log", kind="log"):
             cause = f"{self.path.name} is sorted by {'reward' if ranked else 'arm'}"
             raise InputError(f"{cause}; put it in time order, or use the option shuffle")
 
-    def coverage(self) -> Array:
-        """Which arms' inverse propensities add up to the number of rows, within sampling error.
+    @functools.cached_property
+    def residuals(self) -> Floats:
+        """Each reward, less its arm's mean."""
+        means = np.bincount(self.arms, self.rewards) / np.bincount(self.arms)
+        return np.asarray(self.rewards - means[self.arms])
 
-        They do if the propensities are right and the arm always had a fair chance of being logged.
+    def covers(self, mean: Floats, square: Floats) -> Array:
+        """Whether a policy's weights, with this mean and mean square, average 1 within their error.
+
+        They do if the propensities are right, and its choices always had a chance of being logged.
         """
-        rows, weights = len(self.arms), 1 / self.chances
-        mean = np.bincount(self.arms, weights) / rows
-        variance = np.maximum(np.bincount(self.arms, weights**2) / rows, 1) / rows
-        variance *= self.design_effect
-        return np.asarray(
-            np.abs(mean - 1) <= np.maximum(5 * np.sqrt(variance / np.minimum(mean, 1)), 0.02)
-        )
+        variance = np.maximum(square, 1) / len(self.arms) * self.design_effect
+        allowed = 5 * np.sqrt(variance / np.clip(mean, 1e-300, 1))
+        return np.asarray((mean > 0) & (np.abs(mean - 1) <= np.maximum(allowed, 0.02)))
 
     def capacity(self) -> int:
         """The decisions that a learner can replay, once the log is thinned to be uniform."""

@@ -8,12 +8,12 @@ meets what it would have met live.
 
 import numpy as np
 
-from abm.core.arrays import Array, Floats, Ints, Keys
+from abm.core.arrays import Floats, Ints, Keys
 from abm.core.compiled import kernel
 from abm.core.model import BatchAgent, BatchModel
 from abm.core.setup import Setup
 from abm.core.streams import Streams, uniform
-from abm.evaluation.estimates import Evaluated, Value, with_interval, within_arms
+from abm.evaluation.estimates import Evaluated, Value, with_interval
 from abm.evaluation.log import Log
 from abm.learners.feedback import Feedback
 from abm.learners.problem import Problem
@@ -21,57 +21,6 @@ from abm.models.bandit.agents import Planner
 from abm.models.bandit.planners import Policy
 
 _ANY = -1
-
-
-@kernel
-def _seek(
-    arms: Array,
-    keep: Floats,
-    visitors: Array,
-    wanted: Ints,
-    keys: Keys,
-    in_order: int,
-    read: Array,
-    row: Array,
-) -> None:
-    """Find each replication's next kept row with the wanted arm, or -1 at the end of the log.
-
-    Replications from number `in_order` on read a resampled log. Its rows are drawn with replacement
-    or, if `visitors` are given, a random half of those have each of their rows twice.
-    """
-    rows = len(arms)
-    for r in range(len(row)):
-        found, n, key, arm = -1, read[r], keys[0, r], wanted[r]
-        doubled = r >= in_order and len(visitors) > 0
-        while n < rows << doubled:
-            at = np.uint32(n >> doubled if r < in_order or doubled else uniform(key, n) * rows)
-            n += 1
-            if (
-                (arms[at] == arm or arm == _ANY)
-                and uniform(keys[1, r], n - 1) < keep[at]
-                and (not doubled or uniform(key, visitors[at]) < 0.5)
-            ):
-                found = int(at)
-                break
-        read[r], row[r] = n, found
-
-
-@kernel
-def _settle(
-    arms: Ints, rewards: Floats, row: Array, choice: Ints, most: int, score: Floats, paid: Floats
-) -> bool:
-    """Pay where the row's arm was chosen, and mark other rows -1. False once all are finished."""
-    going = False
-    for r in range(len(row)):
-        at = row[r]
-        paid[r] = rewards[max(at, 0)]
-        if at >= 0 and score[0, r] < most and arms[at] == choice[r]:
-            score[0, r] += 1
-            score[1, r] += paid[r]
-        else:
-            row[r] = -1
-        going |= at >= 0 and score[0, r] < most
-    return going
 
 
 @kernel
@@ -89,28 +38,54 @@ class Replay(Setup):
 
 
 class Logbook(BatchAgent):
-    """Plays nature, by leafing through the log."""
+    """Plays nature, by leafing through the log.
+
+    The second half of the replications read a resampled log. Its rows are drawn with replacement
+    or, if visitors return, a random half of those have each of their rows twice.
+    """
 
     def __init__(self, model: "ReplayModel", log: Log) -> None:
         super().__init__(model, "log")
-        size = len(self.streams)
-        self.log, self.keep = log, log.chances.min() / log.chances
+        self.rewards, self.contexts = log.rewards, log.contexts
+        self.keep, self.keys = log.chances.min() / log.chances, self.streams.grid(2)
         self.arms = log.arms.astype(np.min_scalar_type(len(log.names)))  # more of it stays in cache
         self.visitors = np.zeros(0, np.int32) if log.visitors.codes is None else log.visitors.codes
-        self.keys, self.in_order = self.streams.grid(2), size // 2
-        self.read, self.row = np.zeros((2, size), np.int64)
-        self.score = np.zeros((2, size))  # the decisions made, and what they paid
-        self.paid = np.zeros(size)
+        self.read, self.row = np.zeros((2, len(self.streams)), np.int64)
+        self.decisions, self.earned, self.paid = np.zeros((3, len(self.streams)))
 
+    @kernel
     def seek(self, wanted: Ints) -> None:
-        """Turn to the next kept row that has the wanted arm."""
-        log = self.arms, self.keep, self.visitors
-        _seek(*log, wanted, self.keys, self.in_order, self.read, self.row)
+        """Turn each replication to its next kept row with the wanted arm, or to -1 at the end."""
+        arms, keep, visitors, rows = self.arms, self.keep, self.visitors, len(self.arms)
+        for r in range(len(wanted)):
+            found, n, key, arm = -1, self.read[r], self.keys[0, r], wanted[r]
+            in_order, thinning = r < len(wanted) // 2, self.keys[1, r]
+            doubled = not in_order and len(visitors) > 0
+            while n < rows << doubled:
+                at = np.uint32(n >> doubled if in_order or doubled else uniform(key, n) * rows)
+                n += 1
+                if (
+                    (arms[at] == arm or arm == _ANY)
+                    and uniform(thinning, n - 1) < keep[at]
+                    and (not doubled or uniform(key, visitors[at]) < 0.5)
+                ):
+                    found = int(at)
+                    break
+            self.read[r], self.row[r] = n, found
 
+    @kernel
     def settle(self, choice: Ints, most: int) -> bool:
-        """Score the choices against those rows. False once no replication can go on."""
-        log = self.log
-        return _settle(log.arms, log.rewards, self.row, choice, most, self.score, self.paid)
+        """Pay where the row's arm was chosen, and mark other rows -1. False once all are done."""
+        going = False
+        for r, at in enumerate(self.row):
+            self.paid[r] = self.rewards[max(at, 0)]
+            if at >= 0 and self.decisions[r] < most and self.arms[at] == choice[r]:
+                self.decisions[r] += 1
+                self.earned[r] += self.paid[r]
+            else:
+                self.row[r] = -1
+            going |= at >= 0 and self.decisions[r] < most
+        return going
 
 
 class ReplayModel(BatchModel[Replay]):
@@ -142,7 +117,7 @@ class ReplayModel(BatchModel[Replay]):
     def _show_a_row(self) -> bool:
         logbook, policy = self.logbook, self.planner.policy
         logbook.seek(self.anything)
-        policy.context[:] = logbook.log.contexts.take(logbook.row, axis=0).T  # type: ignore[union-attr]
+        policy.context[:] = logbook.contexts.take(logbook.row, axis=0).T  # type: ignore[union-attr]
         choice = policy.recommend(self.round)
         going = logbook.settle(choice, self.problem.rounds)
         who = np.flatnonzero(logbook.row >= 0).astype(np.int32)
@@ -164,14 +139,14 @@ def replayed(
     setup = Replay(rounds=len(log.arms) + 1, seed=seed, planner=planner)
     model = ReplayModel(setup, Streams(seed, range(2 * replications)), log, problem)
     model.run_model()
-    counts, totals = model.logbook.score.reshape(2, 2, replications)
+    counts, totals = np.reshape([model.logbook.decisions, model.logbook.earned], (2, 2, -1))
     if not counts[0].any() or np.count_nonzero(counts[1]) < 2:
         return Evaluated(Value("replay"))
     resampled = totals[1] / np.where(counts[1] > 0, counts[1], np.nan)
     mean, size = float(totals[0].sum() / counts[0].sum()), float(counts[0].mean())
     variance = float(np.nanvar(resampled, ddof=1))
     visitors = log.visitors.effective(model.logbook.keep[: model.logbook.read[0]])
-    value = with_interval(log, "replay", mean, variance, size, within_arms(log), visitors)
+    value = with_interval(log, "replay", mean, variance, size, log.residuals, visitors)
     return Evaluated(value, resampled=resampled, visitors=visitors)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from abm.core.arrays import Array, Floats
+from abm.core.observed.rows import members_of
 from abm.evaluation.log import Log
 
 FOLDS = 5
@@ -23,8 +24,7 @@ class RewardModel:
         self._fold = (np.random.default_rng(log.seed).permutation(units.max() + 1) % FOLDS)[units]
         groups, ridge = self._fold * arms + log.arms, _PRIOR_ROWS * np.eye(x.shape[1])
         sums = np.zeros((FOLDS * arms, x.shape[1], x.shape[1] + 1))
-        order, ends = np.argsort(groups), np.cumsum(np.bincount(groups))
-        for group, own in enumerate(np.split(order, ends[:-1])):
+        for group, own in enumerate(members_of(groups)):
             sums[group] = x[own].T @ np.column_stack([x[own], log.rewards[own]])
         sums = sums.reshape(FOLDS, arms, *sums.shape[1:])
         squares, products = np.split(sums.sum(axis=0) - sums, [-1], axis=-1)

@@ -1,7 +1,6 @@
 """Visitors who return, and whose rows are therefore not independent."""
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,17 +17,6 @@ _IDENTIFIED = (
 VISITOR = rf"{_PERSON}|uid|({_PERSON}|{_IDENTIFIED})[ .-]?(id|uuid|key|hash)"
 
 
-class Errors(NamedTuple):
-    """Independent parts of an estimate's error, and the effective number of visitors behind it.
-
-    There is a part for each visitor or, if none is known to return, for each row. `visitors` is
-    then infinite.
-    """
-
-    parts: Floats
-    visitors: float
-
-
 class Visitors:
     """The visitor of each row, by the coarsest of these columns: a user rather than a session."""
 
@@ -36,41 +24,35 @@ class Visitors:
         self._columns = {column: table.columns[column] for column in columns}
 
     @functools.cached_property
-    def _chosen(self) -> tuple[Column | None, Array | None]:
-        found: dict[Column, Array] = {}
+    def codes(self) -> Array | None:
+        """Numbers from 0, or None if no visitor is known to return. A blank is a new visitor."""
+        fewest = None
         for column, cells in self._columns.items():
             codes = cells.coded[1].copy()
             unknown = cells.holds(lambda x: len(x) < 8 and (not x.strip() or may_mean_no_value(x)))
             codes[unknown] = codes.max() + 1 + np.arange(unknown.sum())
-            found[column] = (np.cumsum(np.bincount(codes) > 0) - 1)[codes].astype(np.int32)
-        if not found:
-            return None, None
-        column = min(found, key=lambda column: found[column].max())
-        return column, None if found[column].max() + 1 == len(found[column]) else found[column]
-
-    @property
-    def codes(self) -> Array | None:
-        """Numbers from 0, or None if no visitor is known to return. A blank is a new visitor."""
-        return self._chosen[1]
+            codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes].astype(np.int32)
+            if codes.max() < (len(codes) - 1 if fewest is None else fewest.max()):
+                fewest, self._column = codes, column
+        return fewest
 
     def effective(self, weights: Floats) -> float:
-        """Kish's effective number of visitors, where the first rows have these weights."""
+        """Kish's effective number of visitors, by the first rows' weights; or else infinity."""
         if self.codes is None:
             return np.inf
         totals = np.bincount(self.codes[: len(weights)], weights)
         return float(totals.sum() ** 2 / (totals @ totals))
 
-    def errors(self, influence: Floats, weights: Floats) -> Errors:
+    def errors(self, influence: Floats, weights: Floats) -> Floats:
         """From each row's part in a weighted mean's error, how far it moves without each visitor.
 
         This is the cluster jackknife. Unlike the plain sum over her rows, it allows for a heavy
         visitor's pulling the mean towards her own (MacKinnon, Nielsen and Webb, 2023).
         """
         if self.codes is None:
-            return Errors(influence, np.inf)
+            return influence
         others = 1 - np.bincount(self.codes, weights) / weights.sum()
-        parts = np.bincount(self.codes, influence) / np.maximum(others, 1e-9)
-        return Errors(parts, self.effective(weights))
+        return np.asarray(np.bincount(self.codes, influence) / np.maximum(others, 1e-9))
 
     def design_effect(self, arms: Array) -> float:
         """How much more the arms' counts vary where visitors keep their arm (Rao and Scott)."""
@@ -84,15 +66,13 @@ class Visitors:
 
     def notes(self) -> list[str]:
         """What the intervals assume."""
-        column, codes = self._chosen
-        if column is None:
+        if self.codes is None:
             assumed = "The intervals take each row for a different visitor"
-            return [f"{assumed}. If visitors return, give their column as visitor."]
-        if codes is None:
-            return []
-        rows = np.bincount(codes)
+            fix = "If visitors return, give their column as visitor."
+            return [] if self._columns else [f"{assumed}. {fix}"]
+        rows = np.bincount(self.codes)
         return [
-            f"The intervals allow for visitors who return. Column {column!r} has {len(rows):,}, "
-            f"of whom the most frequent has {rows.max() / len(codes):.1%} of the rows. If it does "
-            "not name visitors, set visitor to another column, or to false."
+            f"The intervals allow for visitors who return. Column {self._column!r} has "
+            f"{len(rows):,}, of whom the most frequent has {rows.max() / rows.sum():.1%} of the "
+            "rows. If it does not name visitors, set visitor to another column, or to false."
         ]

@@ -90,6 +90,11 @@ def test_rows_that_shrink_in_time_are_no_running_totals(read, first, second, ask
         assert by_name(read(rows)) == {"A": 36 / 1400, "B": 45 / 1395}
 
 
+@pytest.mark.parametrize("later", ["2,A,1000,50 2,B,995,52", "2,A,1020,60 2,B,990,47"])
+def test_two_days_in_which_successes_fall_are_no_running_totals(read, later):
+    assert sum(read(f"day,arm,n,x 1,A,1010,55 1,B,1005,58 {later}").counts) > 4000
+
+
 def test_running_totals_of_several_segments_are_not_taken_for_one_series(read):
     rows = frame(RUNNING)
     both = pd.concat([rows.assign(os="p"), rows.assign(os="q", n=rows.n + 9, x=rows.x * 4)])
@@ -128,6 +133,20 @@ def test_a_changed_split_is_found_in_running_totals_and_in_observations(read):
         assert means == pytest.approx([0.5 / 6, 0.4 / 6], abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    "form", ["2024-03-0{}T{}:{:02}:00Z", "3/{}/2024 {}:{:02}", "171{}000{}{:02}"]
+)
+def test_the_times_of_visits_are_grouped_by_day(read, form):
+    rows = frame("day,arm,n,x 1,A,200,100 1,B,200,80 2,A,540,54 2,B,60,3")
+    visits = rows.loc[rows.index.repeat(rows.n)]
+    visits["x"] = 1.0 * (visits.groupby(level=0).cumcount() < visits.x)
+    minutes = zip(visits.pop("day"), visits.groupby(visits.index // 2).cumcount(), strict=True)
+    visits["timestamp"] = [form.format(day, *divmod(minute, 60)) for day, minute in minutes]
+    with pytest.raises(InputError, match='strata = "timestamp"'):
+        read(visits, REWARDS)
+    assert read(visits, REWARDS, strata="timestamp").means == pytest.approx([0.26, 0.19])
+
+
 def test_an_arm_that_joined_late_is_compared_where_all_ran(read):
     rows = "day,arm,n,x 1,A,3000,900 1,B,3000,800 2,A,2000,100 2,B,2000,90 2,C,2000,120"
     for table in rows, rows.replace("day", "wave"):
@@ -144,7 +163,7 @@ def test_a_changed_split_is_harmless_where_the_rates_stay(read):
 
 
 @pytest.mark.parametrize(
-    "row", ["Total,2985,105", "Total,900,9", "Yhteensä,3000,105", "Kaikki,2985,104"]
+    "row", ["Total,2985,105", "Total,900,9", "Yhteensä,3000,105", "Kaikki,2985,104", "99,3000,105"]
 )
 def test_a_doubtful_total_is_a_question(read, row):
     rows, name = f"arm,n,x A,1000,30 B,1010,40 C,990,35 {row}", row.partition(",")[0]

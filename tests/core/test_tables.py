@@ -185,6 +185,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, names, separa
         "a,1 ,2 *Total,3 c,4 d,5 *Total,9",
         "a,1.01 b,2 c,3 d,4 e,500 *Yhteensä,510",
         "a,1 b,2 c,3",
+        "a,10 b,10 a,10 b,10 a,10 b,50 a,0",
         "a,1 Total,5 c,3",
         "a,1 All,1 b,0 All,0 a,1 All,0",
         "a,0 b,0 ,0 a,0",

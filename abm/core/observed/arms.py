@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,11 +11,12 @@ from pydantic import BeforeValidator
 
 from abm.core.arrays import Array
 from abm.core.errors import InputError, suggest
+from abm.core.fields import listed
 from abm.core.observed import repeats
-from abm.core.observed.columns import Measure, Value, days, row_numbers, selected, times
-from abm.core.observed.labels import check_count, check_gaps, check_spelling
-from abm.core.observed.money import CURRENCY
-from abm.core.observed.results import ArmResults, split_note, summarise
+from abm.core.observed.columns import TIME, Measure, Value, days, row_numbers, selected, times
+from abm.core.observed.labels import check_arms, check_spelling
+from abm.core.observed.money import CURRENCY, is_named
+from abm.core.observed.results import ArmResults, summarise
 from abm.core.observed.rows import Rows, combined, members_of, occurrences
 from abm.core.observed.shrinkage import Population, Posterior
 from abm.core.observed.totals import ask_about_ends, without_totals
@@ -31,13 +31,10 @@ _FORMS: dict[tuple[Measure, ...], str] = {
     ("count", "mean", "sd"): "moments",
 }
 # Names of columns that are looked at unasked, since pooling over them may do harm.
-_TIME = r"(\w+ )?(da(y|te)|week|month|period|phase|time(stamp)?)|ds|dt|tag|datum|time since start"
-_STRATA = rf"{_TIME}|segment|device|platform|country|region|cohort|channel"
+_STRATA = rf"{TIME}|segment|device|platform|country|region|cohort|channel"
 _METRIC = r"(metric|goal|kpi)( id| name)?"
-
-
-def _one_or_several(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+_Values = Annotated[list[Value], BeforeValidator(listed, Value | list[Value])]
+_Columns = Annotated[list[Column], BeforeValidator(listed, str | int | list[str | int])]
 
 
 @dataclass
@@ -64,25 +61,19 @@ class ArmTable(TableSource):
     control: dict[Measure, Column] | None = None
     test_column: Column | None = None
     test: str | int | None = None
-    where: (
-        dict[str, Annotated[list[Value], BeforeValidator(_one_or_several, Value | list[Value])]]
-        | None
-    ) = None
+    where: dict[str, _Values] | None = None
     truth: Literal["posterior", "observed"] = "posterior"
     cumulative: bool | None = None
-    strata: (
-        Annotated[list[Column], BeforeValidator(_one_or_several, str | int | list[str | int])]
-        | None
-    ) = None
+    strata: _Columns | None = None
 
     @classmethod
     def choices(cls, key: str, table: dict[str, Any], folder: Path) -> list[Any]:
         if key != "test":
             return super().choices(key, table, folder)
         keys = {name: table[name] for name in _Listing.parameters() if name in table}
-        listing = _Listing.build({**keys, "kind": _Listing}, folder)
-        listing._need_test_column()
-        return list(listing._tests().members)
+        return list(
+            _Listing.build({**keys, "kind": _Listing, "test": "all"}, folder)._tests().members
+        )
 
     @property
     def unit(self) -> Column | None:
@@ -91,8 +82,6 @@ class ArmTable(TableSource):
 
     def results(self) -> ArmResults:
         """What the chosen test observed. With `control`, that is arm 0."""
-        if self.test is not None:
-            self._need_test_column()
         tests, test = self._tests(), None if self.test is None else str(self.test)
         if test not in tests.members and test in (None, "all"):
             fix = 'or run each with "arms.test" = "all" under [sweep]'
@@ -120,11 +109,9 @@ class ArmTable(TableSource):
         """Whether a column must name each row's arm. Otherwise all the rows are one arm's."""
         return not self.control
 
-    def _need_test_column(self) -> None:
-        if self.test_column is None:
-            raise InputError("is missing; name the column that tells tests apart", "test_column")
-
     def _measures(self) -> dict[Measure, Column]:
+        if self.test is not None and self.test_column is None:
+            raise InputError("is missing; name the column that tells tests apart", "test_column")
         given = {key: getattr(self, key) for form in _FORMS for key in form}
         used = {key for key, column in given.items() if column is not None}
         if not (form := next((form for form in _FORMS if set(form) == used), None)):
@@ -163,15 +150,17 @@ class ArmTable(TableSource):
         sums = [measures[key] for key in measures if key not in ("mean", "variance", "sd")]
         # A total must be labelled as one, since a control may be as large as all the other arms.
         table = without_totals(table, labels, sums, None, self.test_column)
-        strata = {column: table.labels(column, blanks=True)[1] for column in self.strata or ()}
-        for column in unasked:
-            if re.fullmatch(f"{_STRATA}|{_METRIC}", spelling(str(column))):
-                strata[column] = days(table, column)
+        strata = {c: days(table, c) for c in unasked if not is_named(c, CURRENCY)}
+        for column in self.strata or ():
+            names, codes = table.labels(column, blanks=True)
+            # The times of single visits are too fine to compare the arms within.
+            too_fine = self.reward is not None and 10 * len(names) > len(table)
+            strata[column] = days(table, column) if too_fine else codes
         places, tests = np.arange(len(table)), np.zeros(len(table), int)
         test_names: list[Any] = [None]
         if self.test_column is not None:
             test_names, tests = table.labels(self.test_column)
-            check_spelling(table, test_names, tests, "test")
+            check_spelling(table.error, test_names, tests, "test")
         names, arms = (["treatment"], 0 * places) if self.arm is None else table.labels(self.arm)
         numbers = row_numbers(table, measures)
         if self.control:
@@ -179,11 +168,9 @@ class ArmTable(TableSource):
             alike = [np.unique(x, return_inverse=True)[1] for x in theirs]
             same = combined(tests, *alike, *strata.values())  # beside several arms, it counts once
             once = np.sort(np.unique(combined(same, occurrences(combined(same, arms))), True)[1])
-            for arm in (arm for arm, name in enumerate(names) if spelling(name) == "control"):
+            for row in np.flatnonzero(np.array([spelling(x) == "control" for x in names])[arms]):
                 fix = "rename it, or remove the key control"
-                raise table.error(
-                    np.argmax(arms == arm), f"this arm is named like the control; {fix}"
-                )
+                raise table.error(row, f"this arm is named like the control; {fix}")
             names, arms = ["control", *names], np.append(0 * once, arms + 1)
             places = np.append(once, places)
             numbers = tuple(np.append(x[once], y) for x, y in zip(theirs, numbers, strict=True))
@@ -191,7 +178,7 @@ class ArmTable(TableSource):
         counts, totals, within = numbers
         centre = 0.0 if self.trials is not None else float(totals.sum() / max(counts.sum(), 1))
         squares = within + (totals - centre * counts) ** 2 / np.maximum(counts, 1)
-        dated = [c for c in strata if self.reward is None and re.fullmatch(_TIME, spelling(str(c)))]
+        dated = [c for c in strata if self.reward is None and is_named(c, TIME)]
         when = times(table, dated[0]) if len(dated) == 1 else None
         rows = Rows(table, places, names, arms, counts, totals, squares, centre, strata, when)
         return _Tests(rows, dict(zip(test_names, members_of(tests), strict=True)))
@@ -203,22 +190,18 @@ class ArmTable(TableSource):
         return tests.results[test]
 
     def _pool(self, rows: Rows, form: str) -> ArmResults:
-        check_count(rows.names)
+        check_arms(rows.error, rows.names, rows.arms, form == "observations")
         notes, repeated = list(rows.table.notes), len(rows.arms) > len(rows.names)
-        if repeated:
-            check_spelling(rows, rows.names, rows.arms, "arm")
-        if form == "observations":
-            check_gaps(rows, rows.names, rows.arms)
-        else:
-            for row in np.flatnonzero(rows.sums > rows.counts)[:1] if form == "counts" else ():
-                counts = f"{rows.sums[row]:.0f} successes in {rows.counts[row]:.0f} trials"
-                raise rows.error(row, f"{counts}; correct the row, or swap the two columns")
+        for row in np.flatnonzero(rows.sums > rows.counts) if form == "counts" else ():
+            counts = f"{rows.sums[row]:.0f} successes in {rows.counts[row]:.0f} trials"
+            raise rows.error(row, f"{counts}; correct the row, or swap the two columns")
+        if form != "observations":
             ask_about_ends(rows)
         for arm in np.flatnonzero(np.bincount(rows.arms, rows.counts) == 0):
             empty = f"arm {rows.names[arm]!r} has no trials, so no rate; delete the row"
             raise rows.error(np.argmax(rows.arms == arm), empty)
         for column, codes in rows.strata.items():
-            if self.strata is None and codes.any() and re.fullmatch(_METRIC, spelling(str(column))):
+            if self.strata is None and codes.any() and is_named(column, _METRIC):
                 first = {column: tidy(rows.table.text(column, rows.places[0]))}
                 fix = json.dumps(first, ensure_ascii=False, separators=(", ", " = "))
                 cause = f"column {column!r} names a second metric, which must not be pooled"
@@ -234,9 +217,7 @@ class ArmTable(TableSource):
                 notes.append(f"{len(rows.arms):,} rows were pooled into {arms}.")
         if repeated and self.strata is None:
             repeats.ask_about_split(rows, form == "observations")
-        return summarise(
-            rows, form, bool(self.strata), notes + ([] if self.strata else split_note(rows))
-        )
+        return summarise(rows, form, bool(self.strata), notes)
 
 
 class _Listing(ArmTable, family="tests"):

@@ -7,12 +7,15 @@ import numpy as np
 
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError, suggest
-from abm.core.observed.money import exchange_rates
+from abm.core.observed.money import amounts, exchange_rates, is_named
 from abm.core.tables import Column, Table
 from abm.core.tables.marks import spelling
 
 Measure = Literal["trials", "successes", "reward", "count", "mean", "variance", "sd"]
 Value = str | int | float | bool
+TIME = r"(\w+ )?(da(y|te)|week|month|period|phase|time(stamp)?)|ds|dt|tag|datum|time since start"
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3})*(\.\d*)?")
+_TIME_OF_DAY = re.compile(r"(?<=\d)[T ,]+\d\d?:\d\d.*")
 
 
 def selected(table: Table, wanted: dict[str, list[Value]]) -> Table:
@@ -37,9 +40,12 @@ def _meaning(value: Value) -> str:
 def days(table: Table, column: Column) -> Array:
     """A code for each value of a column, in which the times of one day count as one."""
     index: dict[str, int] = {}
+    is_time = is_named(column, TIME)
 
     def code(text: str) -> int:
-        return index.setdefault(text[:10] if text[13:14] == ":" else text.strip(), len(index))
+        if is_time and _UNIX_TIME.fullmatch(text):
+            text = str(int(text[:10]) // 86_400)
+        return index.setdefault(_TIME_OF_DAY.sub("", text.strip()), len(index))
 
     return table.columns[column].map(code, int)
 
@@ -59,8 +65,7 @@ def times(table: Table, column: Column) -> Array | None:
 def row_numbers(table: Table, columns: dict[Measure, Column]) -> tuple[Floats, ...]:
     """Each row's number of observations, their sum, and their squares about their own mean."""
     if "reward" in columns:
-        rewards = table.numbers(columns["reward"]) * exchange_rates(table, columns["reward"])
-        return np.ones(len(table)), rewards, np.zeros(len(table))
+        return np.ones(len(table)), amounts(table, columns["reward"]), np.zeros(len(table))
     if "trials" in columns:
         trials = table.numbers(columns["trials"], whole=True)
         successes = table.numbers(columns["successes"], whole=True)

@@ -1,7 +1,5 @@
 """Columns that describe a row, as numbers or as categories."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from abm.core.arrays import Array, Floats
@@ -32,11 +30,12 @@ def is_numeric(table: Table, column: Column) -> bool:
     return bool(numerals > words or (numbers.any() and not words) or table.blank(column).all())
 
 
-def check_categorical(features: Sequence[Column], categorical: Sequence[Column]) -> None:
-    """Refuse a column that is listed as categorical but is no feature."""
+def text_features(table: Table, features: list[Column], categorical: list[Column]) -> list[Column]:
+    """The features that are categories: those that are listed as such, and those of words."""
     for column in categorical:
         if column not in features:
             raise InputError(f"{column!r} is not a feature; add it to features", "categorical")
+    return [column for column in features if column in categorical or not is_numeric(table, column)]
 
 
 def _numbers(table: Table, column: Column) -> Floats:
@@ -55,11 +54,7 @@ def _categories(table: Table, column: Column) -> Array:
 
 
 def encode(
-    table: Table,
-    numeric: Sequence[Column],
-    text: Sequence[Column],
-    most: int,
-    cells: int = MOST_CELLS,
+    table: Table, numeric: list[Column], text: list[Column], most: int, cells: int = MOST_CELLS
 ) -> dict[Column, Floats]:
     """Each column as (row, coordinate): a number as it is, and text as an indicator for each
     category but the first. A constant column has no coordinates.
@@ -85,7 +80,7 @@ def encode(
     return blocks
 
 
-def categories_note(blocks: dict[Column, Floats], text: Sequence[Column]) -> list[str]:
+def categories_note(blocks: dict[Column, Floats], text: list[Column]) -> list[str]:
     """The note, if any, that says which columns were read as categories, and of how many."""
     counts = ", ".join(f"{c!r} ({blocks[c].shape[1] + 1})" for c in text if blocks[c].size)
     return [f"Read as unordered categories, not numbers: {counts}."] if counts else []

@@ -12,6 +12,11 @@ from abm.core.tables.marks import currency_in, spelling
 CURRENCY = r"currency( code| iso)?|ccy|währung|devise|moneda"  # names of a column that tells it
 
 
+def is_named(column: Column, pattern: str) -> bool:
+    """Whether a column's name, however it is spelt, matches a pattern."""
+    return bool(re.fullmatch(pattern, spelling(str(column))))
+
+
 def exchange_rates(table: Table, column: Column, by_sign: bool = False) -> Floats | float:
     """What turns each row's amount into one currency. If several are used, `currencies` must say.
 
@@ -23,7 +28,7 @@ def exchange_rates(table: Table, column: Column, by_sign: bool = False) -> Float
     if not (cells := table.columns[column]).plain:
         codes = cells.map(lambda text: index.setdefault(currency_in(text), len(index)), np.int32)
     for other, cells in table.columns.items():
-        if not by_sign and re.fullmatch(CURRENCY, spelling(str(other))):
+        if not by_sign and is_named(other, CURRENCY):
             codes = cells.map(lambda x: index.setdefault(x.strip().upper(), len(index)), np.int32)
     if len(index) == 1 or table.keys.currencies == {}:
         return 1.0
@@ -33,9 +38,7 @@ def exchange_rates(table: Table, column: Column, by_sign: bool = False) -> Float
     if not rates and len(rows) < 2:
         return 1.0
     for name in [name for name in rows if name not in rates][-1:]:
-        listed = ", ".join(
-            f"{each} (row {table.rows[row]})" for each, row in list(rows.items())[:6]
-        )
+        listed = ", ".join(f"{each} (row {table.rows[rows[each]]})" for each in list(rows)[:6])
         keys = ", ".join(f"{json.dumps(each, ensure_ascii=False)} = ..." for each in list(rows)[:6])
         fix = f"give each one's worth with currencies = {{ {keys} }}"
         fix += ", or set currencies = {} if the amounts are converted already"

@@ -12,19 +12,11 @@ import numpy as np
 from abm.core.arrays import Array, Floats
 from abm.core.errors import InputError
 from abm.core.observed.rows import Rows, combined, members_of, occurrences
+from abm.core.observed.shrinkage import p_value
 from abm.core.tables import Column
 
 _DIP = 0.02  # the share by which a running total may fall when a platform corrects its data
 _MOST_SEGMENTS = 12
-
-
-def p_value(statistic: float, freedom: int) -> float:
-    """Of a chi-square statistic. It is taken as 1 for one that is no larger than expected."""
-    if not freedom or statistic <= freedom:
-        return 1.0
-    from scipy import special
-
-    return float(special.chdtrc(freedom, statistic))
 
 
 def _growth(rows: Rows) -> Floats:
@@ -64,31 +56,29 @@ def ask_about_running_totals(rows: Rows, columns: list[Column]) -> None:
     either_way = (([x[..., ::way] for x in xs], slack) for xs, slack in layouts for way in (1, -1))
     by_size = [each[np.lexsort(growth[each].T[::-1])] for each in series]
     named = any(re.search("cumul|running|to.date|^cum[_ ]", str(name), re.I) for name in columns)
-    if named or (
-        not _shrinks(rows, series)
-        and (grows(by_size, 0.03, rising=0.5) or any(grows(*each) for each in either_way))
-    ):
+    growing = grows(by_size, 0.03, rising=0.5) or any(grows(*each) for each in either_way)
+    if named or (growing and not _shrinks(rows, series, growth)):
         name = rows.names[rows.arms[series[0][0]]]
         cause = f"the rows of arm {name!r} may be running totals, which must not be added up"
         fix = "set cumulative = true if they are, or false if each has its own visitors"
         raise InputError(f"{rows.cite(series[0])}: {cause}; {fix}", "cumulative")
 
 
-def _shrinks(rows: Rows, series: list[Array]) -> bool:
-    """Whether the arms have one row at each time, and most have fewer visitors than the last."""
+def _shrinks(rows: Rows, series: list[Array], growth: Floats) -> bool:
+    """Whether the arms have one row at each time, and half of these have less than the last."""
     if rows.times is None:
         return False
     when = rows.times[rows.places]
     ordered = [each[np.argsort(when[each])] for each in series]
     earlier, later = (np.concatenate([x[part] for x in ordered]) for part in np.s_[:-1, 1:])
-    falls = rows.counts[later] < (1 - _DIP) * rows.counts[earlier]
-    return bool((when[later] > when[earlier]).all() and falls.mean() > 0.5)
+    falls = (growth[later] < (1 - _DIP) * growth[earlier]).any(axis=1)
+    return bool((when[later] > when[earlier]).all() and falls.mean() >= 0.5)
 
 
 def increments(rows: Rows) -> Rows:
     """Running totals as what each snapshot adds to the one before. They sum to the latest."""
     growth, before = _growth(rows), np.full(len(rows.arms), -1)
-    dated = any(combined(rows.arms, each).max() + 1 == len(before) for each in rows.strata.values())
+    dated = _is_dated(rows)
     for each in members_of(rows.arms):
         orders = [each, each[::-1], *[each[np.lexsort(growth[each].T[::-1])]] * dated]
         orders = [x for x in orders if tuple(growth[x[0]]) <= tuple(growth[x[-1]])]
@@ -104,6 +94,11 @@ def increments(rows: Rows) -> Rows:
     return replace(rows, counts=counts, sums=sums, squares=squares)
 
 
+def _is_dated(rows: Rows) -> bool:
+    """Whether some column tells each of an arm's rows from its others."""
+    return any(combined(rows.arms, x).max() + 1 == len(rows.arms) for x in rows.strata.values())
+
+
 def _is_one_series(growth: Floats) -> bool:
     return bool((growth >= (1 - _DIP) * np.maximum.accumulate(growth) - 1e-9).all())
 
@@ -111,10 +106,7 @@ def _is_one_series(growth: Floats) -> bool:
 def ask_about_split(rows: Rows, observations: bool) -> None:
     """Ask if adding up the rows would confound the arms with periods or segments."""
     groupings: dict[Column | None, Array] = dict(rows.strata.items())
-    count = len(rows.arms)
-    known = observations or any(
-        combined(rows.arms, x).max() + 1 == count for x in groupings.values()
-    )
+    known = observations or _is_dated(rows)
     if not known and _is_regular(rows.arms, len(rows.names)):
         known, groupings[None] = True, occurrences(rows.arms)
     for column, periods in groupings.items():
@@ -189,9 +181,7 @@ def stratum_weights(rows: Rows) -> tuple[Floats, str]:
         fix = "use coarser strata, or pick arms that ran together with where"
         raise InputError(f"no value of {names} has every arm; {fix}", "strata")
     weights = (traffic * whole)[strata] / np.where(own > 0, own, 1)
-    note = (
-        f"The arms are compared within each value of {names}, weighted by its share of the traffic."
-    )
+    note = f"The arms are compared within each value of {names}, weighted by its share of traffic."
     if not whole.all():
         share = traffic[~whole].sum() / traffic.sum()
         note += f" Those that lack an arm, with {share:.1%} of the traffic, were left out."

@@ -1,15 +1,14 @@
 """What a test observed of each arm."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from abm.core.arrays import Array, Floats
-from abm.core.observed.repeats import p_value, stratum_weights
+from abm.core.observed.repeats import stratum_weights
 from abm.core.observed.rows import Rows, members_of
-from abm.core.observed.shrinkage import Observed
+from abm.core.observed.shrinkage import Observed, p_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +30,15 @@ class ArmResults:
     observed: Observed | None  # as shrinkage needs them; None if nothing varies
 
 
-def summarise(rows: Rows, form: str, stratified: bool, notes: Sequence[str]) -> ArmResults:
+def summarise(rows: Rows, form: str, stratified: bool, notes: list[str]) -> ArmResults:
     """Pool the rows, which have the `form` counts, moments or observations."""
-    weights, notes = None, list(notes)
-    counts, means, spreads = rows.moments()
+    weights, (counts, means, spreads) = None, rows.moments()
     if stratified:
         weights, note = stratum_weights(rows)
         total, means, spreads = rows.moments(weights)
         effective = total**2 / np.bincount(rows.arms, weights**2 * rows.counts)  # Kish's
         counts = np.maximum(effective.round(), 1)
-        notes.append(note)
+    notes = [*notes, note] if stratified else notes + _split_note(rows.names, counts)
     variances, samples = spreads * counts / np.maximum(counts - 1, 1), None
     if form == "moments":  # rates, perhaps rounded, whose variance had either divisor
         coin = means * (1 - means)
@@ -52,6 +50,7 @@ def summarise(rows: Rows, form: str, stratified: bool, notes: Sequence[str]) -> 
     if binary:
         means = means.clip(0, 1)
         variances = means * (1 - means)
+        observed: Observed | None = Observed.of_rates(counts, means)
     elif form == "observations":
         least = 10**6 // len(counts)
         samples = [_sample(rows.sums, own, weights, least) for own in members_of(rows.arms)]
@@ -61,11 +60,8 @@ def summarise(rows: Rows, form: str, stratified: bool, notes: Sequence[str]) -> 
         scale = (np.average(spreads, weights=counts) or 1) ** 0.5
         kurtosis = float(np.average(fourths * (spreads / scale**2) ** 2, weights=counts))
         skews = cubes * ((counts - 1) / counts) ** 1.5
-    observed = (
-        Observed.of_rates(counts, means)
-        if binary
-        else Observed.of_means(counts, means, variances, kurtosis)
-    )
+    if not binary:
+        observed = Observed.of_means(counts, means, variances, kurtosis)
     return ArmResults(rows.names, counts, means, variances, binary, samples, notes, skews, observed)
 
 
@@ -87,15 +83,11 @@ def _sample(values: Floats, own: Array, weights: Floats | None, least: int) -> F
     return np.repeat(values[own], np.diff(ends.round(), prepend=0).astype(int))
 
 
-def split_note(rows: Rows) -> list[str]:
+def _split_note(names: list[str], counts: Floats) -> list[str]:
     """The note, if any, that the arms' sizes are too unequal for an even split (p < 0.001)."""
-    counts = np.bincount(rows.arms, rows.counts)
-    chance = p_value(((counts - counts.mean()) ** 2).sum() / counts.mean(), len(counts) - 1)
-    if chance >= 0.001:
+    if p_value(counts.var() * len(counts) / counts.mean(), len(counts) - 1) >= 0.001:
         return []
-    most, least = (
-        f"{rows.names[a][:40]!r} has {counts[a]:,.0f}" for a in (counts.argmax(), counts.argmin())
-    )
+    most, least = (f"{names[a][:40]!r} has {counts[a]:,.0f}" for a in np.argsort(counts)[[-1, 0]])
     return [
         f"The split is not even: {most} and {least} (p < 0.001). If it was meant to be, this is a "
         "sample ratio mismatch, and the arms' visitors may not be comparable."

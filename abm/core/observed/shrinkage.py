@@ -91,15 +91,20 @@ class Observed:
         return centre - moved / total, total**-0.5, logs / 2
 
 
-def _equal_arms_p_value(tests: Sequence[Observed]) -> float:
-    """Cochran's Q test that, within each of these tests, all the arms have one mean."""
+def p_value(statistic: float, freedom: int) -> float:
+    """Of a chi-square statistic."""
     from scipy import special
 
+    return float(special.chdtrc(freedom, statistic)) if freedom > 0 else 1.0
+
+
+def _equal_arms_p_value(tests: Sequence[Observed]) -> float:
+    """Cochran's Q test that, within each of these tests, all the arms have one mean."""
     freedom, squares = sum(len(test.values) - 1 for test in tests), 0.0
     for test in tests:
         centre = np.average(test.values, weights=1 / test.variances)
         squares += ((test.values - centre) ** 2 / test.variances).sum()
-    return float(special.chdtrc(freedom, squares)) if freedom else 1.0
+    return p_value(squares, freedom)
 
 
 class Population:

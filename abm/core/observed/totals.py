@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +14,8 @@ from abm.core.observed.rows import Rows, members_of
 from abm.core.tables import Column, Table
 from abm.core.tables.marks import spelling, tidy
 
-_WORD = (
-    r"((sub|grand)?total[est]?|totaal|(zwischen)?summe|(ins)?gesamt\w*|sum|合計|合计|总计|итого)"
-)
-_ALL = (
-    r"(all|overall|combined|everyone)( (users|visitors|traffic|variants|variations|arms|groups))?"
-)
+_WORD = r"((sub|grand)?total[est]?|totaal|(zwischen)?summe|(ins)?gesamt\w*|sum|合[計计]|总计|итого)"
+_ALL = r"(all|overall|combined|everyone)( (users|visitors|traffic|varia(nt|tion)s|arms|groups))?"
 _MENTIONS_TOTAL = re.compile(rf"\b{_WORD}\b|^{_ALL}$", re.I)
 _IS_SUMMARY = re.compile(rf"(\w+\W)?{_WORD}( \w+)?\W*|{_ALL}|average|mean", re.I)
 _IS_CONTROL = re.compile(r"[ck]ontr[oô]l|baseline|holdout|original|default|^(a|0)$", re.I)
@@ -67,22 +63,19 @@ def without_totals(
 
 
 def _labelled(table: Table, labels: Sequence[Column], name: str) -> Array:
-    found = np.zeros(len(table), bool)
-    for label in labels:
-        found |= table.columns[label].holds(lambda text: spelling(text) == spelling(name))
-    return found
+    numbered = (table.columns[x].parsed(".") == int(name) for x in labels if name.isdecimal())
+    spelt = _matching(table, labels, lambda text: spelling(text) == spelling(name))
+    return functools.reduce(np.logical_or, numbered, spelt)
 
 
-def _matching(table: Table, labels: Sequence[Column], test: re.Pattern[str], whole: bool) -> Array:
-    found, match = np.zeros(len(table), bool), test.fullmatch if whole else test.search
-    for label in labels:
-        found |= table.columns[label].holds(lambda text: match(tidy(text)))
-    return found
+def _matching(table: Table, labels: Sequence[Column], test: Callable[[str], object]) -> Array:
+    found = (table.columns[label].holds(lambda text: test(tidy(text))) for label in labels)
+    return functools.reduce(np.logical_or, found, np.zeros(len(table), bool))
 
 
 def _suspects(table: Table, labels: Sequence[Column]) -> tuple[Array, Array]:
     """The rows that a label calls a total, and those together with the rows that lack a label."""
-    named = _matching(table, labels, _MENTIONS_TOTAL, whole=False)
+    named = _matching(table, labels, _MENTIONS_TOTAL.search)
     return named, functools.reduce(np.logical_or, map(table.blank, labels), named)
 
 
@@ -97,19 +90,19 @@ def find_totals(
     """
     (named, suspects), found = _suspects(table, labels), np.zeros(len(table), bool)
     for values in _readings(table, numbers) if suspects.any() or least else ():
+        values[gaps := np.isnan(values)] = 0
+        is_long = least and np.count_nonzero(values.any(axis=1)) > least
+        ends = np.flatnonzero(~gaps.all(axis=1))[[0, -1]] if is_long else ()
         found |= _subtotals(values, suspects) | _subtotals(values, named)
-        found |= _grand_total(values, suspects, least or len(table))
+        found |= _grand_total(values, suspects, ends)
     return found
 
 
 def _readings(table: Table, numbers: Sequence[Column]) -> list[Floats]:
-    """The columns as (row, column), with each decimal mark that may be meant, and 0 for a gap."""
+    """The columns as (row, column), with each decimal mark that may be meant, and NaN for a gap."""
     columns = [table.columns[column] for column in numbers]
     marks = table.marks(numbers[0], whole=len(numbers) > 1)
-    stacks = [np.column_stack([cells.parsed(mark) for cells in columns]) for mark in marks]
-    for stack in stacks:
-        stack[np.isnan(stack)] = 0
-    return stacks
+    return [np.column_stack([cells.parsed(mark) for cells in columns]) for mark in marks]
 
 
 def _agree(values: Floats, sums: Floats, within: float = 2e-4) -> Array:
@@ -117,10 +110,9 @@ def _agree(values: Floats, sums: Floats, within: float = 2e-4) -> Array:
     return np.asarray((abs(values - sums) <= within * abs(values)).all(axis=1) & values.any(axis=1))
 
 
-def _grand_total(values: Floats, labelled: Array, least: int) -> Array:
-    suspects, rows = labelled & (len(values) > 2), np.flatnonzero(values.any(axis=1))
-    total = values.sum(axis=0)
-    for row in rows[[0, -1]] if len(rows) > least else ():
+def _grand_total(values: Floats, labelled: Array, ends: Iterable[int]) -> Array:
+    suspects, total = labelled & (len(values) > 2), values.sum(axis=0)
+    for row in ends:
         if _agree(values[[row]], total - values[[row]])[0]:
             suspects[row] |= (values == values[row]).all(axis=1).sum() == 1  # as ±1 would not be
     suspects[suspects] = _agree(values[suspects], total - values[suspects])
@@ -139,10 +131,10 @@ def _subtotals(values: Floats, suspects: Array) -> Array:
 
 def _ask_about_summaries(table: Table, labels: Sequence[Column], column: Column) -> None:
     """Ask about rows that are named like a total, and are placed or sized like one."""
-    named = _matching(table, labels, _IS_SUMMARY, whole=True)
+    named = _matching(table, labels, _IS_SUMMARY.fullmatch)
     if not named.any() or 2 * named.sum() > len(table):
         return
-    values = abs(_readings(table, [column])[0][:, 0])
+    values = abs(np.nan_to_num(_readings(table, [column])[0][:, 0]))
     ours, others = values[named], values[~named]
     last = named[-1] and len(ours) == 1
     if last or (ours.max() > others.max() and ours.min() > np.median(others)):

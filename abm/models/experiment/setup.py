@@ -7,13 +7,12 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from abm.core.errors import InputError, placed
-from abm.core.fields import Count, Natural
+from abm.core.fields import Count, Natural, listed
 from abm.core.setup import Metric, Setup
 from abm.core.streams import Streams
 from abm.core.words import counted, percent
 from abm.facts.experiment import ExperimentFacts
 from abm.models.experiment.arms import Arms
-from abm.models.experiment.arms.parametric import listed
 from abm.models.experiment.designs import Design
 from abm.models.experiment.draws.orders import tabulate
 from abm.models.experiment.problem import Calendar, Problem

@@ -10,7 +10,7 @@ from abm.core.arrays import Array, FloatMatrix, Ints
 from abm.core.choice import pick_highest
 from abm.core.errors import InputError, placed
 from abm.core.fields import Real
-from abm.core.observed.control import control_among
+from abm.core.observed.labels import control_among
 from abm.core.setup import Metric
 from abm.core.streams import Streams, uniforms
 from abm.learners.base import Policy

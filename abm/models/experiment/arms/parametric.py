@@ -1,20 +1,14 @@
 """Arms that are given by their parameters."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from abm.core.errors import InputError
-from abm.core.fields import Positive, Real
+from abm.core.fields import Positive, Real, listed
 from abm.models.experiment.arms.base import Arms
 from abm.models.experiment.outcomes import LogNormalValues, Outcome
 from abm.models.experiment.percent import Rate
-
-
-def listed(value: Any) -> Any:
-    """A single value as a list of one."""
-    return value if isinstance(value, list | tuple) or hasattr(value, "shape") else [value]
-
 
 Rates = Annotated[
     list[Rate],

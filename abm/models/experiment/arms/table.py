@@ -9,7 +9,7 @@ import numpy as np
 from abm.core.errors import InputError, suggest
 from abm.core.fields import Positive
 from abm.core.observed.arms import ArmTable
-from abm.core.observed.control import control_among
+from abm.core.observed.labels import control_among
 from abm.core.observed.results import ArmResults
 from abm.core.streams import Streams
 from abm.core.tables.marks import spelling

@@ -1,7 +1,6 @@
 """A table of many joint distributions."""
 
 import math
-import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +14,6 @@ from abm.core.observed.rows import members_of
 from abm.core.observed.totals import without_totals
 from abm.core.streams import Streams
 from abm.core.tables import Column, Table, TableSource
-from abm.core.tables.table import Cells
 from abm.core.words import counted
 from abm.models.peer_prediction.crowd import meaning
 from abm.models.peer_prediction.labels import MOST_LABELS
@@ -31,10 +29,6 @@ class _Parsed(NamedTuple):
     left_out: dict[str, str]
 
 
-#: A sweep's cells share one reading of the file, and here one parsing for each way to read it.
-_PARSED = weakref.WeakKeyDictionary[Cells, dict[str, _Parsed]]()
-
-
 class _JointTable(TableSource):
     question_column: Column = "question"
     first: Column = "first"
@@ -43,7 +37,7 @@ class _JointTable(TableSource):
 
     def parsed(self) -> _Parsed:
         table = self.read(self.question_column, self.first, self.second, self.probability)
-        known = _PARSED.setdefault(table.columns[self.probability], {})
+        known: dict[str, _Parsed] = table.derived  # which a sweep's cells share
         if (keys := repr([self.decimal, self.blank, self.currencies, self.totals])) not in known:
             known[keys] = self._parse(table)
         return known[keys]
@@ -52,7 +46,7 @@ class _JointTable(TableSource):
         labels = [self.question_column, self.first, self.second]
         table = without_totals(table, labels, [self.probability], None)
         questions, codes = table.labels(self.question_column)
-        check_spelling(table, questions, codes, "question")
+        check_spelling(table.error, questions, codes, "question")
         weights = table.numbers(self.probability)
         for row in np.flatnonzero(weights < 0)[:1]:
             raise table.error(row, f"{weights[row]:g} is negative; give a probability or a count")

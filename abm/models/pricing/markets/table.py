@@ -11,13 +11,7 @@ from abm.core.arrays import FloatMatrix, Floats
 from abm.core.compiled import kernel
 from abm.core.errors import InputError
 from abm.core.fields import NonNegative, Positive
-from abm.core.observed.features import (
-    categories_note,
-    check_categorical,
-    encode,
-    is_numeric,
-    lacks_number,
-)
+from abm.core.observed.features import categories_note, encode, lacks_number, text_features
 from abm.core.observed.money import CURRENCY, amounts
 from abm.core.observed.totals import without_totals
 from abm.core.streams import Streams, uniform
@@ -46,13 +40,12 @@ class TableMarket(TableSource, Market, kind="table"):
         if self.value in self.features:
             cause = f"{self.value!r} is the value, which the seller must not see"
             raise InputError(f"{cause}; remove it from the features", "features")
-        check_categorical(self.features, self.categorical)
         if self.price_range and self.price_range[0] >= self.price_range[1]:
             raise InputError("give the lowest price first, and then a higher one", "price_range")
         table = self.read(*self.features, self.value, telling=CURRENCY)
         table = without_totals(table, self.features, [self.value])
         self._notes = list(table.notes)
-        text = [c for c in self.features if c in self.categorical or not is_numeric(table, c)]
+        text = text_features(table, self.features, self.categorical)
         numeric = [column for column in self.features if column not in text]
         table = self._complete_rows(table, numeric)
         self._read_values(table)
