@@ -8,10 +8,10 @@ import pandas as pd
 
 import abm
 from benchmarks.harness import markdown, product, timed
-from benchmarks.peers.held_out_tables import HELD_OUT
 from benchmarks.peers.item_tables import FIRST, SECOND, THIRD, tables
+from benchmarks.peers.random_tables import random_tables
 from benchmarks.peers.sellers import PriceUcb, Regression
-from benchmarks.peers.trade_tables import TRADES, trades
+from benchmarks.peers.trade_tables import FIFTH, FOURTH, trades
 
 
 def _scenario(items: pd.DataFrame, seller: Any, rounds: int, replications: int) -> dict[str, Any]:
@@ -28,11 +28,16 @@ def _share(*arguments: Any) -> tuple[float, float]:
     return share, np.std(revenue - share * value, ddof=1) / value.mean() / len(value) ** 0.5
 
 
+def _single(items: pd.DataFrame) -> float:
+    """The share of the value that the best single price earns."""
+    values = np.sort(items["v"])
+    return float((values * np.arange(len(values), 0, -1)).max() / values.sum())
+
+
 def _earnings(title: str, named: dict[str, pd.DataFrame], size: int) -> str:
     rows, shares = [], []
     for name, items in named.items():
-        values = np.sort(items["v"])
-        single = (values * np.arange(len(values), 0, -1)).max() / values.sum()
+        single = _single(items)
         peers = [_share(items, peer, 5000, size) for peer in (Regression, PriceUcb)]
         ours, later = (
             _share(items, "robust", 5000, 8 * size),
@@ -47,6 +52,19 @@ def _earnings(title: str, named: dict[str, pd.DataFrame], size: int) -> str:
     header = ["Table", "Best single price", "Regression", "Price UCB", "robust", "20,000 rounds"]
     header += ["Of the better peer", "Of the single price, at 20,000"]
     return markdown(f"{title}: the share of the value earned in 5,000 rounds", header, rows)
+
+
+def _shortfalls(count: int, size: int) -> str:
+    ratios = []
+    for _, items in random_tables(count, 3):
+        ours, grid = _share(items, "robust", 20_000, 2 * size), _share(items, "grid", 20_000, size)
+        ratios.append([ours[0] / _single(items), ours[0] / grid[0]])
+    rows = [
+        [name, *(str((each < bar).sum()) for bar in (0.95, 0.9, 0.85)), f"{each.min():.1%}"]
+        for name, each in zip(("Best single price", "grid"), np.transpose(ratios), strict=True)
+    ]
+    header = ["Against", "Tables below 95%", "Below 90%", "Below 85%", "Least"]
+    return markdown(f"What robust earns in 20,000 rounds on {count} random tables", header, rows)
 
 
 def _speed(named: dict[str, pd.DataFrame], rounds: int) -> str:
@@ -67,5 +85,6 @@ def run(quick: bool) -> Iterator[str]:
     yield _earnings("First set", first, size)
     yield _earnings("Second set", dict(tables(SECOND, 2027)), size)
     yield _earnings("Third set", dict(tables(THIRD, 11)), size)
-    yield _earnings("Fourth set", dict(trades(TRADES, 3)), size)
-    yield _earnings("Test set", dict(trades(HELD_OUT, 4)), 3 * size)
+    yield _earnings("Fourth set", dict(trades(FOURTH, 3)), size)
+    yield _earnings("Fifth set", dict(trades(FIFTH, 4)), size)
+    yield _shortfalls(10 if quick else 200, size)

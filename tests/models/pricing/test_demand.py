@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 from abm import InputError
-from abm.models.pricing.sellers.robust import curve, index
+from abm.models.pricing.sellers.robust import bandit, curve, index
 from tests.models.pricing.markets import guessing, liar, market, rounds_of
 from tests.support import assert_conforms, assert_mean, finals, setup_of
 
@@ -65,24 +65,29 @@ def test_it_finds_the_upper_of_two_segments():
     assert finals(setup, 20)["revenue"].mean() > 0.95 * 600_000
 
 
-def cost_of_a_lie(strategy):
-    """In rounds of honest revenue."""
-    values = np.exp(0.5 * Z + 0.2 * E)
-    return (1 - share(table(values, buyer=liar(200, strategy))) / share(table(values))) * 5000 / 200
+def test_it_finds_a_price_point_that_the_curve_misses():
+    values = np.exp(0.5 * np.round((0.1 * Z + 0.3 * E) / 0.5))
+    alone = share(table(values, {"vigilance": 0}, 20_000))
+    assert share(table(values, rounds=20_000)) > 0.93 * best_markup(values) > alone
 
 
-COSTLY = pytest.mark.xfail(reason="a decoy's lie costs 3.1 rounds of revenue")
+@pytest.mark.parametrize("curve_earns", [0.1, 0.2, 0.3, 0.5])
+def test_the_bandit_nears_the_better_of_the_curve_and_the_best_price(curve_earns):
+    rule, rng, earned = bandit.PriceBandit(-9.0, 16, 1.0), np.random.default_rng(1), 0
+    for values in rng.random((20_000, 16)):  # a price of 1/2 earns 1/4
+        single = rule.arm != bandit.CURVE
+        price = np.where(single, rule.prices[rule.arm], 2 * curve_earns)
+        sold = values > np.where(single, price, 0.5)
+        rule.observe(price, sold)
+        earned += (price * sold).mean()
+    assert earned > 20_000 * max(0.9 * 0.25, 0.98 * curve_earns)
 
 
-@pytest.mark.parametrize(
-    "strategy", ["first", "random", "adaptive", pytest.param("decoy", marks=COSTLY)]
-)
+@pytest.mark.parametrize("strategy", ["first", "random", "adaptive", "decoy"])
 def test_each_lie_costs_at_most_three_items(strategy):
-    assert cost_of_a_lie(strategy) < 3
-
-
-def test_it_recovers_when_a_decoy_runs_out_of_lies():
-    assert cost_of_a_lie("decoy") < 3.5  # 12.5 if it never did
+    values = np.exp(0.5 * Z + 0.2 * E)
+    lost = 1 - share(table(values, buyer=liar(200, strategy))) / share(table(values))
+    assert 5000 * lost < 3 * 200
 
 
 def test_its_estimate_is_the_median():
@@ -134,7 +139,7 @@ def test_an_update_is_the_kalman_step_for_the_numerical_gradient(feature):
     fit.index.weights[:], fit.odds.weights[:] = start[5:]
     fit.look(x, x)
     log_price = fit.shift[0] - 0.9
-    fit.learn(x, x, np.array([log_price]), np.array([True]), np.zeros(1))
+    fit.learn(x, x, np.array([log_price]), np.array([True]), np.full(1, 1e-30))
     gradient, expected = optimize.approx_fprime(start, chance), chance(start)
     np.testing.assert_allclose([fit.by_index[0], fit.by_odds[0]], gradient[5:] / feature, atol=1e-6)
     gradient, noise = gradient[:5], expected * (1 - expected) * np.exp(-curve.WORTH * fit.shift[0])

@@ -17,7 +17,7 @@ class Robust(SellerRule, kind="robust"):
 
     On a table it learns a demand curve, and how the features shift it. Where values are known to
     be linear in the features, it searches for θ. Some prices only check that buyers are not all
-    feigning low values; `vigilance` scales how many, and 0 suits buyers who are known not to.
+    feigning low values, or that no single price beats the curve. `vigilance` scales how many.
     """
 
     vigilance: NonNegative = 1.0

@@ -21,7 +21,6 @@ from abm.models.pricing.vectors import dot
 BEST, LOG_SPREAD, LOG_REVENUE, POWER, KNEE = range(5)  # the parameters
 PRIOR = (0.5, 1.0, 1.0, 0.1, 0.04)  # their variances at the start, past which they do not fade
 LEAST, MOST = (-50.0, -8.0, -60.0, -0.5, 0.05), (50.0, 0.7, 50.0, 1.0, 0.9)
-FADING = 1.5  # round t weighs t to this power
 DOUBT = 0.3  # an answer is taken to be wrong with this probability over √t
 BLUR = 0.4  # what the variance of g(u) adds to s²
 WORTH = 0.25  # an answer weighs the item's worth to this power
@@ -32,8 +31,8 @@ class Curve:
 
     If `everyone` would buy, the index uses the bends too. If not, a second index competes for the
     features, and both wait for evidence. `look` describes the demand for the item on show: its
-    `shift` g(u), the `variance` of that, μ as `location`, s as `spread`, e^−A as `typical` and q
-    as `buying`. After `learn`, `chance` is the probability that a sale had.
+    `shift` g(u), μ as `location`, s as `spread`, e^−A as `typical` and q as `buying`. After
+    `learn`, `chance` is the probability that a sale had.
     """
 
     def __init__(self, count: int, size: int, everyone: bool) -> None:
@@ -43,7 +42,7 @@ class Curve:
         self.odds = Index(0 if everyone else count, size, 0.5, 2)
         self.mean, self.covariance = zeros((5, size)), zeros((5, 5, size))
         self.gradient, self.gain, self.growth = zeros((3, 5, size))
-        self.shift, self.variance, self.location, self.spread, self.own_spread = zeros((5, size))
+        self.shift, self.location, self.spread, self.own_spread = zeros((4, size))
         self.typical, self.buying, self.by_typical, self.by_index, self.by_odds = zeros((5, size))
         self.chance, self.slope, self.surprise, self.weight = zeros((4, size))
 
@@ -80,8 +79,7 @@ class Curve:
             self.location[r] = mean[BEST, r] - own[r] * mean[LOG_SPREAD, r]
         for r in range(len(own)):
             error = self.index.used_error[r] + self.bends.used_error[r]
-            self.variance[r] = error * self.by_index[r] ** 2
-            self.spread[r] = math.sqrt(own[r] ** 2 + BLUR * self.variance[r])
+            self.spread[r] = math.sqrt(own[r] ** 2 + BLUR * error * self.by_index[r] ** 2)
         for r in range(len(own)):
             typical[r] = exp(self.free * min(mean[LOG_REVENUE, r] + own[r] - mean[BEST, r], 0.0))
         for r in range(len(own)):
@@ -123,7 +121,7 @@ class Curve:
         sold: Bools,
         pace: Floats,
     ) -> None:
-        """Take in the answers. `pace` is 1 / t."""
+        """Take in the answers. Round t weighs t. `pace` is 1 / t, or 0 to learn nothing."""
         self._forecast(log_price, pace)
         covariance, gain, growth, weight = self.covariance, self.gain, self.growth, self.weight
         chance, surprise, slope, by_odds = self.chance, self.surprise, self.by_index, self.by_odds
@@ -134,12 +132,13 @@ class Curve:
             weight[r] += chance[r] * (1 - chance[r]) * exp(-WORTH * self.shift[r])
         for r in range(len(sold)):
             errors = slope[r] ** 2 * (self.index.error[r] + self.bends.error[r])
-            weight[r] = 1 / (weight[r] + errors + by_odds[r] ** 2 * self.odds.error[r])
+            total = weight[r] + errors + by_odds[r] ** 2 * self.odds.error[r]
+            weight[r] = 1 / total if pace[r] else 0.0
         for i in range(5):
             for r in range(len(sold)):
                 self.mean[i, r] += gain[i, r] * weight[r] * (sold[r] - chance[r])
             for r in range(len(sold)):
-                growth[i, r] = 1 + FADING / 2 * pace[r] * (covariance[i, i, r] < PRIOR[i])
+                growth[i, r] = 1 + pace[r] / 2 * (covariance[i, i, r] < PRIOR[i])
         for i in range(5):
             for j in range(5):
                 for r in range(len(sold)):

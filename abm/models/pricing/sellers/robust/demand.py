@@ -10,7 +10,7 @@ from abm.core.elementary import exp, log
 from abm.core.streams import Streams, normal, uniform
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
-from abm.models.pricing.sellers.robust.challenger import Challenger
+from abm.models.pricing.sellers.robust.bandit import CURVE, PriceBandit
 from abm.models.pricing.sellers.robust.curve import BEST, Curve
 from abm.models.pricing.sellers.robust.index import Bends
 
@@ -22,11 +22,12 @@ ALARM = math.exp(12)  # the likelihood ratio at which it starts again
 
 
 class DemandLearning(SellerRule):
-    """Fit two demand curves (see `curve`), and price by Thompson sampling from the likelier.
+    """Price by Thompson sampling from a demand curve, unless a `PriceBandit` picks a single price.
 
-    In one, everyone buys at a low enough price. In the other some never do, and as their refusals
-    say little, some prices test the steep part of the curve. It starts again if a `Challenger`
-    wins, or when Page's (1954) CUSUM test finds that the odds of a sale are off by a factor of 4.
+    It fits two curves (see `curve`) to the rounds that they price, and uses the likelier. In one,
+    everyone buys at a low enough price, and in the other some never do. It starts again when Page's
+    (1954) CUSUM test finds the odds of a sale off by a factor of 4. If instead a single price sells
+    4 times as often as the curve expects, only the curves start again, from that price.
     """
 
     vigilance: float
@@ -35,22 +36,22 @@ class DemandLearning(SellerRule):
         super().start(problem, streams)
         size, count = len(streams), problem.dimension - 1
         self.everyone, self.some = Curve(count, size, True), Curve(count, size, False)
-        self.challenger = Challenger(streams, self.vigilance * self.earning)
         self.bends, self.keys = Bends(count, size), streams.grid(2)
         self.lowest = math.log(max(problem.low, 1e-9))
+        self.bandit = PriceBandit(self.lowest, size, self.vigilance * self.earning)
         self.age, self.pace, self.evidence, self.high, self.low = zeros((5, size))
         self.shift, self.location, self.spread, self.variance, self.chance = zeros((5, size))
-        self.chosen, self.usual, self.best, self.log_price = zeros((4, size))
+        self.chosen, self.log_price = zeros((2, size))
         self.offers, self.sales, self.highest = np.zeros((3, size))  # in the survey
         for r in range(size):
             self._restart(r, 0.0, 1.0)
 
     @kernel
     def _restart(self, r: int, log_price: float, sales: float) -> None:
-        """Know nothing but that about this share of offers sell at this price."""
+        """The curves know nothing but that about this share of offers sell at this price."""
         self.everyone.restart(r, log_price, sales)
         self.some.restart(r, log_price, sales)
-        self.challenger.restart(r)
+        self.bandit.curve_rounds[r] = self.bandit.curve_revenue[r] = 0.0
         self.age[r], self.evidence[r], self.high[r], self.low[r] = START, 0.0, 0.0, 0.0
 
     @kernel
@@ -71,72 +72,53 @@ class DemandLearning(SellerRule):
         self._choose(everyone.location, some.location, self.location)
         self._choose(everyone.spread, some.spread, spread)
         self._choose(everyone.covariance[BEST, BEST], some.covariance[BEST, BEST], self.variance)
-        for r in range(len(spread)):  # an estimate is the price at which half would buy
-            buying = some.buying[r] if self.chosen[r] else 1.0
-            hazard = spread[r] if self.earning else max(log(2 * buying), 0.05)
-            self.best[r] = self.location[r] + spread[r] * log(hazard)
         for r in range(len(spread)):
             log_price[r] = normal(self.keys[0, r], round)
         for r in range(len(spread)):
             log_price[r] *= min(math.sqrt(self.variance[r]), spread[r])
-        self._explore(round)
+        for r in range(len(spread)):  # an estimate is the price at which half would buy
+            buying = some.buying[r] if self.chosen[r] else 1.0
+            hazard = spread[r] if self.earning else max(log(2 * buying), 0.05)
+            log_price[r] += self.shift[r] + self.location[r] + spread[r] * log(hazard)
+        for r in range(len(spread)):
+            if self.sales[r] < SURVEY:  # every fifth is log-uniform, in case the range is too wide
+                draw = uniform(self.keys[1, r], round)
+                log_price[r] = 3 * log(draw) if round % 5 else self.lowest * draw
+            elif self.bandit.arm[r] != CURVE:
+                log_price[r] = self.bandit.log_prices[self.bandit.arm[r]]
         for r in range(len(spread)):
             log_price[r] = min(max(log_price[r], self.lowest), 0.0)
             self.offer[r] = exp(log_price[r]) if log_price[r] > self.lowest else self.problem.low
         return self.offer
 
     @kernel
-    def _explore(self, round: int) -> None:
-        """A test is as likely as the share of non-buyers times the share of revenue lost to doubt.
-
-        Every fifth price of the survey is log-uniform, in case the range is far too wide.
-        """
-        some, log_price, usual, shift = self.some, self.log_price, self.usual, self.shift
-        for r in range(len(usual)):
-            rate = (1 - some.typical[r]) * (self.variance[r] + some.variance[r]) / self.spread[r]
-            usual[r] = uniform(self.keys[1, r], round) > self.chosen[r] * rate
-        for r in range(len(usual)):
-            best, location = self.best[r], self.location[r]
-            log_price[r] += shift[r] + (best if usual[r] else location)
-        for r in range(len(usual)):
-            if self.sales[r] < SURVEY:
-                draw, usual[r] = uniform(self.keys[1, r], round), 0.0
-                log_price[r] = 3 * log(draw) if round % 5 else self.lowest * draw
-            elif self.challenger.credit[r] >= 1:
-                best, usual[r] = min(max(self.best[r] + shift[r], self.lowest), 0.0) - shift[r], 0.0
-                hazard = exp(min((best - self.location[r]) / self.spread[r], 3.0))
-                revenue = exp(best - hazard) * (some.typical[r] if self.chosen[r] else 1.0)
-                log_price[r] = shift[r] + self.challenger.post(round, r, best, revenue)
-
-    @kernel
     def observe(self, features: FloatMatrix, sold: Bools) -> None:
-        everyone, some, pace, chance = self.everyone, self.some, self.pace, self.chance
+        everyone, some, bandit = self.everyone, self.some, self.bandit
+        pace, chance = self.pace, self.chance
         for r in range(len(sold)):
-            self.age[r] += 1
-            pace[r] = 1 / self.age[r]
+            self.age[r] += bandit.arm[r] == CURVE
+            pace[r] = (bandit.arm[r] == CURVE) / self.age[r]
         everyone.learn(features[1:], self.bends.values, self.log_price, sold, pace)
         some.learn(features[1:], self.bends.values, self.log_price, sold, pace)
         for r in range(len(sold)):
             refused = 1.0 - sold[r]
             ratio = (some.chance[r] - refused) / (everyone.chance[r] - refused)
-            self.evidence[r] = self.evidence[r] * (1 - pace[r]) + log(ratio)
+            evidence = self.evidence[r] * (1 - pace[r]) + log(ratio)
+            self.evidence[r] = evidence if pace[r] else self.evidence[r]
         self._choose(everyone.chance, some.chance, chance)
         for r in range(len(sold)):
-            told, expected = 3 * self.usual[r] * sold[r], 3 * self.usual[r] * chance[r]
-            self.high[r] = max(self.high[r], 1.0) * (1 + told) / (1 + expected)
-            self.low[r] = max(self.low[r], 1.0) * (4 - told) / (4 - expected)
+            told, expected = 3.0 * sold[r], 3 * chance[r]
+            high = (1 + told) / (1 + expected if pace[r] else exp(expected))
+            low = (4 - told) / (4 - expected) if pace[r] else 1.0
+            self.high[r], self.low[r] = max(self.high[r], 1.0) * high, max(self.low[r], 1.0) * low
+        bandit.observe(self.offer, sold)
         for r in range(len(sold)):
             if self.sales[r] < SURVEY:
                 self._survey(r, sold[r])
-            elif max(self.high[r], self.low[r]) > ALARM:
+            elif max(self.high[r], self.low[r]) > ALARM and pace[r]:
                 self.offers[r] = self.sales[r] = self.highest[r] = 0.0
-            elif self.challenger.credit[r] >= 1:
-                markup = self.log_price[r] - self.shift[r]
-                buying = some.buying[r] / some.typical[r] if self.chosen[r] else 1.0
-                sales = self.challenger.settle(r, markup, sold[r], chance[r], buying)
-                if sales:
-                    self._restart(r, markup, sales)
-        self.challenger.fund(pace)
+            elif self.high[r] > ALARM:
+                self._restart(r, self.log_price[r], bandit.mean[r] / exp(self.log_price[r]))
 
     @kernel
     def _survey(self, r: int, sold: bool) -> None:
@@ -144,4 +126,5 @@ class DemandLearning(SellerRule):
         self.sales[r] += sold
         self.highest[r] = max(self.highest[r], sold * exp(self.log_price[r]))
         if self.sales[r] == SURVEY:
+            self.bandit.restart(r)
             self._restart(r, log(self.highest[r] / 2), SURVEY / self.offers[r])
