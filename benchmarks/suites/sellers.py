@@ -8,6 +8,7 @@ import pandas as pd
 
 import abm
 from benchmarks.harness import markdown, product, timed
+from benchmarks.peers.held_out_tables import HELD_OUT
 from benchmarks.peers.item_tables import FIRST, SECOND, THIRD, tables
 from benchmarks.peers.random_tables import random_tables
 from benchmarks.peers.sellers import PriceUcb, Regression
@@ -41,12 +42,13 @@ def _earnings(title: str, named: dict[str, pd.DataFrame], size: int) -> str:
         peers = [_share(items, peer, 5000, size) for peer in (Regression, PriceUcb)]
         ours, later = (
             _share(items, "robust", 5000, 8 * size),
-            _share(items, "robust", 20_000, 2 * size),
+            _share(items, "robust", 20_000, 8 * size),
         )
         shares.append([single, peers[0][0], peers[1][0], ours[0], later[0]])
         peer, error = max(peers)
         ratio, error = ours[0] / peer, np.hypot(ours[1] / ours[0], error / peer)
-        ratios = [f"{ratio:.1%} ± {100 * ratio * error:.1f}", f"{later[0] / single:.1%}"]
+        pairs = [(ratio, ratio * error), (later[0] / single, later[1] / single)]
+        ratios = [f"{mean:.1%} ± {100 * stderr:.1f}" for mean, stderr in pairs]
         rows.append([name, *(f"{each:.3f}" for each in shares[-1]), *ratios])
     rows.append(["mean", *(f"{each:.3f}" for each in np.mean(shares, axis=0)), "", ""])
     header = ["Table", "Best single price", "Regression", "Price UCB", "robust", "20,000 rounds"]
@@ -87,4 +89,5 @@ def run(quick: bool) -> Iterator[str]:
     yield _earnings("Third set", dict(tables(THIRD, 11)), size)
     yield _earnings("Fourth set", dict(trades(FOURTH, 3)), size)
     yield _earnings("Fifth set", dict(trades(FIFTH, 4)), size)
+    yield _earnings("Test set", dict(trades(HELD_OUT, 5)), 3 * size)
     yield _shortfalls(10 if quick else 200, size)
