@@ -91,13 +91,15 @@ def check(rule: type | PathLike | Mapping[str, Any]) -> None:
     """Check that your class is sound: legal moves, and the same records however it is run.
 
     Give the class, to try it in its model's starter scenario, or a scenario that uses it. Each
-    variant is played in full for 16 replications. `RunError` says what is wrong.
+    variant is played in full for 16 replications, with each class that is swept in it. `RunError`
+    says what is wrong.
     """
     from abm.experiment.running.conformance import check_setup, scenario_for
+    from abm.experiment.scenarios.code import outside_code
     from abm.experiment.scenarios.reading import read_study
 
     study = read_study(scenario_for(rule) if isinstance(rule, type) else rule, {})
-    for cell in {cell.variant: cell for cell in study.cells}.values():
+    for cell in {(cell.variant, outside_code(cell.setup)): cell for cell in study.cells}.values():
         try:
             check_setup(cell.setup)
         except RunError as error:

@@ -2,9 +2,9 @@
 
 A family takes plain classes once it has an adapter: a subclass of both `Lifted` and the family,
 declared with ``adapter=True``. The plain class's ``__init__`` names what it wants. `rng` (a NumPy
-generator), `random` (a `random.Random`) and the adapter's `offered` names are filled in, and any
-other argument is a parameter that scenarios can set and sweep. A class attribute `metrics` may
-list attributes to record.
+generator), `random` (a `random.Random`) or else a `seed`, and the adapter's `offered` names are
+filled in, and any other argument is a parameter that scenarios can set and sweep. A class attribute
+`metrics` may list attributes to record.
 """
 
 import array
@@ -29,6 +29,7 @@ from abm.core.streams import Streams
 from abm.core.usercode import name_of
 
 _GENERATORS = {"rng": np.random.default_rng, "random": random.Random}
+_SEEDS = dict.fromkeys(["seed", "random_state"], lambda key: key >> 32)  # as `RandomState` needs
 _INT32 = np.dtype(np.int32)
 _PREFIX = "argument_"  # before a field's name, so that it hides no attribute of the adapter
 
@@ -39,6 +40,7 @@ class Lifted(Part):
     user: ClassVar[type]
     methods: ClassVar[tuple[str, ...]] = ()  # that the plain class must have
     offered: ClassVar[tuple[str, ...]] = ()  # arguments that the adapter fills in
+    reserved: ClassVar[tuple[str, ...]] = ("kind",)  # keys that no argument may share
 
     @classmethod
     @functools.cache
@@ -51,10 +53,10 @@ class Lifted(Part):
         fields = {
             name: _field(argument)
             for name, argument in cls.arguments(user).items()
-            if name not in (*cls.offered, *_GENERATORS)
+            if name not in (*cls.offered, *cls.generators(user))
         }
-        if "kind" in fields:
-            raise InputError(f"{user.__name__}'s argument kind would hide its own kind; rename it")
+        for key in fields.keys() & cls.reserved:
+            raise InputError(f"{user.__name__}'s argument {key} would hide its {key}; rename it")
         hints = {}
         with contextlib.suppress(Exception):  # hints only sharpen the checks
             hints = typing.get_type_hints(inspect.getattr_static(user, "__init__"))
@@ -64,11 +66,7 @@ class Lifted(Part):
             _PREFIX + n: Annotated[t, Field(alias=n)] for n, t in types.items()
         }
         space |= {"__doc__": user.__doc__, "user": user}
-        space["__reduce__"] = lambda self: (
-            _blank,
-            (cls, user),
-            vars(self),
-        )  # it has no name to import
+        space["__reduce__"] = lambda self: (_blank, (cls, user), vars(self))  # no import finds it
         lifted: type[Lifted] = type(
             user.__name__, (cls,), {**space, **cls.traits(user), "__module__": cls.__module__}
         )
@@ -87,9 +85,21 @@ class Lifted(Part):
 
     @classmethod
     def arguments(cls, user: type) -> dict[str, inspect.Parameter]:
-        """The named arguments of the plain class."""
-        every = inspect.signature(user).parameters.items()
-        return {name: p for name, p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+        """The plain class's named arguments, and ours that its ``**kwargs`` pass on to a base."""
+        every = inspect.signature(user).parameters.values()
+        named = {p.name: p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+        bases = [base for base in user.__mro__ if inspect.isfunction(vars(base).get("__init__"))]
+        if len(bases) > 1 and any(p.kind is p.VAR_KEYWORD for p in every):
+            ours = {*cls.offered, *cls.generators(bases[1])}
+            return {name: p for name, p in cls.arguments(bases[1]).items() if name in ours} | named
+        return named
+
+    @classmethod
+    def generators(cls, user: type) -> dict[str, Any]:
+        """What makes each argument that the class draws from: its generators, or else its seed."""
+        wanted = cls.arguments(user)
+        makers = _GENERATORS if wanted.keys() & _GENERATORS else _SEEDS
+        return {name: make for name, make in makers.items() if name in wanted}
 
     @classmethod
     def parameters(cls) -> Mapping[str, FieldInfo]:
@@ -98,17 +108,13 @@ class Lifted(Part):
     def given(self) -> dict[str, Any]:
         return {name.removeprefix(_PREFIX): value for name, value in super().given().items()}
 
-    def __post_init__(self) -> None:
-        self.settings = self.given()
-
     def contents(self) -> list[Any]:
         return [self.user, *super().contents()]
 
     def populate(self, streams: Streams, **offers: Any) -> list[Any]:
         """Make `self.copies`, one for each replication, each with its own generators and values."""
-        wanted = self.arguments(self.user)
-        given = {name: value for name, value in (offers | self.settings).items() if name in wanted}
-        makers = {name: make for name, make in _GENERATORS.items() if name in wanted}
+        wanted, makers = self.arguments(self.user), self.generators(self.user)
+        given = {k: v for k, v in (offers | self.given()).items() if k in wanted and _is_set(v)}
         self.copies = [
             self.user(**copy.deepcopy(given), **{name: make(key) for name, make in makers.items()})
             for key in streams.role("plain").keys().tolist()
@@ -155,6 +161,11 @@ class Lifted(Part):
         return {
             name: np.array([getattr(each, name) for each in self.copies], float) for name in names
         }
+
+
+def _is_set(value: Any) -> bool:
+    """False for a sentinel default. Its class knows it by identity, so it must not get a copy."""
+    return type(value).__name__ not in ("object", "_HAS_DEFAULT_FACTORY_CLASS")
 
 
 def _field(argument: inspect.Parameter) -> Any:

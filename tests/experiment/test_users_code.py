@@ -1,5 +1,6 @@
 """Users' own classes, in this process. Ray's side of them is in test_ray.py."""
 
+import dataclasses
 import math
 import random
 
@@ -252,3 +253,63 @@ def test_the_conformance_check_finds_shared_state():
     abm.check(bandit(planner=PlainUcb))
     with pytest.raises(RunError, match="must not share state"):
         abm.check(bandit(planner=Shares))
+
+
+class Seeded(Idle):
+    def __init__(self, seed=42):
+        self.arm = np.random.RandomState(seed).randint(3)
+
+    def recommend(self, round):
+        return self.arm
+
+
+def test_a_class_that_takes_a_seed_gets_another_in_each_replication():
+    class Heir(Seeded):
+        def __init__(self, **keys):
+            super().__init__(**keys)
+
+    for planner in Seeded, Heir:
+        setup = setup_of("bandit", rounds=1, arms=ARMS, planner=planner)
+        best = finals(setup, 300)["best_arm"]
+        assert_mean(best, 1 / 3)
+
+
+def test_defaults_that_only_mark_an_argument_as_left_out_stay_so():
+    unset = object()
+
+    @dataclasses.dataclass
+    class Marked(Idle):
+        metrics = ("right",)
+        bonus: object = unset
+        seen: list = dataclasses.field(default_factory=list)
+
+        def __post_init__(self):
+            self.right = self.bonus is unset and self.seen == []
+
+        def recommend(self, round):
+            return 0
+
+    assert finals(setup_of("bandit", rounds=1, arms=ARMS, planner=Marked), 2)["right"].all()
+
+
+def test_an_argument_with_the_name_of_a_key_of_its_family_is_given_or_refused():
+    class Watcher(Idle):
+        metrics = ("sees",)
+
+        def __init__(self, sees=1, count=0):
+            self.sees = sees
+
+        def choose(self, round, recommended):
+            return recommended
+
+    consumer = {"kind": Watcher, "sees": 3}
+    setup = setup_of("bandit", rounds=1, arms=ARMS, planner="ucb1", consumer=consumer)
+    assert finals(setup, 1)["sees"] == 3
+    signals = {"kind": "joint", "matrix": [[0.4, 0.1], [0.1, 0.4]]}
+    with pytest.raises(InputError, match="argument count would hide"):
+        setup_of("peer_prediction", rounds=1, signals=signals, raters=Watcher)
+
+
+def test_every_swept_class_is_checked():
+    with pytest.raises(RunError, match="global random generator"):
+        abm.check(bandit(sweep={"planner": [Global, "ucb1"]}))

@@ -31,11 +31,6 @@ class PlainConsumer(Lifted, ConsumerRule, adapter=True):
         """A rater has a ``choose`` too, which takes the round alone."""
         return super().suits(user) and len(inspect.signature(user.choose).parameters) > 2
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        shared = ConsumerRule.parameters()
-        self.settings = {name: own for name, own in self.settings.items() if name not in shared}
-
     def start(self, problem: Problem, streams: Streams, public: Any) -> None:
         super().start(problem, streams, public)
         wanted = inspect.signature(self.user.choose).parameters  # type: ignore[attr-defined]

@@ -107,7 +107,7 @@ class PlainCustomers(Lifted, CustomerRule, adapter=True):
     offered = ("platforms", "rounds", "window")
 
     def start(self, platforms: int, rounds: int, streams: Streams) -> None:
-        self.populate(streams, platforms=platforms, rounds=rounds, window=self.window)
+        self.populate(streams, platforms=platforms, rounds=rounds)
 
     def choose(self, round: int, reputation: FloatMatrix, entered: Ints, out: Ints) -> None:
         numbers = entered.tolist()

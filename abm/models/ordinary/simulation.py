@@ -87,7 +87,7 @@ class Simulation(Part, family="simulation", adapter=True):
             if name not in fields:
                 fix = suggest(name, fields)
                 raise InputError(f"{chosen.kind} has no such key; {fix}", str(name))
-            if name not in defaults or not _same(value, defaults[name]):
+            if name not in defaults or repr(value) != repr(defaults[name]):
                 part.values[name] = _converted(value, fields[name].annotation, name)
         for name, field in fields.items():
             if field.is_required() and name not in table:
@@ -139,10 +139,6 @@ def _is_plain(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_plain, value))
     return value is None or type(value) in _SCALARS.values()
-
-
-def _same(value: Any, default: Any) -> bool:
-    return _is_plain(value) and repr(value) == repr(default)
 
 
 def _converted(value: Any, hint: Any, name: str) -> Any:

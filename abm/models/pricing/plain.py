@@ -10,12 +10,6 @@ from abm.models.pricing.markets import Market
 from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers import SellerRule
 
-_OFFERED = ("dimension", "rounds", "problem")
-
-
-def _offers(problem: Problem) -> dict[str, object]:
-    return dict(zip(_OFFERED, (problem.dimension, problem.rounds, problem), strict=True))
-
 
 class PlainSeller(Lifted, SellerRule, adapter=True):
     """Wraps a class with ``price(round, features)`` and ``observe(features, price, sold)``.
@@ -24,12 +18,11 @@ class PlainSeller(Lifted, SellerRule, adapter=True):
     """
 
     methods = ("price", "observe")
-    offered = (*_OFFERED, "objective")
+    offered = ("dimension", "rounds", "problem", "objective")
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
-        self.settings.pop("objective", None)  # every seller's parameter, but not every class's
-        self.populate(streams, objective=self.objective, **_offers(problem))
+        self.populate(streams, dimension=problem.dimension, rounds=problem.rounds, problem=problem)
 
     def price(self, round: int, features: FloatMatrix) -> Floats:
         items = zip(self.copies, features.T.copy(), strict=True)
@@ -49,10 +42,10 @@ class PlainBuyer(Lifted, BuyerRule, adapter=True):
     """
 
     methods = ("buys",)
-    offered = _OFFERED
+    offered = ("dimension", "rounds", "problem")
 
     def start(self, problem: Problem, market: Market, streams: Streams) -> None:
-        self.populate(streams, **_offers(problem))
+        self.populate(streams, dimension=problem.dimension, rounds=problem.rounds, problem=problem)
 
     def answer(self, round: int, offer: Offer) -> None:
         features, value, price, sold = offer

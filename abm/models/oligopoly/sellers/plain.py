@@ -15,6 +15,7 @@ class PlainSeller(Lifted, SellerRule, adapter=True):
 
     methods = ("post", "observe")
     offered = ("prices", "seller", "sellers", "cost", "rounds")
+    reserved = ("kind", "count")
 
     def start(self, seat: Seat, streams: Streams) -> None:
         self._game = game = seat.game

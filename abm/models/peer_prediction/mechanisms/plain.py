@@ -27,10 +27,9 @@ class PlainMechanism(Lifted, Mechanism, adapter=True):
     offered = ("labels", "joint")
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        self._remembers, self._factor = hasattr(self.user, "observe"), 1.0
-        if "scale" not in self.arguments(self.user):  # a class that has one applies it itself
-            self._factor = float(self.settings.pop("scale"))
+        self._remembers = hasattr(self.user, "observe")
+        # A class that takes a scale applies it itself.
+        self._factor = 1.0 if "scale" in self.arguments(self.user) else self.scale
 
     def fit(self, joints: Floats, truths: Floats | None = None) -> None:
         super().fit(joints)
@@ -72,8 +71,7 @@ class PlainMechanism(Lifted, Mechanism, adapter=True):
 
     def has_theory(self) -> bool:
         """With two raters, no memory and no chance, a table of payments says everything."""
-        chancy = {"rng", "random"} & self.arguments(self.user).keys()
-        return self.raters == 2 and not self._remembers and not chancy
+        return self.raters == 2 and not self._remembers and not self.generators(self.user)
 
     def values(self, profile: Floats) -> Floats:
         (own,) = self._populate(Streams(0, range(1)), self.joints[0, 1])

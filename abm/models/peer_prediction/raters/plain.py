@@ -21,10 +21,7 @@ class PlainRater(Lifted, RaterRule, adapter=True):
 
     methods = ("choose", "observe")
     offered = ("labels", "rounds", "game")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        del self.settings["count"]
+    reserved = ("kind", "count")
 
     def start(self, game: Game, seat: Seat, page: Page, totals: Array) -> None:
         super().start(game, seat, page, totals)
