@@ -146,7 +146,7 @@ class Part:
         yield self
         for value in self.contents():
             items = value.values() if isinstance(value, dict) else value
-            for item in items if isinstance(value, list | dict) else [value]:
+            for item in items if isinstance(value, list | tuple | dict) else [value]:
                 yield from item.walk() if isinstance(item, Part) else [item]
 
     @classmethod

@@ -140,10 +140,20 @@ def test_an_imported_class_finds_its_own_modules_and_settings_on_a_worker(tmp_pa
     assert results.cells[0].final("people").tolist() == [14, 14]
 
 
-def test_code_with_no_file_is_compared_by_its_text_and_constants(tmp_path):
+@pytest.mark.parametrize(
+    ("constant", "use"),
+    [
+        ("{}", "RARELY"),
+        ("dict(after={})", "RARELY['after']"),
+        ("[eval('lambda: {}')]", "RARELY[0]()"),
+        ("pd.Series([{}]).to_numpy()", "RARELY[0]"),
+    ],
+)
+def test_code_with_no_file_is_compared_by_its_text_and_constants(tmp_path, constant, use):
     def defined(rarely):
-        space = {"__name__": "a_notebook", "RARELY": rarely}
-        lines = "def recommend(s, round): return int(round > RARELY)", "def observe(*a): pass"
+        space = {"__name__": "a_notebook", "pd": pd}
+        exec(f"RARELY = {constant.format(rarely)}", space)
+        lines = f"def recommend(s, round): return int(round > {use})", "def observe(*a): pass"
         exec("\n    ".join(["class Rule:", *lines]), space)
         return bandit(planner=space["Rule"], rounds=5)
 

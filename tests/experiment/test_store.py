@@ -249,3 +249,9 @@ def test_a_cell_that_failed_at_once_can_be_mended_and_the_rest_is_reused(tmp_pat
     assert len(played) == 20
     assert pd.read_parquet(tmp_path / "records").equals(run(mended).records())
     assert results.complete
+
+
+def test_stored_names_become_json_when_a_table_joins_their_sweep(tmp_path):
+    run(bandit(sweep={"planner": ["ucb1"]}), tmp_path)
+    results = run(bandit(sweep={"planner": ["ucb1", {"kind": "exp3"}]}, replications=21), tmp_path)
+    pd.testing.assert_frame_equal(pd.read_parquet(results.files.records), results.records())

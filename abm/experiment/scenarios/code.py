@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -45,13 +46,15 @@ class Reach:
     """All that a class or a function may use.
 
     `modules` are the names of those that it starts from, as `project` finds them. Code with no
-    module of its own, as in a script or a notebook, is `inline`: its text, and its constants.
+    module of its own, as in a script or a notebook, is `inline`: its text, and its constants. Those
+    that are lists, tables or other objects are its `data`.
     """
 
     project: Project
     modules: set[str] = field(default_factory=set)
     late: set[str] = field(default_factory=set)  # those that inline code imports as it runs
     inline: list[str] = field(default_factory=list)
+    data: list[Any] = field(default_factory=list)
 
     @classmethod
     def of(cls, code: Any) -> "Reach":
@@ -70,9 +73,12 @@ class Reach:
                 self.inline.append(repr(item))
             elif isinstance(item, tuple):
                 self._follow(item, seen)
-            elif isinstance(item, type | FunctionType | ModuleType) and id(item) not in seen:
+            elif id(item) not in seen:
                 seen.add(id(item))
-                if not isinstance(item, ModuleType) and _is_inline(item):
+                if not isinstance(item, type | FunctionType | ModuleType):
+                    self.data.append(item)
+                    self._follow(_code_in(item), seen)
+                elif not isinstance(item, ModuleType) and _is_inline(item):
                     self._follow(self._members(item), seen)
                 else:
                     self.modules.add(module_of(item))
@@ -90,6 +96,14 @@ class Reach:
         self.modules |= self.late
         used = [item.__globals__.get(s.argval) for s in steps if s.opname == "LOAD_GLOBAL"]
         return [item.__defaults__, *inspect.getclosurevars(item).nonlocals.values(), *used]
+
+
+def _code_in(item: Any) -> Iterator[Any]:
+    """The functions that an object lists or wraps, and its class if that is the user's."""
+    if isinstance(item, partial | cached_property):
+        return iter([item.func])
+    inner = item.values() if isinstance(item, dict) else item if isinstance(item, list) else []
+    return filter(callable, [*inner, is_users(type(item).__module__) and type(item)])
 
 
 def _is_inline(code: Any) -> bool:

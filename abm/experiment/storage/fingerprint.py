@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from abm.core.folder import PRODUCT
+from abm.core.hashing import content_hash
 from abm.core.parts import Part
 from abm.core.setup import Setup
 from abm.experiment.scenarios.code import Reach, outside_code
@@ -49,7 +50,7 @@ class Fingerprints:
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
         self._packages = set[str]()
-        self._code: dict[Any, dict[str, str]] = {}
+        self._hashed = functools.cache(self._hash)
 
     def of(self, setup: Setup) -> dict[str, str]:
         """Note a setup's input files and libraries, and return the hashes of the user's source."""
@@ -61,9 +62,7 @@ class Fingerprints:
                 self._packages.add(item.kind)
         found = defaultdict(set)
         for code in outside_code(setup):
-            if code not in self._code:
-                self._code[code] = self._hash(code)
-            for name, hashed in self._code[code].items():
+            for name, hashed in self._hashed(code).items():
                 found[name].add(hashed)
         return {name: digest(sorted(found[name])) for name in sorted(found)}
 
@@ -77,6 +76,9 @@ class Fingerprints:
         for source in sources.values():
             if source.text is not None:
                 texts[source.path.name].append(source.text.replace(b"\r\n", b"\n").hex())
+        for value in reach.data:
+            with contextlib.suppress(Exception):  # such as an open file
+                reach.inline.append(content_hash(value))
         inline = {code.__qualname__: digest(reach.inline)} if reach.inline else {}
         return inline | {name: digest(sorted(each)) for name, each in texts.items()}
 

@@ -97,7 +97,9 @@ class Columns:
         return pa.Table.from_arrays(columns, schema=pa.schema(fields))
 
     def conform(self, labels: Mapping[str, Any], replications: range, data: bytes) -> bytes:
-        """A shard written for other columns, in these. One that fits is returned as it is."""
-        if pq.ParquetFile(pa.BufferReader(data)).schema_arrow.equals(self.schema):
+        """A shard written for other columns or labels, in these. One that fits stays as it is."""
+        file = pq.ParquetFile(pa.BufferReader(data))
+        first = file.iter_batches(1, columns=list(labels), use_threads=False)
+        if file.schema_arrow.equals(self.schema) and next(first).to_pylist() == [labels]:
             return data
         return self.encode(labels, decode(data, replications, self.metrics))
