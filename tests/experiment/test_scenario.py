@@ -11,6 +11,7 @@ import abm
 from abm import InputError
 from abm.experiment.scenarios.checkpoints import checkpoints
 from abm.experiment.scenarios.reading import read_study
+from abm.experiment.scenarios.sources import parse_setting
 from tests.support import bandit
 
 TWO = {"eps": {"planner": {"kind": "epsilon_greedy"}}, "ucb": {"planner": {"kind": "ucb1"}}}
@@ -199,3 +200,23 @@ def test_variants_that_would_become_the_same_are_refused(overrides):
     }
     with pytest.raises(InputError, match="'usual' and 'bold' differ only in a key that is swept"):
         read_study(bandit(variants=variants), overrides)
+
+
+@pytest.mark.parametrize("later", [{"planner": "epsilon_greedy"}, {"sweep.planner": ["ucb1"]}])
+def test_an_override_is_not_undone_by_a_later_one(later):
+    with pytest.raises(InputError, match="after it would undo it"):
+        read_study(bandit(planner="epsilon_greedy"), {"planner.epsilon": 0.4, **later})
+
+
+def test_pythons_false_is_not_text():
+    assert [parse_setting(f"a={x}")[1] for x in ("False", "TRUE", '"False"')] == [
+        False,
+        True,
+        "False",
+    ]
+
+
+def test_a_range_meets_zero_exactly_and_equal_points_run_once():
+    sweep = {"arms.means.0": {"low": -0.3, "high": 0.1, "count": 5}}
+    assert points(bandit(arms=GAUSSIAN, sweep=sweep))[3][1] == {"arms.means.0": 0}
+    assert len(points(bandit(arms=GAUSSIAN, sweep={"points": {"arms.sd": [1, 1.0, 2]}}))) == 2

@@ -2,7 +2,6 @@
 
 import typing
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +19,8 @@ class NoSuchKey(LookupError):
         self.known = known
 
 
-@dataclass(frozen=True)
-class Choices:
+class Choices(list[Any]):
     """A value that, when assigned, gathers every value which the key could take."""
-
-    found: list[Any]
 
 
 def assign(
@@ -59,7 +55,7 @@ def assign(
     if step not in kind.parameters():
         raise NoSuchKey(list(kind.parameters()))
     if isinstance(value, Choices) and not rest:
-        value.found.extend(kind.choices(step, table, folder))
+        value.extend(kind.choices(step, table, folder))
     field, inner = kind.parameters()[step], table.get(step)
     if inner is None and rest not in ([], ["kind"]):
         inner = default_of(field)

@@ -57,7 +57,6 @@ def _values(table: Table, column: Column) -> list[Any]:
         # A seed may have more digits than a float.
         return [int(x if x.isdecimal() else value) for x, value in zip(texts, values, strict=True)]
     labels, codes = table.labels(column)
-    labels = [x.lower() if x.lower() in ("true", "false") else x for x in labels]
     settings = [parse_setting(f"value={label}")[1] for label in labels]
     dated = [hasattr(value, "isoformat") for value in settings]  # a date is a name, as of a test
     return [labels[code] if dated[code] else settings[code] for code in codes]

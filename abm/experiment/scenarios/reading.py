@@ -1,6 +1,7 @@
 """Checking a scenario, and crossing its variants with its sweep."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -22,7 +23,7 @@ from abm.experiment.scenarios.keys import Choices, NoSuchKey, assign, family_in
 from abm.experiment.scenarios.points import with_points
 from abm.experiment.scenarios.sources import check_size, locate, read_toml
 from abm.experiment.scenarios.study import Cell, Study, refuse_collisions
-from abm.experiment.scenarios.sweep import MOST_CELLS, Sweep, flatten
+from abm.experiment.scenarios.sweep import MOST_CELLS, Sweep, flatten, identity
 from abm.models.ordinary import Ordinary
 
 MOST_REPLICATIONS = 10**8
@@ -83,9 +84,12 @@ class _Scenario:
         self.swept = flatten(with_points(self.outline.sweep or {}, self.folder))
         if self.outline.algorithms is not None:
             self._pair(self.outline.algorithms)
-        for key, value in overrides.items():
-            if key not in _OWN:
-                self._override(key, value)
+        keys = [key for key in overrides if key not in _OWN]
+        for key, later in itertools.combinations(keys, 2):
+            if key.startswith(f"{later.removeprefix('sweep.')}."):
+                raise InputError(f"cannot set {key}: setting {later} after it would undo it")
+        for key in keys:
+            self._override(key, overrides[key])
         self.sweep = Sweep(self.swept, self._choices)
 
     def _pair(self, algorithms: Any) -> None:
@@ -119,10 +123,9 @@ class _Scenario:
 
     def _choices(self, key: str) -> list[Any]:
         """Every value of a key, from the first variant that has it."""
-        found: list[Any] = []
         for variant in self.variants:
             with contextlib.suppress(NoSuchKey):
-                self._assign(variant, self._table(variant), key.split("."), Choices(found))
+                self._assign(variant, self._table(variant), key.split("."), found := Choices())
                 return found
         raise InputError("no variant has this key, so none can list its values", "sweep", key)
 
@@ -190,7 +193,7 @@ class _Scenario:
         # Whole parts first, then kinds, so that the keys inside them see what they will be.
         order = sorted(self.sweep.keys, key=lambda k: (k.count("."), not k.endswith(".kind")))
         for variant in self.variants:
-            seen = set[str]()
+            seen = set[Any]()
             for point in self.sweep.points():
                 table, swept = self._table(variant), {}
                 for key in order:
@@ -199,11 +202,11 @@ class _Scenario:
                         swept[key] = plain(point[key])
                     except NoSuchKey as error:
                         known += [] if seen else error.known
-                if (identity := json.dumps(swept)) in seen:
+                if (place := (*swept, *map(identity, swept.values()))) in seen:
                     continue
                 if not seen:
                     self._refuse_twins(variant, table, firsts)
-                seen.add(identity)
+                seen.add(place)
                 used.update(swept)
                 try:
                     yield Cell(variant, swept, Setup.build(table, self.folder))

@@ -85,7 +85,7 @@ def standalone_text(path: Path) -> str:
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
-    """The key and value of ``KEY=VALUE``. The value is TOML, or else plain text.
+    """The key and value of ``KEY=VALUE``. The value is TOML, True or False, or else plain text.
 
     >>> parse_setting("arms.means=[0.1, 0.2]"), parse_setting("planner.kind=ucb1")
     (('arms.means', [0.1, 0.2]), ('planner.kind', 'ucb1'))
@@ -96,5 +96,5 @@ def parse_setting(text: str) -> tuple[str, Any]:
     try:
         parsed = _parsed(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
-        parsed = value.strip()
+        parsed = {"true": True, "false": False}.get(value.strip().lower(), value.strip())
     return key.strip().replace('"', ""), parsed

@@ -50,6 +50,7 @@ class Range(Part, family="range", kind="range"):
 
     def _between(self, low: float, high: float, levels: Floats) -> list[float]:
         values = low * (high / low) ** levels if self.log else low + (high - low) * levels
+        values[np.abs(values) < 1e-15 * -low] = 0  # not 5e-17
         return [float(f"{value:.12g}") for value in values]  # 0.3, not 0.30000000000000004
 
 
@@ -178,6 +179,11 @@ def _rows(columns: dict[str, Any], crossed: list[str]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
+def identity(value: Any) -> Any:
+    """What tells a plain swept value from the others. It is the same for 1 and 1.0."""
+    return json.dumps(value, sort_keys=True) if isinstance(value, list | dict) else value
+
+
 def _listed(key: str, values: Any) -> list[Any]:
     if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
         raise InputError("should be a list of the values to try, or a range", "sweep", key)
@@ -186,8 +192,7 @@ def _listed(key: str, values: Any) -> list[Any]:
     listed = values.tolist() if isinstance(values, np.ndarray) else list(values)
     seen = set()
     for value in map(plain, listed):
-        identity = json.dumps(value, sort_keys=True) if isinstance(value, list | dict) else value
-        if identity in seen:
+        if identity(value) in seen:
             raise InputError(f"lists {value!r} twice; remove one", "sweep", key)
-        seen.add(identity)
+        seen.add(identity(value))
     return listed
