@@ -89,7 +89,9 @@ class Beta(Distribution, kind="beta"):
     def quantile(self, levels: Floats) -> Floats:
         from scipy import special
 
-        return np.asarray(special.betaincinv(self.a, self.b, levels))
+        # SciPy 1.17 is far out if a shape is exactly 1,000 and the other is huge.
+        a, b = (math.nextafter(x, 0) if x == 1000 else x for x in (self.a, self.b))
+        return np.asarray(special.betaincinv(a, b, levels))
 
     def frozen(self) -> Any:
         from scipy import stats

@@ -139,3 +139,9 @@ def test_ties_and_weights_are_followed():
     pick_weighted(np.repeat([[0.0], [1], [0], [2], [0]], len(out), axis=1), keys(len(out)), 1, out)
     assert set(out) == {1, 3}
     assert stats.binomtest(int((out == 1).sum()), len(out), 1 / 3).pvalue > RARE
+
+
+@pytest.mark.parametrize(("a", "b"), [(1000, 1e10), (1e9, 1000)])
+def test_a_beta_with_a_shape_of_a_thousand_has_its_median_near_its_mean(a, b):
+    beta = Distribution.build({"kind": "beta", "a": a, "b": b})
+    assert abs(beta.quantile(np.array(0.5)) - a / (a + b)) < stats.beta.std(a, b) / 20
