@@ -89,14 +89,14 @@ def replay(
 def _show(comparison: "Comparison") -> None:
     from abm.results.text import number
 
-    def texts(value: float, low: float, high: float, error: float) -> tuple[str, str]:
-        span = "n/a" if math.isnan(low) else f"{number(low, error)} to {number(high, error)}"
-        return number(value, error), span
+    def texts(value: float, row: Any, error: float) -> tuple[str, str]:
+        span = f"{number(row.ci_low, error)} to {number(row.ci_high, error)}"
+        return number(value, error), "n/a" if math.isnan(row.ci_low) else span
 
     rows, pairs = [], comparison.differences
     for row in comparison.summary.itertuples():
         error = max(abs(row.value), (row.ci_high - row.ci_low) / 4) / 100
-        value = texts(row.value, row.ci_low, row.ci_high, error)
+        value = texts(row.value, row, error)
         others = ("" if math.isnan(x) else number(x, error) for x in (row.ipw, row.dr))
         rows.append((row.planner, row.method, *value, f"{row.effective_sample_size:,.1f}", *others))
     header = "planner", "method", "mean reward", "95% interval", "effective rows"
@@ -104,9 +104,8 @@ def _show(comparison: "Comparison") -> None:
     if len(pairs) > 1:
         leads = []
         for pair in pairs[pairs["planner"] == pairs["planner"][0]].itertuples():
-            ends = pair.ci_low, pair.ci_high
-            error = (pair.ci_high - pair.ci_low) / 4
-            leads.append((pair.planner, pair.less, *texts(pair.difference, *ends, error)))
+            lead = texts(pair.difference, pair, (pair.ci_high - pair.ci_low) / 4)
+            leads.append((pair.planner, pair.less, *lead))
         show_table(["planner", "less", "difference", "95% interval"], leads, left=2)
     say(comparison.verdict, *comparison.notes)
 

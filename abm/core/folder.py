@@ -104,10 +104,8 @@ class Folder:
         found = defaultdict(list)
         for path in sorted(self.records.glob("*.parquet"), key=lambda path: path.name):
             if match := _SHARD.fullmatch(path.name):
-                cell, start, stop, checksum = match.groups()
-                found[int(cell)].append(
-                    Shard(path, range(int(start), int(stop)), int(checksum, 16))
-                )
+                cell, start, stop = map(int, match.group(1, 2, 3))
+                found[cell].append(Shard(path, range(start, stop), int(match[4], 16)))
         return found
 
     def write(self, path: Path, data: bytes) -> None:

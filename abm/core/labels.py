@@ -34,9 +34,8 @@ def read_labels(table: Any, known: Mapping[str, int]) -> dict[str, Label]:
     found = {}
     for key, given in _dotted(table, known):
         if key not in known:
-            raise InputError(
-                f"the study has nothing named {key!r}; {suggest(key, known)}", "labels"
-            )
+            fix = suggest(key, known)
+            raise InputError(f"the study has nothing named {key!r}; {fix}", "labels")
         match given:
             case str():
                 found[key] = Label(given, None)
@@ -47,9 +46,8 @@ def read_labels(table: Any, known: Mapping[str, int]) -> dict[str, Label]:
             case _:
                 forms = 'a name, a list of names for its values, or { name = "…", values = […] }'
                 raise InputError(f"should be {forms}", "labels", key)
-        if (names := found[key].values) is not None and not len(set(names)) == len(names) == known[
-            key
-        ]:
+        names = found[key].values
+        if names is not None and not len(set(names)) == len(names) == known[key]:
             fix = f"give {known[key]:,} different names, one for each swept value"
             raise InputError(fix if known[key] else "is not swept; give one name", "labels", key)
     shown = Counter(found[key].name or key if key in found else key for key in known)

@@ -13,6 +13,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -93,7 +94,7 @@ def imports_in(text: bytes) -> Imports:
     return Imports(tuple(names(tree)), tuple(late), computed)
 
 
-class Project:
+class Project(Loader):
     """The user's modules that are found from some folders, and those of them that have run."""
 
     def __init__(self, roots: Iterable[Path] = ()) -> None:
@@ -172,9 +173,6 @@ class Project:
                 sys.modules.pop(name, None)
                 sys.modules.update({name: self.modules[name]} if name in self.modules else {})
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        """Python's loader protocol: an ordinary module will do."""
-
     def exec_module(self, module: ModuleType) -> None:
         """Python's loader protocol: run the text that was read."""
         source = self.sources[module.__name__]
@@ -194,7 +192,7 @@ class _Finder:
         source = project.sources[name]
         if target:  # `importlib.reload` asks for the file as it is now
             source = project.sources[name] = Source.read(source.path)
-        spec = ModuleSpec(name, project, origin=str(source.path))  # type: ignore[arg-type]
+        spec = ModuleSpec(name, project, origin=str(source.path))
         spec.has_location = source.text is not None
         if source.package_folder:
             spec.submodule_search_locations = [str(source.package_folder)]

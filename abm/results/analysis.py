@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from abm.core.arrays import Array, Floats
-from abm.core.errors import InputError, suggest
+from abm.core.errors import InputError, chosen, suggest
 from abm.core.folder import RECORD_COLUMNS
 from abm.results.sampling import Sampling
 from abm.results.stats import TAIL, Estimate, curved, estimate
@@ -40,8 +40,7 @@ class _Cell(NamedTuple):
 
 def _cells(records: pd.DataFrame, metric: str) -> Iterator[_Cell]:
     keys = _keys(records)
-    if metric not in (metrics := list(records.columns[records.columns.get_loc("round") + 1 :])):
-        raise InputError(f"unknown metric {metric!r}; {suggest(metric, metrics)}")
+    chosen("metric", [metric], records.columns[records.columns.get_loc("round") + 1 :])
     samplings = json.loads(records.attrs.get("sampling", "[]"))
     for values, rows in records.groupby(keys, dropna=False, sort=False):
         table = rows.pivot(index="replication", columns="round", values=metric)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
-from abm.core.errors import InputError, suggest
+from abm.core.errors import chosen
 from abm.results.cells import Cells
 
 if TYPE_CHECKING:
@@ -127,8 +127,7 @@ def drawn(cells: Cells, overview: bool = False) -> Blocks:
     load_reports()
     for request in dict.fromkeys(request for cell in cells for request in cell.sections):
         name, *argument = request.split(":", 1)
-        if name not in _SECTIONS:
-            raise InputError(f"the report has no section {name!r}; {suggest(name, _SECTIONS)}")
+        chosen("section of the report", name, _SECTIONS)
         draw, is_overview = _SECTIONS[name]
         if is_overview == overview:
             yield from (block for block in draw(cells, *argument) if getattr(block, "rows", True))

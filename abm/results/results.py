@@ -203,11 +203,8 @@ class Results:
         """What a Mesa model's scenario asked to `keep`: "agents", "agents.TYPE", or a table."""
         listed = [entry.get("tables", []) for entry in self.manifest["cells"]]
         if not (known := dict.fromkeys(each for names in listed for each in names)):
-            raise InputError(
-                'nothing was kept; run a mesa scenario with keep = ["agents", "tables"]'
-            )
-        if name not in known:
-            raise InputError(f"no table is called {name!r}; {suggest(name, known)}")
+            raise InputError('nothing was kept; give a mesa scenario keep = ["agents", "tables"]')
+        chosen("table", name, known)
         shards, cells, frames = self.files.shards(), [], []
         for cell, names in zip(self.cells, listed, strict=True):
             for shard in shards[cell.id] if name in names else ():

@@ -1,6 +1,7 @@
 """The caller's end of Ray: a private instance, or an existing cluster."""
 
 import contextlib
+import functools
 import pickle
 import shutil
 import sys
@@ -22,6 +23,7 @@ _SHUTDOWN_SECONDS = 10
 _ATTEMPTS = 4  # of a job whose worker or node is lost
 QUIET_SECONDS = 10  # after which waiting for a cluster is said
 LOST_SECONDS = 120  # after which it is given up
+_NO_CORES = "Waiting for the cluster, which has no free CPU. Ctrl-C stops this run."
 
 
 class RayPool:
@@ -32,13 +34,13 @@ class RayPool:
     def __init__(
         self, driver: Child, log: IO[bytes], most: int | None, say: Callable[[str], None]
     ) -> None:
-        self._driver, self._log, self._most, self._say = driver, log, most, say
+        self._driver, self._log, self._most = driver, log, most
+        self._say, self.cores = functools.cache(say), 1  # each thing is said once
         self._tasks: dict[int, tuple[list[Job], dict[int, Outcome]]] = {}
         self.depth = 1 if most else 2  # a second task for each core would use more of a cluster
-        self.cores, self._starved = 1, False
         _, _, free = self._receive()
         if not free:
-            self._wait_for_cores()
+            self._say(_NO_CORES)
 
     def submit(self, number: int, jobs: list[Job]) -> None:
         self._tasks[number] = [replace(job, setup=pack(job.setup)) for job in jobs], {}
@@ -67,13 +69,12 @@ class RayPool:
 
     def _receive(self) -> tuple[Any, ...]:
         """The driver's next message. While all is well, it sends the cores every second."""
-        began, said = time.monotonic(), False
+        began = time.monotonic()
         while (message := self._driver.receive()) == ("quiet",):
             if (waited := time.monotonic() - began) > LOST_SECONDS:
                 raise self._stopped(f"no answer in {LOST_SECONDS} s")
-            if waited > QUIET_SECONDS and not said:
+            if waited > QUIET_SECONDS:
                 self._say(f"Waiting for Ray, which has not answered for {QUIET_SECONDS} s.")
-                said = True
         if message == ("ended",):
             self._log.seek(0)
             text = self._log.read().decode(errors="replace")
@@ -82,13 +83,8 @@ class RayPool:
         if message[0] == "cores":
             self.cores = max(1, min(message[1], self._most or message[1]))
             if not message[1]:
-                self._wait_for_cores()
+                self._say(_NO_CORES)
         return message
-
-    def _wait_for_cores(self) -> None:
-        if not self._starved:
-            self._say("Waiting for the cluster, which has no free CPU. Ctrl-C stops this run.")
-        self._starved = True
 
     def _stopped(self, cause: str) -> RunError:
         kept = "finished work is kept, and the same command resumes it"
