@@ -30,7 +30,7 @@ NAMES, SEEN, PRICES = (
 )
 CLEAN = 'name,seen,price\n"Café, with a comma",3121,0.5\n"Say ""hi""",12,-2\nNA,1000000,1234.25\n'
 BODY = CLEAN.partition("\n")[2]
-ASKED = "cp1250", "cp1253", "cp1254", "gbk", "cp949", "mac_roman"  # a word or two leave doubt
+STATED = "cp1250", "cp1254", "cp1257", "mac_roman"  # Latin letters that are not Western
 SPELLINGS = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -245,6 +245,7 @@ def test_what_excel_saves_is_read(tmp_path, encoding):
         ("cp1253", "Πράσινο"),
         ("cp1254", "Yeşil düğme"),
         ("cp1255", "כפתור ירוק"),
+        ("cp1257", "Žalias mygtukas ė"),
         ("cp932", "緑色の大きな購入ボタンです"),
         ("gbk", "绿色按钮"),
         ("cp949", "녹색 버튼"),
@@ -252,18 +253,15 @@ def test_what_excel_saves_is_read(tmp_path, encoding):
         ("mac_roman", "Grüner Knopf"),
     ],
 )
-def test_a_legacy_encoding_is_read_rightly_or_asked_about(tmp_path, encoding, name):
+def test_a_legacy_encoding_is_recognised_or_can_be_stated(tmp_path, encoding, name):
     path = write(tmp_path, f"name;n\nplain;1\n{name};2\n{name};3\n".encode(encoding))
     stated = read(path, "name", encoding=encoding)
     assert stated.labels("name")[0] == ["plain", name]
     assert not stated.notes
-    assert read(path, "n").numbers("n").tolist() == [1, 2, 3]  # the doubt does not bear on these
-    if encoding in ASKED:
-        with pytest.raises(InputError, match=r"row 3: .* may hold .* or .*; set encoding"):
-            read(path, "name")
-    else:
-        assert read(path, "name").labels("name")[0] == ["plain", name]
-        assert f"was read as {encoding}" in read(path, "name").notes[0]
+    assert read(path, "n").numbers("n").tolist() == [1, 2, 3]
+    guessed = read(path, "name")
+    assert "set encoding" in guessed.notes[0]
+    assert encoding in STATED or guessed.labels("name")[0] == ["plain", name]
 
 
 @pytest.mark.parametrize("name", ["Café", "don’t", "Größe", "Zoë", "A – B", "5 µg", "£3", "¥300"])
@@ -287,7 +285,7 @@ def test_a_currency_sign_alone_is_western(tmp_path, amount):
 def test_exports_in_two_encodings_do_not_split_a_name(tmp_path, encoding, name):
     row = f"{name},1\n"
     path = write(tmp_path, b"name,n\n" + 3 * row.encode(encoding) + row.encode())
-    with pytest.raises(InputError, match=r"may hold|in UTF-8, not in"):
+    with pytest.raises(InputError, match="in UTF-8, not in"):
         read(path, "name")
     with pytest.raises(InputError, match=f"row 5: .* '{name}' in UTF-8, not in {encoding}"):
         read(path, "name", encoding=encoding)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from chardet import detect_all
+from chardet import detect
 from pyarrow import ArrowInvalid, BufferReader, input_stream, parquet
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 from python_calamine import load_workbook
@@ -20,8 +20,9 @@ from python_calamine import load_workbook
 from abm.core.errors import InputError, suggest
 from abm.core.tables.table import MOST_BYTES, MOST_ROWS, SEARCHED_ROWS, check_size
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "gb18030", "mac_roman"]
-_ENCODINGS += [f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949, 950)]
+#: One code page for each script, since a few names cannot tell the Latin ones apart.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "gb18030"]
+_ENCODINGS += [f"cp{page}" for page in (1251, 1252, 1253, 1255, 1256, 874, 932, 949, 950)]
 _UNCALCULATED = "has a formula with no stored value; open the workbook in a spreadsheet and save it"
 csv.field_size_limit(MOST_BYTES - 1)  # a cell may be as long as its file
 
@@ -116,10 +117,8 @@ def _utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, Any, tup
     lines = islice((line for line in io.BytesIO(data) if not line.isascii()), 1000)
     words = [x for x in dict.fromkeys(re.split(rb"[\s\d,;]", b"".join(lines))) if not x.isascii()]
     sample = data if b"\0" in data else b" ".join(words)
-    found = detect_all(sample, True, include_encodings=_ENCODINGS, compat_names=False)
-    scores = {each["encoding"] or "utf-8": each["confidence"] for each in found}
-    scores["cp1252"] = 1.45 * scores.get("cp1252", 0) + 0.003  # the commonest, even for a lone £
-    best, top = encoding or max(scores, key=scores.__getitem__), max(scores.values())
+    found = detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    best = encoding or found["encoding"] or "utf-8"
     try:
         text = data.decode(best).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError):
@@ -127,18 +126,17 @@ def _utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, Any, tup
         raise InputError(f"{name} is not {best} text; {fix}", "encoding") from None
     if "utf" in best.lower() or text == data:
         return text, None, ()
-    rivals = [x for x in scores if 1.5 * scores[x] > top or (x == "cp1252" and top < 0.1)]
 
     def doubt(cell: str) -> str:
+        """Rows that were saved in two encodings would spell one name in two ways."""
         other = (raw := cell.encode(best)).decode(errors="replace")  # few texts pass for UTF-8
-        if "\ufffd" not in other and (len(raw) == len(cell) or other.encode() in text):
-            return f"holds {other[:40]!r} in UTF-8, not in {best}; save all the rows alike"
-        meant = {raw.decode(each, "replace"): each for each in rivals if not encoding}
-        listed = " or ".join(f"{word[:40]!r} in {each}" for word, each in meant.items())
-        return f"may hold {listed}; set encoding to that of the file" if len(meant) > 1 else ""
+        if cell.isascii() or "\ufffd" in other:
+            return ""
+        is_mixed = len(raw) == len(cell) or other.encode() in text
+        return f"holds {other[:40]!r} in UTF-8, not in {best}; save all the rows alike" * is_mixed
 
     note = f"{name} is not UTF-8, and was read as {best}. If names look garbled, set encoding."
-    return text, lambda cell: "" if cell.isascii() else doubt(cell), () if encoding else (note,)
+    return text, doubt, () if encoding else (note,)
 
 
 def _text(name: str, data: bytes, separator: str, doubt: Any, notes: tuple[str, ...]) -> Reading:
