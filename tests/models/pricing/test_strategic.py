@@ -53,6 +53,23 @@ def test_nothing_is_gained_from_a_seller_who_never_learns():
     assert not np.any([played["gain"], played["seller_loss"], played["lies"]])
 
 
+def test_she_lies_for_as_long_as_it_pays_however_little_those_rounds_weigh():
+    class Relenting:
+        """A refusal halves the next price, but only in the first 100 rounds."""
+
+        refused = False
+
+        def price(self, round, features):
+            return 0.3 if self.refused and round <= 100 else 0.6
+
+        def observe(self, features, price, sold):
+            self.refused = not sold
+
+    buyer = patient(0.5, shades=[0.5], lengths=[10, 50, 100, 200], samples=1)
+    setup = market(Relenting, 1, buyer, 200, length=0.7)
+    assert finals(setup, 1)["seller_loss"] == pytest.approx(100 * 0.6 - 50 * 0.3)
+
+
 def test_lost_revenue_shows_what_regret_hides():
     class Half:
         def price(self, round, features):

@@ -1,6 +1,7 @@
 """The strategic buyer of Amin, Rostamizadeh and Syed, "Learning prices for repeated auctions with
 strategic buyers" (2013). Theirs has any strategy, and ours the best of a family."""
 
+import bisect
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -39,28 +40,35 @@ class Patient(Strategic, kind="patient"):
     lengths: Annotated[list[Count], Field(min_length=1)] | None = None
     samples: Annotated[Count, Field(le=10_000)] = 32
 
-    weight = Variable(float)
     total_weight = Variable(float)
 
-    def __post_init__(self) -> None:
-        self.shade, self.length = 0.0, 0
+    shade, length, since = 0.0, 0, 0  # her plan, and the round after which her surplus counts
 
-    def following(self, shade: float, length: int) -> Self:
+    def following(self, shade: float, length: int, since: int = 0) -> Self:
         """The same buyer, with this plan."""
         buyer = type(self)(**self.given())
-        buyer.shade, buyer.length = shade, length
+        buyer.shade, buyer.length, buyer.since = shade, length, since
         return buyer
 
     def choose(self, rounds: int, simulate: Callable[[Self, int], Self]) -> None:
-        """Adopt the best plan. `simulate` returns a buyer as she is after so many rounds."""
-        if self.discount < 1:
-            rounds = min(rounds, math.ceil(math.log(NEGLIGIBLE) / math.log(self.discount)))
-        lengths = self.lengths or [3**n for n in range(20)]
-        family = itertools.product(self.shades, sorted({min(n, rounds) for n in lengths}))
-        self.shade, self.length = max(
-            [(0.0, 0), *family],
-            key=lambda plan: math.fsum(simulate(self.following(*plan), rounds).utility),
-        )
+        """Adopt the best plan. `simulate` returns a buyer as she is after so many rounds.
+
+        Plans that outlast her look `ahead` are compared from the round where they part. That
+        hardly changes her gain, but it decides what the seller loses.
+        """
+        ahead = math.ceil(math.log(NEGLIGIBLE, self.discount)) if self.discount < 1 else rounds
+        lengths = sorted({min(n, rounds) for n in self.lengths or [3**n for n in range(20)]})
+
+        def utility(shade: float, length: int, since: int = 0) -> float:
+            buyer = simulate(self.following(shade, length, since), min(since + ahead, rounds))
+            return math.fsum(buyer.utility)
+
+        family = itertools.product(self.shades, lengths[: bisect.bisect_left(lengths, ahead) + 1])
+        shade, length = max([(0.0, 0), *family], key=lambda plan: utility(*plan))
+        for n in lengths:
+            if n > length >= ahead and utility(shade, n, length) > utility(shade, length, length):
+                length = n
+        self.shade, self.length = shade, length
 
     def plan(self) -> Plan:
         """What she chose."""
@@ -68,17 +76,17 @@ class Patient(Strategic, kind="patient"):
 
     def start(self, problem: Problem, market: Market, streams: Streams) -> None:
         super().start(problem, market, streams)
-        self.utility, self.weight, self.total_weight = np.zeros(len(streams)), 1.0, 0.0
+        self.utility, self.total_weight = np.zeros(len(streams)), 0.0
 
     @kernel
     def answer(self, round: int, offer: Offer) -> None:
-        (_, value, price, sold), weight = offer, self.weight
+        _, value, price, sold = offer
+        weight = self.discount ** (round - 1.0 - self.since) if round > self.since else 0.0
         kept = 1 - self.shade if round <= self.length else 1.0
         for r in range(len(sold)):
             sold[r] = price[r] <= kept * value[r]
             self.utility[r] += weight * (value[r] - price[r]) * sold[r]
         self.total_weight += weight
-        self.weight = weight * self.discount if weight > 1e-100 else 0.0
 
     def metrics(self) -> Sequence[Metric]:
         return [
