@@ -74,9 +74,12 @@ def test_values_that_grow_exponentially_are_followed(flats, build):
     assert share(build(flats.assign(rent=np.exp(flats.rent / 700)), 10_000)) > 0.85
 
 
-def test_the_best_single_price_is_found(build):
-    facts = build(pd.DataFrame({"area": [1, 2, 3, 4], "rent": [1, 4, 4, 9]})).facts()["market"]
-    assert facts["single_price"] == {"price": 4, "share": 12 / 18}
+@pytest.mark.parametrize(
+    ("allowed", "price", "sales"), [(None, 4, 3), ([0, 3], 3, 3), ([5, 20], 9, 1)]
+)
+def test_the_best_single_price_is_found_within_the_range(build, allowed, price, sales):
+    setup = build(pd.DataFrame({"area": [1, 2, 3, 4], "rent": [1, 4, 4, 9]}), price_range=allowed)
+    assert setup.facts()["market"]["single_price"] == {"price": price, "share": price * sales / 18}
 
 
 def test_units_make_no_difference(flats, build):

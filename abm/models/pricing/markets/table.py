@@ -121,9 +121,10 @@ class TableMarket(TableSource, Market, kind="table"):
         return Decoy(np.zeros((1, len(streams))), 0.5)
 
     def facts(self) -> dict[str, Any]:
-        prices = np.sort(self.values)
-        earned = prices * np.arange(len(prices), 0, -1)
-        best = {"price": prices[earned.argmax()], "share": earned.max() / prices.sum()}
+        values = np.sort(self.values)
+        prices = values.clip(self.low, self.high)
+        earned = prices * (len(values) - np.searchsorted(values, prices))
+        best = {"price": prices[earned.argmax()], "share": earned.max() / values.sum()}
         return {"rows": len(prices), "dropped": self.dropped, "single_price": best}
 
     def notes(self) -> Sequence[str]:
