@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from abm.core.errors import InputError
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -28,3 +30,9 @@ class Problem:
     def has_revenue(self) -> bool:
         """Whether values are never negative, without which revenue means nothing."""
         return self.low >= 0
+
+    def require_revenue(self, kind: str) -> None:
+        """Refuse this kind of seller or buyer where values may be negative."""
+        if not self.has_revenue:
+            cause = f"{kind} needs values that are never negative"
+            raise InputError(f"{cause}; use the orthant market, or a table", "kind")

@@ -137,9 +137,9 @@ def test_an_update_is_the_kalman_step_for_the_numerical_gradient(feature):
     covariance, x = 0.01 * np.eye(5) + 0.002, np.array([[feature]])
     fit.mean[:, 0], fit.covariance[..., 0] = start[:5], covariance
     fit.index.weights[:], fit.odds.weights[:] = start[5:]
-    fit.look(x, x)
+    fit.look(1, x)
     log_price = fit.shift[0] - 0.9
-    fit.learn(x, x, np.array([log_price]), np.array([True]), np.full(1, 1e-30))
+    fit.learn(x, np.array([log_price]), np.array([True]), np.full(1, 1e-30))
     gradient, expected = optimize.approx_fprime(start, chance), chance(start)
     np.testing.assert_allclose([fit.by_index[0], fit.by_odds[0]], gradient[5:] / feature, atol=1e-6)
     gradient, noise = gradient[:5], expected * (1 - expected) * np.exp(-curve.WORTH * fit.shift[0])

@@ -4,7 +4,6 @@ from typing import ClassVar, NamedTuple
 
 from abm.core.arrays import Bools, FloatMatrix, Floats
 from abm.core.compiled import kernel
-from abm.core.errors import InputError
 from abm.core.setup import Rule
 from abm.core.streams import Streams
 from abm.models.pricing.markets import Market
@@ -66,6 +65,4 @@ class Strategic(BuyerRule):
     """A buyer who acts for her own surplus."""
 
     def check(self, problem: Problem) -> None:
-        if not problem.has_revenue:
-            cause = f"a {self.kind} buyer needs values that are never negative"
-            raise InputError(f"{cause}; use the orthant market, or a table", "kind")
+        problem.require_revenue(self.kind)

@@ -16,10 +16,7 @@ THINNEST = 1e-9  # no cut leaves less than this, so that rounding never empties 
 
 @kernel
 def _span(normals: Floats, offsets: Floats, direction: Floats) -> tuple[float, float]:
-    opposite = np.empty(len(direction))
-    for i in range(len(direction)):
-        opposite[i] = -direction[i]
-    return minimise(normals, offsets, direction)[0], -minimise(normals, offsets, opposite)[0]
+    return minimise(normals, offsets, direction)[0], -minimise(normals, offsets, -direction)[0]
 
 
 @kernel

@@ -7,7 +7,6 @@ import numpy as np
 
 from abm.core.arrays import Array, Bools, FloatMatrix, Floats
 from abm.core.compiled import kernel
-from abm.core.errors import InputError
 from abm.core.fields import NonNegative
 from abm.core.setup import Rule
 from abm.core.streams import Streams
@@ -49,12 +48,6 @@ class SellerRule(Rule, family="seller", default="robust"):
 
     def check(self, problem: Problem) -> None:
         """Raise `InputError` if this rule cannot handle the problem."""
-
-    def require_revenue(self, problem: Problem) -> None:
-        """Refuse a market whose values may be negative."""
-        if not problem.has_revenue:
-            cause = f"{self.kind} needs values that are never negative"
-            raise InputError(f"{cause}; use the orthant market, or another seller", "kind")
 
     def notes_on(self, problem: Problem) -> Sequence[str]:
         """Sentences that users must see beside the results."""

@@ -48,7 +48,7 @@ class Grid(SellerRule, kind="grid"):
         return Bandit(len(prices), problem.rounds, "bounded", 0, prices.max())
 
     def check(self, problem: Problem) -> None:
-        self.require_revenue(problem)
+        problem.require_revenue(self.kind)
         if self.objective == "estimate":
             raise InputError(f'{self.kind} makes no estimates; use "revenue"', "objective")
         if self.prices and self.count:

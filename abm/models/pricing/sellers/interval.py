@@ -68,4 +68,4 @@ class KleinbergLeighton(IntervalRule, kind="kleinberg_leighton"):
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
-        self.require_revenue(problem)
+        problem.require_revenue(self.kind)

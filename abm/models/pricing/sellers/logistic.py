@@ -15,7 +15,6 @@ from abm.models.pricing.sellers.elliptical import EllipticalRule, aim, look, par
 from abm.models.pricing.vectors import dot
 
 MIDDLE = -1.5  # the log price is measured from here
-FADING = 1.0  # round t weighs t to this power
 
 
 class Logistic(EllipticalRule, kind="logistic"):
@@ -32,7 +31,7 @@ class Logistic(EllipticalRule, kind="logistic"):
     age = Variable()
 
     def check(self, problem: Problem) -> None:
-        self.require_revenue(problem)
+        problem.require_revenue(self.kind)
 
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
@@ -63,7 +62,7 @@ class Logistic(EllipticalRule, kind="logistic"):
     def observe(self, features: FloatMatrix, sold: Bools) -> None:
         look(self.state, self.inputs)
         centre, axis, factor, mean, spread, change = parts(self.state, self.d)
-        growth = math.sqrt(1 + FADING / (self.age + 10))
+        growth = math.sqrt(1 + 1 / (self.age + 10))  # round t weighs t
         for r in range(len(sold)):
             chance = 1 / (1 + exp(-mean[r] / math.sqrt(1 + math.pi / 8 * spread[r] ** 2)))
             kept = 1 / (1 + chance * (1 - chance) * spread[r] ** 2)

@@ -15,7 +15,7 @@ import math
 from abm.core.arrays import Bools, FloatMatrix, Floats, zeros
 from abm.core.compiled import kernel
 from abm.core.elementary import exp, log
-from abm.models.pricing.sellers.robust.index import Index
+from abm.models.pricing.sellers.robust.index import Bends, Index
 from abm.models.pricing.vectors import dot
 
 BEST, LOG_SPREAD, LOG_REVENUE, POWER, KNEE = range(5)  # the parameters
@@ -38,7 +38,8 @@ class Curve:
     def __init__(self, count: int, size: int, everyone: bool) -> None:
         self.free = 0.0 if everyone else 1.0  # whether A is
         self.index = Index(count, size, 1.0, 0) if everyone else Index(count, size, 0.25, 1)
-        self.bends = Index(2 * count if everyone else 0, size, 0.04, 2)
+        self.bent = Bends(count if everyone else 0, size)
+        self.bends = Index(len(self.bent.values), size, 0.04, 2)
         self.odds = Index(0 if everyone else count, size, 0.5, 2)
         self.mean, self.covariance = zeros((5, size)), zeros((5, 5, size))
         self.gradient, self.gain, self.growth = zeros((3, 5, size))
@@ -58,10 +59,11 @@ class Curve:
             self.mean[i, r], self.covariance[i, i, r] = start[i], PRIOR[i]
 
     @kernel
-    def look(self, features: FloatMatrix, bends: FloatMatrix) -> None:
+    def look(self, round: int, features: FloatMatrix) -> None:
         """Work out the demand for the item on show."""
         self.index.look(features)
-        self.bends.look(bends)
+        self.bent.look(round, features)
+        self.bends.look(self.bent.values)
         self.odds.look(features)
         mean, gradient, own, typical = self.mean, self.gradient, self.own_spread, self.typical
         for r in range(len(own)):
@@ -113,14 +115,7 @@ class Curve:
                 row[r] *= slope[r]
 
     @kernel
-    def learn(
-        self,
-        features: FloatMatrix,
-        bends: FloatMatrix,
-        log_price: Floats,
-        sold: Bools,
-        pace: Floats,
-    ) -> None:
+    def learn(self, features: FloatMatrix, log_price: Floats, sold: Bools, pace: Floats) -> None:
         """Take in the answers. Round t weighs t. `pace` is 1 / t, or 0 to learn nothing."""
         self._forecast(log_price, pace)
         covariance, gain, growth, weight = self.covariance, self.gain, self.growth, self.weight
@@ -148,7 +143,7 @@ class Curve:
             unused = slope[r] * (self.index.rest[r] + self.bends.rest[r])
             surprise[r] = sold[r] - chance[r] - unused - by_odds[r] * self.odds.rest[r]
         self.index.learn(features, slope, surprise, weight, pace)
-        self.bends.learn(bends, slope, surprise, weight, pace)
+        self.bends.learn(self.bent.values, slope, surprise, weight, pace)
         self.odds.learn(features, by_odds, surprise, weight, pace)
         if self.free:
             self._confine()

@@ -12,7 +12,6 @@ from abm.models.pricing.problem import Problem
 from abm.models.pricing.sellers.base import SellerRule
 from abm.models.pricing.sellers.robust.bandit import CURVE, PriceBandit
 from abm.models.pricing.sellers.robust.curve import BEST, Curve
-from abm.models.pricing.sellers.robust.index import Bends
 
 SURVEY = 3  # it posts random prices until this many have sold, and starts at half the highest
 START = 10.0  # t starts here, so that the first steps are not wild
@@ -36,8 +35,7 @@ class DemandLearning(SellerRule):
         super().start(problem, streams)
         size, count = len(streams), problem.dimension - 1
         self.everyone, self.some = Curve(count, size, True), Curve(count, size, False)
-        self.bends, self.keys = Bends(count, size), streams.grid(2)
-        self.lowest = math.log(max(problem.low, 1e-9))
+        self.keys, self.lowest = streams.grid(2), math.log(max(problem.low, 1e-9))
         self.bandit = PriceBandit(self.lowest, size, self.vigilance * self.earning)
         self.age, self.pace, self.evidence, self.high, self.low = zeros((5, size))
         self.shift, self.location, self.spread, self.variance, self.chance = zeros((5, size))
@@ -63,9 +61,8 @@ class DemandLearning(SellerRule):
     @kernel
     def price(self, round: int, features: FloatMatrix) -> Floats:
         everyone, some, spread, log_price = self.everyone, self.some, self.spread, self.log_price
-        self.bends.look(round, features[1:])
-        everyone.look(features[1:], self.bends.values)
-        some.look(features[1:], self.bends.values)
+        everyone.look(round, features[1:])
+        some.look(round, features[1:])
         for r in range(len(spread)):
             self.chosen[r] = (self.evidence[r] > EVIDENCE) & (some.typical[r] < BUYING)
         self._choose(everyone.shift, some.shift, self.shift)
@@ -98,8 +95,8 @@ class DemandLearning(SellerRule):
         for r in range(len(sold)):
             self.age[r] += bandit.arm[r] == CURVE
             pace[r] = (bandit.arm[r] == CURVE) / self.age[r]
-        everyone.learn(features[1:], self.bends.values, self.log_price, sold, pace)
-        some.learn(features[1:], self.bends.values, self.log_price, sold, pace)
+        everyone.learn(features[1:], self.log_price, sold, pace)
+        some.learn(features[1:], self.log_price, sold, pace)
         for r in range(len(sold)):
             refused = 1.0 - sold[r]
             ratio = (some.chance[r] - refused) / (everyone.chance[r] - refused)

@@ -34,11 +34,9 @@ class Index:
         for i in range(len(weights)):
             for r in range(len(value)):
                 w, x = weights[i, r], inputs[i, r]
-                value[r], error[r], length[r] = (
-                    value[r] + w * x,
-                    error[r] + x * x,
-                    length[r] + w * w,
-                )
+                value[r] += w * x
+                error[r] += x * x
+                length[r] += w * w
         for r in range(len(value)):
             used = max(1 - self.threshold * self.variance[r] / length[r], 0.0)
             value[r], self.rest[r] = used * value[r], (1 - used) * value[r]
