@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from abm import learners
-from abm.core.arrays import Array, Ints
+from abm.core.arrays import Array
 from abm.core.compiled import kernel
 from abm.core.errors import placed
 from abm.core.fields import Count, Probability
@@ -61,15 +61,11 @@ class Shading(Strategic, kind="shading"):
     def answer(self, round: int, offer: Offer) -> None:
         epoch, place = divmod(round - 1, self.length)
         if place == 0:
-            self._adopt(self.learner.recommend(epoch + 1))
+            self.arm[:] = self.learner.recommend(epoch + 1)
+            self.surplus[:], self.worth[:] = 0.0, 1e-300
         self._shade(offer, place >= self.length // 2)
         if place == self.length - 1:
             self.learner.observe(self.arm, self.surplus / self.worth)
-
-    @kernel
-    def _adopt(self, arm: Ints) -> None:
-        for r in range(len(arm)):
-            self.arm[r], self.surplus[r], self.worth[r] = arm[r], 0.0, 1e-300
 
     @kernel
     def _shade(self, offer: Offer, counting: bool) -> None:

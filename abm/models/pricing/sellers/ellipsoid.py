@@ -21,6 +21,8 @@ class Ellipsoid(KnowsNoise, EllipticalRule, kind="ellipsoid"):
     δ is noise √2 ln rounds.
     """
 
+    outline_radius = 1.0
+
     def start(self, problem: Problem, streams: Streams) -> None:
         super().start(problem, streams)
         d = problem.dimension
@@ -59,6 +61,3 @@ class Ellipsoid(KnowsNoise, EllipticalRule, kind="ellipsoid"):
             change[1, r] = d * (1 - depth) / (d + 1) if side[0, r] else 1.0
             change[2, r] = across if side[0, r] else 1.0
         reshape(centre, factor, axis, aim(factor, spread, axis), change)
-
-    def outline_radius(self) -> float:
-        return 1.0

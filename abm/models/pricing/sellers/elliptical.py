@@ -81,6 +81,8 @@ class EllipticalRule(SellerRule):
     """
 
     has_shape = True
+    #: How many spreads the drawn outline lies from the centre: 95% of a Gaussian's mass.
+    outline_radius = math.sqrt(-2 * math.log(0.05))
 
     def begin(self, streams: Streams, centre: Sequence[float], radius: float, rows: int) -> None:
         """Start from a ball, with so many rows of the rule's `own`."""
@@ -117,11 +119,7 @@ class EllipticalRule(SellerRule):
         columns = self.factor.transpose(0, 2, 1)
         return np.asarray(sum(column[:, :, None] * column[:, None, :] for column in columns))
 
-    def outline_radius(self) -> float:
-        """How many spreads the drawn outline lies from the centre: 95% of a Gaussian's mass."""
-        return math.sqrt(-2 * math.log(0.05))
-
     def trace(self, count: int) -> Mapping[str, Array]:
         centre, (first, second) = self.centre[:, :count], self.factor[..., :count]
         rim = CIRCLE[:, :1, None] * first + CIRCLE[:, 1:, None] * second
-        return {"estimate": centre, "outline": centre + self.outline_radius() * rim}
+        return {"estimate": centre, "outline": centre + self.outline_radius * rim}
