@@ -62,8 +62,6 @@ def argmax(score: Callable[[Any, int, Any], float]) -> Callable[..., None]:
         undefined, many = False, options > _WIDTH
         for start in range(0, len(out), BLOCK):
             first, size = _U(start), _U(min(BLOCK, len(out) - start))
-            for i in range(size if many else _U(0)):
-                best[i], ties[i] = -math.inf, 0
             for low in range(0, options, _WIDTH):
                 last = min(_WIDTH, options - low) - 1
                 for i in range(size):
@@ -83,7 +81,10 @@ def argmax(score: Callable[[Any, int, Any], float]) -> Callable[..., None]:
                         mark = (mark if old == top else _U(0)) | _mark(w, top, a)
                         marks[i] = mark | _mark(x, top, b) | _mark(y, top, c) | _mark(z, top, d)
                         undefined |= ((w != w) | (x != x)) | ((y != y) | (z != z))
-                for i in range(size if many else _U(0)):
+                for i in range(size if many and not low else _U(0)):
+                    best[i], kept[i], ties[i] = tops[i], marks[i], _count(marks[i])
+                    out[first + i] = 0
+                for i in range(size if low else _U(0)):
                     top, mark, held, offset = tops[i], marks[i], kept[i], out[first + i]
                     count = _count(mark) if top >= best[i] else 0
                     ties[i] = count + (0 if top > best[i] else ties[i])
