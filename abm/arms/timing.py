@@ -1,16 +1,17 @@
 """When a reward reaches the planner."""
 
-from numbers import Real
 from typing import Annotated, Any
 
-from pydantic import PlainValidator
+from pydantic import PlainValidator, TypeAdapter, ValidationError
 
 from abm.core.distributions import Discrete, Distribution, Uniform
 from abm.core.errors import InputError
+from abm.core.fields import Real
 from abm.core.parts import Part
 from abm.core.setup import MOST_ROUNDS, Rounds
 
 MOST_LAG = 10_000_000
+_NUMBER = TypeAdapter[float](Real, config={"defer_build": True})
 
 
 def _rounds_or_distribution(value: Any) -> int | Distribution:
@@ -18,15 +19,17 @@ def _rounds_or_distribution(value: Any) -> int | Distribution:
         if not isinstance(value := Distribution.build(value), Uniform | Discrete):
             raise InputError("a random delay should be uniform or discrete", "kind")
         ends = value.values if isinstance(value, Discrete) else value.support()
-    elif isinstance(value, Real) and not isinstance(value, bool):
-        ends = [float(value)]
     else:
-        raise InputError(f"should be a number of rounds, or a distribution, not {value!r}")
+        try:
+            ends = [_NUMBER.validate_python(value)]
+        except ValidationError:
+            fix = "should be a number of rounds, or a distribution"
+            raise InputError(f"{fix}, not {value!r}") from None
     for end in ends:
         if not 0 <= end <= MOST_ROUNDS or end != int(end):
             fix = f"give a whole number of rounds, from 0 to {MOST_ROUNDS:,}"
             raise InputError(f"a delay cannot be {end:g}; {fix}")
-    return value if isinstance(value, Distribution) else int(value)
+    return value if isinstance(value, Distribution) else int(ends[0])
 
 
 Delay = Annotated[int | Distribution, PlainValidator(_rounds_or_distribution, int | Distribution)]

@@ -5,6 +5,7 @@ import io
 import lzma
 import pickle
 import zipfile
+from datetime import timedelta
 from pathlib import Path
 
 import openpyxl
@@ -42,6 +43,7 @@ SPELLINGS = {
     "rows with more or fewer cells": CLEAN.replace("price", "price,note").replace("-2", "-2,x,, "),
     "spaces after separators": 'seen, name, price\n3121, "Café, with a comma", 0.5\n'
     '12, "Say ""hi""", -2\n1000000, NA, 1234.25',
+    "quotes inside a bare cell": CLEAN.replace('"Say ""hi"""', 'Say "hi"'),
     "tabs": "name\tseen\tprice\nCafé, with a comma\t3,121\t0.5\n"
     'Say "hi"\t12\t-2\nNA\t1,000,000\t1,234.25',
     "german": "sep=;\nname;seen;price\nCafé, with a comma;3.121;0,5\n"
@@ -322,6 +324,15 @@ def test_a_time_past_pythons_last_is_read(tmp_path):
     times = pa.array([253402300799 * 10**6], pa.timestamp("us", "Europe/Berlin"))
     pyarrow.parquet.write_table(pa.table({"t": times, "x": [1]}), tmp_path / "t.parquet")
     assert len(read(tmp_path / "t.parquet", "t", "x").labels("t")[0]) == 1
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_a_duration_names_a_row_as_a_spreadsheet_shows_it(tmp_path, unit):
+    waits = pa.array([timedelta(hours=1), timedelta(days=2)], pa.duration(unit))
+    pyarrow.parquet.write_table(pa.table({"x": waits}), tmp_path / "t.parquet")
+    book = workbook(tmp_path / "t.xlsx", {"B2": timedelta(hours=1), "B3": timedelta(days=2)})
+    for path in book, tmp_path / "t.parquet":
+        assert read(path, "x").labels("x")[0] == ["1:00:00", "2 days, 0:00:00"]
 
 
 def workbook(path, cells):

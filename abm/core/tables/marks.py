@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -70,4 +71,5 @@ def to_number(cell: Any, decimal: str) -> float:
 
 def as_text(cell: Any) -> str:
     """What a cell reads as. A stored whole number has no decimals."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    cell = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+    return timedelta.__str__(cell) if isinstance(cell, timedelta) else str(cell)  # no "0 days"
