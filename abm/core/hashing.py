@@ -4,8 +4,11 @@ import contextlib
 import hashlib
 import io
 import pickle
+import random
 import sys
 from typing import Any
+
+import numpy as np
 
 
 class _Pickler(pickle.Pickler):
@@ -16,6 +19,8 @@ class _Pickler(pickle.Pickler):
             return value.encode(errors="surrogatepass")
         if isinstance(value, set | frozenset):
             return sorted(map(content_hash, value))
+        if value is random.seed.__self__ or value is np.random.rand.__self__:  # type: ignore[attr-defined]
+            return b"a global generator"  # which SciPy's distributions hold, among others
         pandas = sys.modules.get("pandas")
         if pandas and isinstance(value, pandas.DataFrame | pandas.Series):
             frame = pandas.DataFrame(value)

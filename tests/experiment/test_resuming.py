@@ -146,6 +146,7 @@ def test_an_imported_class_finds_its_own_modules_and_settings_on_a_worker(tmp_pa
         ("{}", "RARELY"),
         ("dict(after={})", "RARELY['after']"),
         ("[eval('lambda: {}')]", "RARELY[0]()"),
+        ("[{}]", "(RARELY.extend([]) or RARELY[0])"),
         ("pd.Series([{}]).to_numpy()", "RARELY[0]"),
     ],
 )
@@ -159,8 +160,27 @@ def test_code_with_no_file_is_compared_by_its_text_and_constants(tmp_path, const
 
     run(defined(100), tmp_path)
     assert run(defined(100), tmp_path, replications=21).complete
-    with pytest.raises(InputError, match="the code of Rule has changed"):
+    with pytest.raises(InputError, match="the code of Rule, or a global value that it uses, has"):
         run(defined(200), tmp_path, replications=22)
+
+
+def test_a_notebook_extends_its_study_though_its_results_and_generators_have_moved(tmp_path):
+    cell = """
+import numpy as np
+from random import choice
+from scipy.stats import beta
+seen, generator = [], np.random.default_rng()
+
+class Rule:
+    def __init__(self, rng=generator, pick=choice): self.rng = rng
+    def recommend(self, round): return int(self.rng.random() < beta.a + 0.5)
+    def observe(self, arm, reward): seen.append(reward)
+"""
+    exec(cell, space := {"__name__": "a_notebook"})
+    run(scenario := bandit(planner=space["Rule"], rounds=5), tmp_path)
+    exec("generator.random(), beta.rvs(1, 1), choice([0, 1])", space)
+    assert space["seen"]
+    assert run(scenario, tmp_path, replications=21).records().replication.nunique() == 21
 
 
 def test_other_versions_resume_if_and_only_if_they_give_the_same_records(tmp_path, monkeypatch):

@@ -6,8 +6,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import pairwise
+from random import Random
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+from numpy.random import Generator, RandomState
 
 from abm.core.parts import Part
 from abm.core.projects import Project, is_users, project_of
@@ -47,7 +51,8 @@ class Reach:
 
     `modules` are the names of those that it starts from, as `project` finds them. Code with no
     module of its own, as in a script or a notebook, is `inline`: its text, and its constants. Those
-    that are lists, tables or other objects are its `data`.
+    that are lists, tables or other objects are its `data`, but for random generators, whose state
+    is no setting.
     """
 
     project: Project
@@ -76,7 +81,8 @@ class Reach:
             elif id(item) not in seen:
                 seen.add(id(item))
                 if not isinstance(item, type | FunctionType | ModuleType):
-                    self.data.append(item)
+                    if not isinstance(item, Generator | RandomState | Random):
+                        self.data.append(item)
                     self._follow(_code_in(item), seen)
                 elif not isinstance(item, ModuleType) and _is_inline(item):
                     self._follow(self._members(item), seen)
@@ -94,8 +100,18 @@ class Reach:
             self.inline += [f"{s.opname} {s.argrepr}" for s in steps if _is_stable(s)]
         self.late |= {step.argval for step in steps if step.opname == "IMPORT_NAME"}
         self.modules |= self.late
-        used = [item.__globals__.get(s.argval) for s in steps if s.opname == "LOAD_GLOBAL"]
+        used = _globals_read(item, steps)
         return [item.__defaults__, *inspect.getclosurevars(item).nonlocals.values(), *used]
+
+
+def _globals_read(function: FunctionType, steps: list[dis.Instruction]) -> Iterator[Any]:
+    """The globals that a function uses, but for a list where it only adds to it."""
+    for step, following in pairwise(steps):
+        if step.opname == "LOAD_GLOBAL":
+            value = function.__globals__.get(step.argval)
+            method = following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval
+            if not (type(value) is list and method in ("append", "extend")):
+                yield value
 
 
 def _code_in(item: Any) -> Iterator[Any]:

@@ -83,7 +83,8 @@ def _why_not(stored: Table, old: Table, new: Table, added: frozenset[str]) -> st
     if stored["code"] and "earlier_versions" not in old:
         return "the release that wrote them kept no hash of your source files"
     for name, _, _ in _differences(stored["code"], cell["code"], ""):
-        return f"the code of {name} has changed"
+        values = "" if name.endswith(".py") else ", or a global value that it uses,"
+        return f"the code of {name}{values} has changed"
     return f"in variant {variant!r}, {_change('metrics', stored['metrics'], cell['metrics'])}"
 
 
