@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from abm.core.arrays import Array
 from abm.core.compiled import kernel
 from abm.core.model import BatchModel
@@ -65,7 +67,9 @@ class BanditModel(BatchModel[Bandit]):
             return {}
         means = self.nature.means
         average = means.cumsum(axis=0)[-1] / len(means)  # a sum's order would depend on the batch
-        return {"saved": self.round * (self.nature.best - average) - self.nature.regret}
+        saved = self.round * (self.nature.best - average) - self.nature.regret
+        is_rounding = abs(saved) < 1e-9 * self.nature.regret  # as under an even split itself
+        return {"saved": np.where(is_rounding, 0.0, saved)}
 
     def _verdict(self) -> Mapping[str, Array]:
         """A test's decision, judged by this round's means, which the test itself never sees."""

@@ -35,6 +35,12 @@ def test_each_test_has_its_own_rows_from_one_reading(scenario, monkeypatch):
     assert read_study(scenario(arms={"test": 7}, sweep={}), {}).cells[0].setup.problem.arms == 3
 
 
+def test_an_even_split_saves_exactly_nothing(scenario):
+    planner, arms = {"kind": "ab_test", "size": 100}, {"truth": "posterior"}
+    study = scenario("x,A,100,10\nx,B,100,30", arms, planner=planner, record=[])
+    assert not abm.run(study, workers=1).records()["saved"].any()
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
