@@ -154,7 +154,7 @@ def _text(name: str, data: bytes, separator: str, doubt: Any, notes: tuple[str, 
         with contextlib.suppress(ArrowInvalid):
             table = read_csv(BufferReader(data), read, parse, convert)
             lines = quoted and max(data.count(b"\n"), data.count(b"\r"))
-            if not quoted or (above + len(table) >= lines and b' "' not in data):
+            if not quoted or (above + len(table) >= lines and not re.search(rb' "(?<!\w ")', data)):
                 return table.to_pandas(types_mapper=pd.ArrowDtype)
         # Arrow takes neither spare cells nor a space before a quote, and lets a quote stay open.
         repaired = csv.writer(text := io.StringIO(), delimiter=separator)
