@@ -41,7 +41,7 @@ class Latest:
 
     def _restart(self, *args: Any) -> NoReturn:
         self._needs.add(self._kind)
-        raise Restart
+        raise Restart("a run keeps only a collector's latest entry; read the results' records")
 
     __len__ = __iter__ = __getattr__ = __reduce_ex__ = __repr__ = _restart
     __eq__ = __add__ = __radd__ = __delitem__ = _restart
