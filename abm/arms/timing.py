@@ -23,8 +23,7 @@ def _rounds_or_distribution(value: Any) -> int | Distribution:
         try:
             ends = [_NUMBER.validate_python(value)]
         except ValidationError:
-            fix = "should be a number of rounds, or a distribution"
-            raise InputError(f"{fix}, not {value!r}") from None
+            raise InputError(f"should be a number or a distribution, not {value!r}") from None
     for end in ends:
         if not 0 <= end <= MOST_ROUNDS or end != int(end):
             fix = f"give a whole number of rounds, from 0 to {MOST_ROUNDS:,}"

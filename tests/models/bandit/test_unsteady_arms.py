@@ -156,7 +156,7 @@ def test_planners_that_forget_recover_from_a_change():
         ({"delay": -1}, r"arms.delay: a delay cannot be -1"),
         ({"delay": 1.5}, r"arms.delay: a delay cannot be 1.5"),
         ({"delay": "-5"}, r"arms.delay: a delay cannot be -5"),  # a quoted number is a number
-        ({"delay": True}, r"arms.delay: should be a number of rounds, or a distribution"),
+        ({"delay": True}, r"arms.delay: should be a number or a distribution"),
         ({"delay": {"kind": "uniform", "low": -1, "high": 3}}, r"arms.delay: .* cannot be -1"),
         ({"delay": {"kind": "normal"}}, r"arms.delay.kind: .* uniform or discrete"),
         ({"batch": 0}, r"arms.batch"),
