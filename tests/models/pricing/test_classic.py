@@ -88,6 +88,8 @@ def test_binary_search_keeps_its_bounds(kind):
     width = 1 if kind == "orthant" else 2
     assert played["absolute_loss"].max() <= width
     assert played["ball_loss"].max() <= math.log2(width / 0.05)
+    if kind == "orthant":  # an estimate is as often too high as too low
+        assert_mean(played["revenue"] / played["value"], 0.5)
 
 
 def prices(seller, value, rounds):

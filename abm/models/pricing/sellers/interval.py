@@ -15,7 +15,8 @@ from abm.models.pricing.sellers.base import SellerRule
 class IntervalRule(SellerRule):
     """Test a point of the interval, and keep the side that the answer names.
 
-    For revenue, once the interval is no longer than 1 / rounds, post its lower end for ever.
+    For revenue, once the interval is no longer than 1 / rounds, post its lower end for ever. For
+    estimates, stop at a length of 10⁻¹², before rounding decides which items sell.
     """
 
     climbing: ClassVar[bool] = False
@@ -48,7 +49,7 @@ class IntervalRule(SellerRule):
     def observe(self, features: FloatMatrix, sold: Bools) -> None:
         for r in range(len(sold)):
             lower, upper, point = self.lower[r], self.upper[r], self.point[r]
-            searching = (upper - lower > self.narrow) | (not self.earning)
+            searching = upper - lower > (self.narrow if self.earning else 1e-12)
             above = sold[r] == (features[0, r] > 0)
             self.lower[r] = point if searching & above else lower
             self.upper[r] = point if searching & (not above) else upper
