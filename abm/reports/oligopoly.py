@@ -42,7 +42,8 @@ def begin(cells: Cells) -> Opening:
         answer.append(f"Rivals answer {punished} of forced price cuts with a cut, and {pays} pay.")
     if capped := _capped(cells):
         missing = sum(cell.replications - _converged(cell) for cell in capped)
-        runs = f"{missing:,} of {counted(sum(cell.replications for cell in cells), 'run')}"
+        able = sum(cell.replications for cell in cells.recording("equilibrium"))
+        runs = f"{missing:,} of {counted(able, 'run')}"
         answer.append(f"{runs} reached the cap without converging, and have no gain.")
     return Opening(
         "Do pricing algorithms learn to collude?",

@@ -206,8 +206,9 @@ def test_bad_markets_are_refused_by_key(keys, message):
 
 def test_runs_that_reach_the_cap_are_counted_and_left_out():
     scenario = {"model": "oligopoly", "rounds": 150, "patience": 40, "prices": {"count": 3}}
-    results = abm.run(scenario | {"sellers": QUICK}, workers=1, batch_size=30)
-    (cell,) = results.cells
+    variants = {"q": {"sellers": QUICK}, "b": {"sellers": {"kind": "bandit", "planner": "ucb1"}}}
+    results = abm.run(scenario | {"variants": variants}, workers=1, batch_size=30)
+    cell = results.cells[0]
     done = cell.final("converged") > 0
     assert 0 < done.sum() == cell.summary["profit_gain"].count < 100
     assert np.isnan(cell.conclusion("impulse_response")[..., ~done]).all()
