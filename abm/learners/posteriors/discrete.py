@@ -25,7 +25,7 @@ def _weigh(values: Floats, probs: Floats, sd: float, pulls: Floats, totals: Floa
         prior, win, loss = log(probs[v]), log(value), log(1 - value)
         for r in range(len(pulls)):
             if sd > 0:
-                fit = -0.5 * ((totals[r] - pulls[r] * value) / sd) ** 2 / max(pulls[r], 1)
+                fit = -0.5 * ((totals[r] - pulls[r] * value) / sd) ** 2 / (pulls[r] or 1.0)
             else:
                 fit = totals[r] * win + (pulls[r] - totals[r]) * loss
             weights[v, r] = prior + fit

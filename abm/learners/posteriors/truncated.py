@@ -18,6 +18,7 @@ from abm.learners.posteriors.conjugate import BetaRates, NormalMeans
 from abm.learners.problem import Problem
 
 _TRIES = 12
+_FADED = 1e-20  # discounted pulls that say nothing, and would leave the quantiles no digits
 
 
 class _Cases(NamedTuple):
@@ -32,7 +33,7 @@ class _Cases(NamedTuple):
         """Use the prior for untried arms, and the nearer end where the data is far outside."""
         pulls, totals, low, high = self
         values = np.clip(np.where(np.isfinite(values), values, totals / pulls), low, high)
-        return np.where(pulls > 0, values, low + (high - low) * levels)
+        return np.where(pulls > _FADED, values, low + (high - low) * levels)
 
 
 class _Truncated(Posterior):
