@@ -8,6 +8,7 @@ import numpy as np
 from abm.arms.availability import check_round
 from abm.core.arrays import FloatMatrix, Keys
 from abm.core.compiled import formula
+from abm.core.elementary import snapped
 from abm.core.errors import InputError, placed
 from abm.core.fields import Count, Integer, Real
 from abm.core.parts import Part
@@ -65,5 +66,5 @@ class Motion:
         left = self.ends[at] - round
         for a, target in enumerate(self.targets[at]):
             for r in range(means.shape[1]):
-                means[a, r] = (means[a, r] - target) * (left / (left + 1)) + target
+                means[a, r] = snapped((means[a, r] - target) * (left / (left + 1)) + target, target)
         return True

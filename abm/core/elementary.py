@@ -1,6 +1,6 @@
-"""Logarithm, exponential and sine for kernels.
+"""Logarithm, exponential and sine for kernels, and the repair of ties that rounding has broken.
 
-A call to the C library stops a loop from vectorising. These are series in plain arithmetic,
+A call to the C library stops a loop from vectorising. The three are series in plain arithmetic,
 accurate to a few units in the last place, and the same in every lane of a vector.
 """
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from abm.core.compiled import formula
 
+_DENOMINATOR = 9 * 7 * 11 * 13 * 1e6  # a multiple of that of most fractions that people write
 _LN2 = math.log(2)
 _LN2_HIGH = math.floor(_LN2 * 2**32) / 2**32  # few bits, so that a multiple of it is exact
 _LN2_LOW = 1.9082149292705877e-10  # ln 2 - _LN2_HIGH
@@ -54,3 +55,10 @@ def exp(x: float) -> float:
 def sine(x: float) -> float:
     """sin x for x in [-pi/2, pi/2]."""
     return x * _series(_SINE, x * x)
+
+
+@formula
+def snapped(x: float, size: float) -> float:
+    """The short decimal or fraction that x is but for rounding in terms of this size, or else x."""
+    near = np.rint(x * _DENOMINATOR) / _DENOMINATOR
+    return float(near if abs(near - x) <= 4e-15 * max(abs(size), abs(x)) else x)

@@ -6,6 +6,7 @@ import numpy as np
 
 from abm.core.arrays import FloatMatrix, Ints
 from abm.core.compiled import formula
+from abm.core.elementary import snapped
 from abm.core.streams import Streams, uniforms
 
 
@@ -62,4 +63,5 @@ class TasteMask(NoMask):
 
     @formula
     def apply(self, score: float, tried: bool, arm: int, r: int) -> float:
-        return self.rest.apply(score + self.offsets[np.uint32(self.taste[r]), arm], tried, arm, r)
+        worth = snapped(score + self.offsets[np.uint32(self.taste[r]), arm], score)
+        return self.rest.apply(worth, tried, arm, r)

@@ -3,9 +3,12 @@
 import itertools
 from collections.abc import Sequence
 
+import numpy as np
+
 from abm.core.arrays import FloatMatrix, Ints, KeyMatrix
 from abm.core.compiled import kernel
 from abm.core.distributions import Beta, Discrete, Distribution, Normal, Uniform
+from abm.core.elementary import snapped
 from abm.core.errors import InputError
 from abm.learners.posteriors.base import Posterior
 from abm.learners.posteriors.conjugate import BetaRates, NormalMeans, Revealed
@@ -34,13 +37,19 @@ class Beliefs:
             arms, pairs = zip(*run, strict=True)
             self.runs.append(posterior := family([prior for _, prior in pairs], problem))
             posterior.first, posterior.stop = arms[0], arms[-1] + 1
+        is_whole = all(isinstance(p, Beta) and p.a % 1 == p.b % 1 == 0 for p in priors or ())
+        rounded = () if is_whole or problem.law == "deterministic" else priors or ()
+        self.sizes = np.nan_to_num([max(map(abs, p.support())) for p in rounded], posinf=0)
 
     @kernel
     def means(self, pulls: FloatMatrix, totals: FloatMatrix, out: FloatMatrix) -> None:
-        """Write the posterior means."""
+        """Write the posterior means, so that those which tie are equal."""
         for run in self.runs:
             a, z = run.first, run.stop
             run.means(pulls[a:z], totals[a:z], out[a:z])
+        for a, size in enumerate(self.sizes):
+            for r in range(out.shape[1]):
+                out[a, r] = snapped(out[a, r], size)
 
     @kernel
     def draw(

@@ -9,6 +9,7 @@ from abm.core.arrays import BLOCK, FloatMatrix, Floats, Ints, KeyMatrix, scratch
 from abm.core.beta import fill_beta
 from abm.core.compiled import kernel
 from abm.core.distributions import Beta, Discrete, Distribution, Normal
+from abm.core.elementary import snapped
 from abm.core.streams import bits, normal
 from abm.learners.posteriors.base import Posterior
 from abm.learners.problem import Problem
@@ -105,7 +106,7 @@ class Revealed(Posterior):
 
     def __init__(self, priors: Sequence[Distribution | None], problem: Problem) -> None:
         self.priors = priors
-        self.expected = np.array([p.expectation() if p else math.inf for p in priors], float)
+        self.expected = np.array([snapped(p.expectation(), 0.0) if p else math.inf for p in priors])
         atoms = np.unique([x for p in priors if isinstance(p, Discrete) for x in p.values])
         if len(atoms):  # a prior mean that equals another arm's value must tie with it
             rounding = 1e-14 * abs(atoms).max()

@@ -6,6 +6,7 @@ import numpy as np
 
 from abm.core.arrays import Array
 from abm.core.compiled import formula, kernel
+from abm.core.elementary import snapped
 from abm.models.bandit.agents import Nature
 from abm.models.bandit.consumers import ConsumerRule
 
@@ -37,7 +38,8 @@ class TasteScore(Unscored):
             for a in range(len(means)):
                 if self.nature.available[a]:
                     best = max(best, means[a, column] + offsets[taste[r], a])
-            self.gap[r] = best - (means[arm, column] + offsets[taste[r], arm])
+            mean = means[arm, column]
+            self.gap[r] = snapped(best - (mean + offsets[taste[r], arm]), abs(best) + abs(mean))
             self.regret[r] += self.gap[r]
             self.worse[r] += self.gap[r] > 0
 

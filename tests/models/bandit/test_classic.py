@@ -149,7 +149,7 @@ def test_a_planner_that_cannot_take_the_rewards_refuses(planner, arms, message):
         bandit(planner, 10, **arms)
 
 
-@pytest.mark.parametrize(("pulls", "total"), [(0, 0), (12, 9), (60, 2)])
+@pytest.mark.parametrize(("pulls", "total"), [(0, 0), (12, 9), (60, 2), (0.1, 0.1), (1e-30, 0)])
 @pytest.mark.parametrize(
     ("law", "table"),
     [
@@ -177,7 +177,7 @@ def test_posteriors_match_bayes_rule(law, table, pulls, total):
 
     beliefs = Beliefs([prior], Problem(1, 100, law, 0, 1, 0.7 * (law == "gaussian")))
     data, out = (
-        (np.full((1, size), pulls, np.int32), np.full((1, size), float(total))),
+        (np.full((1, size), float(pulls)), np.full((1, size), float(total))),
         np.empty((1, size)),
     )
     beliefs.means(*data, out)
@@ -198,6 +198,23 @@ def test_ties_are_broken_evenly():
     model = bandit("greedy", 1, means=[0.5] * 4).model(4000)
     model.step()
     assert np.abs(np.bincount(model.consumer.arm) - 1000).max() <= 110
+
+
+@pytest.mark.parametrize(
+    ("law", "first", "second"),
+    [
+        ("bernoulli", {"kind": "discrete", "values": [0.2, 0.7], "probs": [0.5, 0.5]}, (9, 11)),
+        ("bernoulli", {"kind": "beta", "a": 0.3, "b": 0.6}, (1, 2)),
+        ("deterministic", {"kind": "uniform", "low": 0.1, "high": 0.7}, (2, 3)),
+    ],
+)
+def test_rounding_does_not_part_equal_prior_means(law, first, second):
+    priors = [
+        Distribution.build(first),
+        Distribution.build({"kind": "beta", "a": second[0], "b": second[1]}),
+    ]
+    Beliefs(priors, Problem(2, 1, law, 0, 1)).means(*np.zeros((2, 2, 1)), out := np.empty((2, 1)))
+    assert out[0, 0] == out[1, 0] == second[0] / sum(second)
 
 
 def test_epsilon_greedy_learns_in_every_round():

@@ -130,6 +130,14 @@ def test_changes_take_effect_in_their_round():
     assert (setup.problem.low, setup.problem.high) == (-2, 2)
 
 
+def test_means_that_cross_are_both_best():
+    changes = [{"round": 2, "means": [12, 9], "over": 12}]
+    arms = {"kind": "deterministic", "means": [2, 5], "changes": changes}
+    for arm in (0, 1):
+        setup = setup_of("bandit", rounds=13, arms=arms, planner={"kind": "fixed", "arm": arm})
+        assert play(setup, range(1), "all").records["best_arm"][6] == 1
+
+
 def test_drift_is_a_random_walk_that_keeps_rates_possible():
     free = model_of("random", 101, 2000, kind="gaussian", means=[0, 5], drift=0.1)
     walled = model_of("random", 101, 2000, means=[0, 1], drift=0.02)

@@ -78,6 +78,14 @@ def test_under_full_transparency_each_takes_what_is_best_for_her_taste(known):
     assert (found["followed"].min() == 1) == known
 
 
+def test_rounding_does_not_part_arms_that_a_consumer_likes_equally():
+    table = {"kind": "deterministic", "means": [0.1, 0.3]}
+    consumer = {"kind": "obedient", "tastes": [taste(1, 0.2, 0)], "tastes_known": True}
+    found = finals(bandit(table, 3, "greedy", consumer), 400)
+    assert not found["worse_pulls"].any()
+    assert_mean(found["reward"], 3 * 0.2)
+
+
 def test_a_consumer_with_tastes_is_rational_unless_said_otherwise():
     assert bandit(NOISY, 2, "greedy", {"tastes": [taste(1, 0, 1)]}).consumer.kind == "rational"
 
