@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -70,6 +69,6 @@ def to_number(cell: Any, decimal: str) -> float:
 
 
 def as_text(cell: Any) -> str:
-    """What a cell reads as. A stored whole number has no decimals."""
-    cell = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-    return timedelta.__str__(cell) if isinstance(cell, timedelta) else str(cell)  # no "0 days"
+    """What a cell reads as. A stored whole number has no decimals, and a duration no "0 days"."""
+    cell = cell.to_pytimedelta() if hasattr(cell, "to_pytimedelta") else cell
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
