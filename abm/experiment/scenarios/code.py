@@ -94,14 +94,19 @@ class Reach:
             own = [v for k, v in vars(item).items() if not k.startswith("__") or callable(v)]
             return [*item.__bases__, *own]
         steps = list(_instructions(item.__code__))
-        try:
-            self.inline.append(inspect.getsource(item))
-        except OSError:  # typed at Python's prompt
-            self.inline += [f"{s.opname} {s.argrepr}" for s in steps if _is_stable(s)]
+        self.inline += _source(item) or [f"{s.opname} {s.argrepr}" for s in steps if _is_stable(s)]
         self.late |= {step.argval for step in steps if step.opname == "IMPORT_NAME"}
         self.modules |= self.late
         used = _globals_read(item, steps)
         return [item.__defaults__, *inspect.getclosurevars(item).nonlocals.values(), *used]
+
+
+def _source(function: FunctionType) -> list[str]:
+    """A function's text, if it has any. For `exec`'s, Python 3.13 may give that of `python -c`."""
+    try:
+        return [] if function.__code__.co_filename == "<string>" else [inspect.getsource(function)]
+    except OSError:  # typed at Python's prompt
+        return []
 
 
 def _globals_read(function: FunctionType, steps: list[dis.Instruction]) -> Iterator[Any]:
