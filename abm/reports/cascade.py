@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from abm.core.arrays import spaced
 from abm.facts.cascade import CascadeFacts
 from abm.results import Cells, plots, style
 from abm.results.answers import compared
@@ -25,9 +26,7 @@ def start(cells: Cells) -> Blocks:
     """The share of replications in which a cascade has begun, by each early person."""
     figure, ax = plots.chart("Place in line", "Share in a cascade", ylim=(-0.02, 1.02))
     exact = [cell.read(CascadeFacts)["start"] for cell in cells]
-    people = np.unique(
-        np.linspace(1, max(max(e["people"], default=1) for e in exact), 1000).round()
-    )
+    people = spaced(1, max(max(e["people"], default=1) for e in exact), 1000)
     for index, (name, cell) in enumerate(cells.named()):
         before = np.sort(cell.final("before_cascade"))
         begun = np.searchsorted(before, people) / len(before)

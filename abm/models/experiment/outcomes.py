@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from abm.core.arrays import Floats
+from abm.core.arrays import Floats, Shared
 
 
 class OrderValues:
@@ -47,7 +47,7 @@ class LogNormalValues(OrderValues):
         return np.asarray(self.cap**power * capped + of_top(shares) - of_top(capped))
 
 
-class ObservedValues(OrderValues):
+class ObservedValues(OrderValues, Shared):
     """Values that are drawn from a sample."""
 
     def __init__(self, sample: Floats, cap: float | None) -> None:
@@ -59,9 +59,6 @@ class ObservedValues(OrderValues):
     def partial_moment(self, power: int, shares: Floats) -> Floats:
         sums = np.cumsum(np.append(0, self._values**power)) / len(self._values)
         return np.asarray(np.interp(shares, np.linspace(0, 1, len(sums)), sums))
-
-    def __deepcopy__(self, memo: object) -> "ObservedValues":
-        return self  # nothing changes it, so batches share it
 
 
 @dataclass(frozen=True)
