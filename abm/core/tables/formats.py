@@ -117,8 +117,8 @@ def _utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, Any, tup
     lines = islice((line for line in io.BytesIO(data) if not line.isascii()), 1000)
     words = [x for x in dict.fromkeys(re.split(rb"[\s\d,;]", b"".join(lines))) if not x.isascii()]
     sample = data if b"\0" in data else b" ".join(words)
-    found = detect(sample, include_encodings=_ENCODINGS, compat_names=False)
-    best = encoding or found["encoding"] or "utf-8"
+    best = encoding or detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    best = best or "utf-8"
     try:
         text = data.decode(best).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError):
