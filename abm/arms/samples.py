@@ -26,9 +26,7 @@ class ResampledRewards(Rewards):
         own = np.where(borrows, -1, np.arange(len(samples)))
         starts = np.cumsum(sizes[:, 2]) - sizes[:, 2]
         self.values = np.concatenate(pools)
-        self.bounds = (starts[:, None] + sizes)[
-            own
-        ]  # (arm, 3): where the halves start, and the end
+        self.bounds = starts[own, None] + sizes[own]  # (arm, 3): each half's start, and the end
         self.means = means[own]  # (arm, 2): of each half
 
     def variances(self) -> Floats:

@@ -12,15 +12,18 @@ from abm.results.blocks import Blocks, Opening, Picture, Text, opening, section
 
 MOST_SENTENCES = 40
 MOST_ARMS = 6
-_COLOURS = [
-    colour for colour in style.COLOURS if colour != style.COLOURS[1]
-]  # that one marks violations
+_VIOLATED = style.COLOURS[1]
+_COLOURS = [colour for colour in style.COLOURS if colour != _VIOLATED]
+
+
+def _audited(cells: Cells) -> Cells:
+    return cells.where(lambda cell: "audit" in cell.facts)
 
 
 @opening("incentives.verdicts")
 def begin(cells: Cells) -> Opening:
     """Whether it pays to obey."""
-    audited = cells.where(lambda cell: "audit" in cell.facts)
+    audited = _audited(cells)
     answer = " ".join(sentences(audited))
     if len(audited) > 2:
         failed = sum("violated" in set(comparisons(cell)["verdict"]) for cell in audited)
@@ -32,7 +35,7 @@ def begin(cells: Cells) -> Opening:
 @section("incentives.verdicts", overview=True)
 def verdicts(cells: Cells) -> Blocks:
     """A sentence for each audited cell."""
-    cells = cells.where(lambda cell: "audit" in cell.facts)
+    cells = _audited(cells)
     about = cells[0].read(AuditFacts)["audit"]
     yield Text(
         "A planner is Bayesian incentive compatible (BIC) if the gain from obeying is never below "
@@ -61,14 +64,14 @@ def _panel(ax: Axes, rows: pd.DataFrame, arms: Sequence[int], rounds: int) -> No
     violated = rows[rows["verdict"] == "violated"].sort_values("gain")
     violated = violated.drop_duplicates(["round", "recommended"])
     crosses = violated["round"], violated["gain"], "x"
-    ax.plot(*crosses, color=style.COLOURS[1], ms=4, rasterized=True, label="violated")
+    ax.plot(*crosses, color=_VIOLATED, ms=4, rasterized=True, label="violated")
     ax.set_xscale("log")
 
 
 @section("incentives.audit")
 def gains(cells: Cells) -> Blocks:
     """The gain from obeying each recommendation, against its best alternative."""
-    cells = cells.where(lambda cell: "audit" in cell.facts)
+    cells = _audited(cells)
     tables = [comparisons(cell) for cell in cells]
     for table, cell in zip(tables, cells, strict=True):
         samples = table["chance"] * cell.read(AuditFacts)["audit"]["worlds"]

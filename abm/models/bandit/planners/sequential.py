@@ -89,7 +89,6 @@ class SequentialTest(Trial, kind="sequential_test"):
         self.scale = 1 / (math.sqrt(statistics.fmean(known)) or problem.high - problem.low)
         self.seen_part = 0.0 if gaussian else 1 / 3 if any(known) else 1.0  # of V
         self.known_part = (1 - self.seen_part) * self.scale**2 * np.array(known, float)
-        self.averages = problem.overtaking
         self.bets, self.bar = _bets(problem, any(known)), math.log(2 * (arms - 1) / self.alpha)
         # The arms that are `left` stay packed, so the arrays below are (replication, place).
         self.arm_at = np.tile(np.arange(arms, dtype=np.int32), (size, 1))
@@ -123,7 +122,7 @@ class SequentialTest(Trial, kind="sequential_test"):
             if left[r] == 1 or place_of[r, np.uint32(arm[i])] < 0:
                 continue
             place = np.uint32(place_of[r, np.uint32(arm[i])])
-            if counts[r, place] and not self.averages:
+            if counts[r, place] and not self.problem.overtaking:
                 continue
             awaited[r] -= counts[r, place] == 0
             counts[r, place] += 1
